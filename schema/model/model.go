@@ -6,6 +6,8 @@ import "encoding/json"
 type API struct {
 	Kinds []Kind           `json:"kinds"`
 	Types map[TypeID]*Type `json:"types"`
+	// Go is set when the API was read from Go packages. Only Go API types are written from it.
+	Go *GoSource `json:"go,omitempty"`
 }
 
 // Kind is one version of a resource.
@@ -25,6 +27,9 @@ type Kind struct {
 	Deprecation string `json:"deprecation,omitempty"`
 	// Validation is a custom resource's openAPIV3Schema, without descriptions. Other kinds have none.
 	Validation json.RawMessage `json:"validation,omitempty"`
+	// Serving is the spec of a custom resource's v1 definition, with this version alone and no schema: its
+	// short names, subresources, printer columns and whether it is the stored version.
+	Serving json.RawMessage `json:"serving,omitempty"`
 }
 
 // APIVersion returns the value of the kind's apiVersion field.
@@ -118,4 +123,7 @@ type Shape struct {
 	// Atomic marks a map or an object that one field manager owns whole.
 	Atomic   bool `json:"atomic,omitempty"`
 	Nullable bool `json:"nullable,omitempty"`
+	// Constraints is a JSON Schema of what restricts this value and is said nowhere else in the model: bounds,
+	// a pattern, CEL rules, or an enum of numbers. Those of its fields and elements are on their own shapes.
+	Constraints json.RawMessage `json:"constraints,omitempty"`
 }
