@@ -1,0 +1,75 @@
+package manifest
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Document is one object and the place where it was written.
+type Document struct {
+	File string
+	// Line is where the object starts, counted from 1.
+	Line   int
+	Object map[string]any
+
+	place place
+}
+
+// place is where a value stood. A field stands at its key.
+type place struct {
+	key      string
+	line     int
+	isList   bool
+	children []place
+}
+
+// LineOf returns the line of the value at a path such as webhooks[0].clientConfig. A key may also be written
+// in brackets, as in metadata.labels[example.com/tier]. For an absent value it is the line of the nearest
+// value that would hold it.
+func (d Document) LineOf(path string) int {
+	line := d.Line
+	for at := &d.place; path != ""; line = at.line {
+		if at, path = at.step(path); at == nil {
+			break
+		}
+	}
+	return line
+}
+
+// step follows the first element of path, and returns the rest. Keys may hold dots, so the longest one wins.
+func (p *place) step(path string) (*place, string) {
+	path = strings.TrimPrefix(path, ".")
+	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
+		key, rest, _ := strings.Cut(inner, "]")
+		return p.child(strings.Trim(key, `"`)), rest
+	}
+	var found *place
+	for i := range p.children {
+		child := &p.children[i]
+		rest, ok := strings.CutPrefix(path, child.key)
+		ends := rest == "" || rest[0] == '.' || rest[0] == '['
+		if ok && ends && child.key != "" && (found == nil || len(child.key) >= len(found.key)) {
+			found = child
+		}
+	}
+	if found == nil {
+		return nil, ""
+	}
+	return found, path[len(found.key):]
+}
+
+func (p *place) child(key string) *place {
+	if p.isList {
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(p.children) {
+			return &p.children[i]
+		}
+		return nil
+	}
+	// Of a merged key and a written one, the later holds the value.
+	for i := len(p.children) - 1; i >= 0; i-- {
+		if p.children[i].key == key {
+			return &p.children[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
+)
+
+func yamlTrees(text []byte) ([]*yaml.Node, *syntaxError) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var trees []*yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return trees, nil
+		} else if err != nil {
+			return nil, locate(text, err)
+		}
+		trees = append(trees, document.Content...)
+	}
+}
+
+// locate finds the line of a YAML error, which the library gives only as text.
+func locate(text []byte, err error) *syntaxError {
+	line, problem := splitYAMLError(err)
+	switch {
+	case strings.HasPrefix(problem, "exceeded max depth"):
+		return &syntaxError{max(line, 1), errTooDeep}
+	case strings.HasPrefix(problem, "unknown anchor"):
+		name := strings.TrimSuffix(strings.TrimPrefix(problem, "unknown anchor '"), "' referenced")
+		line = lineAt(text, max(0, bytes.Index(text, []byte("*"+name))))
+	case problem == "did not find expected key", problem == "did not find expected '-' indicator":
+		// This names the start of the block. kubectl's parser names the stray line, counted from 0.
+		if _, err := kubeyaml.YAMLToJSON(text); err != nil {
+			line, _ = splitYAMLError(err)
+		}
+		line++
+	case strings.HasPrefix(problem, "did not find expected ','"), strings.HasSuffix(problem, "node content"),
+		strings.HasSuffix(problem, "<document start>"):
+		line++ // The parser counts from 0, the scanner from 1.
+	}
+	line = min(max(line, 1), lineAt(text, len(bytes.TrimRight(text, "\r\n"))))
+	if bytes.Contains(text, []byte("{{")) {
+		problem += "; if this is a template, render it first"
+	}
+	return &syntaxError{line, fmt.Errorf("invalid YAML: %s", problem)}
+}
+
+func splitYAMLError(err error) (line int, problem string) {
+	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
+	line, _ = strconv.Atoi(parts[1])
+	return line, parts[2]
+}
