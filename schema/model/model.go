@@ -6,8 +6,8 @@ import "encoding/json"
 type API struct {
 	Kinds []Kind           `json:"kinds"`
 	Types map[TypeID]*Type `json:"types"`
-	// Go is set when the API was read from Go packages. Only Go API types are written from it.
-	Go *GoSource `json:"go,omitempty"`
+	// Go has the packages that the API was read from, by apiVersion. Only Go API types are written from it.
+	Go map[string]*GoPackage `json:"go,omitempty"`
 }
 
 // Kind is one version of a resource.
