@@ -2,6 +2,8 @@ module github.com/k8spolicy/pulumi-k8spolicy
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/dave/jennifer v1.7.1
 	github.com/google/go-cmp v0.7.0

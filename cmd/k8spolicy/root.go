@@ -1,0 +1,33 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+)
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "k8spolicy",
+		Short: "Kubernetes admission control and policy as code",
+		Long: `Generate typed Pulumi SDKs for Kubernetes policy APIs, and learn what a policy will do before it is applied.
+
+Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale output; 2 unusable input or usage.`,
+		Example: `  k8spolicy lint manifests/
+  k8spolicy eval --policies policies/ workloads/
+  k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks
+  k8spolicy adopt --out import.json`,
+		Version:       version.Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	// gen
+
+	// lint
+
+	// eval
+
+	// adopt
+
+	return root
+}

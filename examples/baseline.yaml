@@ -1,0 +1,14 @@
+# The configuration that every example expects to find in the cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: baseline
+webhooks:
+  - name: baseline.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    clientConfig:
+      service: { namespace: baseline, name: baseline }
+    rules:
+      - { apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [widgets] }

@@ -1,0 +1,59 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as k8s from "pulumi-k8spolicy";
+
+const config = new pulumi.Config();
+
+// A policy does nothing until a binding names it.
+const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("replica-limit", {
+    metadata: { name: "replica-limit" },
+    spec: {
+        failurePolicy: "Fail",
+        matchConstraints: {
+            resourceRules: [{
+                apiGroups: ["apps"],
+                apiVersions: ["v1"],
+                operations: ["CREATE", "UPDATE"],
+                resources: ["deployments"],
+            }],
+        },
+        validations: [{ expression: "object.spec.replicas <= 5", message: "at most 5 replicas" }],
+    },
+});
+
+new k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding("replica-limit", {
+    metadata: { name: "replica-limit" },
+    spec: { policyName: policy.metadata.name, validationActions: ["Deny"] },
+});
+
+// The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
+const guard = new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("image-guard", {
+    metadata: { name: "image-guard" },
+    webhooks: [{
+        name: "images.example.com",
+        admissionReviewVersions: ["v1"],
+        sideEffects: "None",
+        failurePolicy: "Fail",
+        clientConfig: {
+            service: { namespace: "image-guard", name: "image-guard", path: "/validate" },
+            caBundle: config.requireSecret("caBundle"),
+        },
+        namespaceSelector: { matchLabels: { "image-guard": "enabled" } },
+        rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+    }],
+});
+
+new k8s.policy.v1.PodDisruptionBudget("image-guard", {
+    metadata: { name: "image-guard", namespace: "default" },
+    spec: { maxUnavailable: 1, selector: { matchLabels: { app: "image-guard" } } },
+});
+
+// The configuration "baseline" was there before. `get` reads it; the Patch owns one field of it until destroyed.
+const baseline = k8s.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline");
+
+new k8s.admissionregistration.v1.ValidatingWebhookConfigurationPatch("baseline-timeout", {
+    metadata: { name: "baseline" },
+    webhooks: [{ name: "baseline.example.com", timeoutSeconds: 5 }],
+});
+
+export const guardPort = guard.webhooks[0].clientConfig.service.port;
+export const baselineFailurePolicy = baseline.webhooks[0].failurePolicy;

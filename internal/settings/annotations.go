@@ -1,0 +1,31 @@
+package settings
+
+// The annotations that steer the provider, or that it writes.
+const (
+	SkipAwait         = "pulumi.com/skipAwait"
+	WaitFor           = "pulumi.com/waitFor"
+	TimeoutSeconds    = "pulumi.com/timeoutSeconds"
+	PatchForce        = "pulumi.com/patchForce"
+	PatchFieldManager = "pulumi.com/patchFieldManager"
+	DeletionPolicy    = "pulumi.com/deletionPropagationPolicy"
+	AutoNamed         = "pulumi.com/autonamed"
+	Accept            = "k8spolicy.io/accept"
+)
+
+// Annotation documents one annotation.
+type Annotation struct {
+	Name        string
+	Description string
+}
+
+// Annotations lists every annotation that has a meaning.
+var Annotations = []Annotation{
+	{SkipAwait, "`\"true\"` skips every wait after a create or an update."},
+	{WaitFor, "Wait for `condition=Type[=Status]`, for `jsonpath={.path}[=value]`, or for all of a JSON array of these."},
+	{TimeoutSeconds, "Seconds that an operation may take. `customTimeouts` wins over it; the default is 600."},
+	{PatchForce, "`\"true\"` takes conflicting fields from their owners."},
+	{PatchFieldManager, "The field manager to write as. When it changes, the fields move to the new manager."},
+	{DeletionPolicy, "`background` (the default), `foreground` or `orphan`."},
+	{AutoNamed, "Written by the provider on an object whose name it chose."},
+	{Accept, "Lint rules, separated by commas, that this object may break."},
+}

@@ -1,0 +1,130 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/controlplane"
+)
+
+// oldRelease still serves the v1beta1 webhook configurations and budgets.
+const oldRelease = "1.21.2"
+
+// Cluster is a real control plane, with an administrator's client.
+type Cluster struct {
+	*controlplane.Server
+	Client client.Client
+}
+
+var shared struct {
+	sync.Mutex
+	clusters map[string]*Cluster
+}
+
+// Shared returns the current Kubernetes that this package's tests share.
+func Shared(t testing.TB) *Cluster {
+	t.Helper()
+	Tools(t, "control-plane")
+	return sharedCluster(t, Path(".tools", "bin"))
+}
+
+// SharedOld returns the Kubernetes 1.21 that this package's tests share.
+func SharedOld(t testing.TB) *Cluster {
+	t.Helper()
+	Tools(t, "kubernetes", oldRelease)
+	return sharedCluster(t, Path(".tools", "kubernetes-"+oldRelease))
+}
+
+// NewCluster starts a current Kubernetes for one test.
+func NewCluster(t testing.TB) *Cluster {
+	t.Helper()
+	Tools(t, "control-plane")
+	cluster := start(t, Path(".tools", "bin"))
+	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
+	return cluster
+}
+
+func sharedCluster(t testing.TB, programs string) *Cluster {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.clusters == nil {
+		shared.clusters = map[string]*Cluster{}
+	}
+	if shared.clusters[programs] == nil {
+		shared.clusters[programs] = start(t, programs)
+	}
+	return shared.clusters[programs]
+}
+
+func stopShared() {
+	for _, cluster := range shared.clusters {
+		if err := cluster.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, "stopping a cluster:", err)
+		}
+	}
+}
+
+func start(t testing.TB, programs string) *Cluster {
+	t.Helper()
+	server, err := controlplane.Start(programs)
+	require.NoError(t, err)
+	config := rest.CopyConfig(server.Config)
+	config.WarningHandler = rest.NoWarnings{}
+	admin, err := client.New(config, client.Options{})
+	require.NoError(t, err)
+	return &Cluster{Server: server, Client: admin}
+}
+
+// Object parses one YAML or JSON document.
+func Object(t testing.TB, manifest string) *unstructured.Unstructured {
+	t.Helper()
+	object := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte(manifest), object))
+	return object
+}
+
+// Apply writes an object by forced server-side apply, as the given field manager.
+func (c *Cluster) Apply(t testing.TB, manager string, object *unstructured.Unstructured) {
+	t.Helper()
+	configuration := client.ApplyConfigurationFromUnstructured(object.DeepCopy())
+	require.NoError(t, c.Client.Apply(context.Background(), configuration, client.FieldOwner(manager), client.ForceOwnership))
+}
+
+// Get returns the object with the ID "name" or "namespace/name", or nil if there is none.
+func (c *Cluster) Get(t testing.TB, apiVersion, kind, id string) *unstructured.Unstructured {
+	t.Helper()
+	key := client.ObjectKey{Name: id}
+	if namespace, name, ok := strings.Cut(id, "/"); ok {
+		key = client.ObjectKey{Namespace: namespace, Name: name}
+	}
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": apiVersion, "kind": kind}}
+	if err := c.Client.Get(context.Background(), key, object); err != nil {
+		require.NoError(t, client.IgnoreNotFound(err))
+		return nil
+	}
+	return object
+}
+
+// Kubectl runs kubectl with the given standard input, and returns what it printed.
+func (c *Cluster) Kubectl(t testing.TB, stdin string, args ...string) string {
+	t.Helper()
+	Tools(t, "control-plane")
+	cmd := exec.Command(Path(".tools", "bin", "kubectl"), args...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+t.TempDir())
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "kubectl %s\n%s", args, out)
+	return string(out)
+}

@@ -1,0 +1,80 @@
+// Package harness gives tests real clusters, the real Pulumi engine and this checkout's programs.
+//
+// A test package calls [Main] from TestMain. [Shared] and [SharedOld] return clusters that all its tests use, so
+// object names must differ between tests; [NewCluster] starts a private one. [NewStack] returns an isolated stack.
+// Whatever a test needs is built or fetched on first use.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
+)
+
+// Main runs a package's tests and stops the clusters that they shared.
+func Main(m *testing.M) {
+	code := m.Run()
+	stopShared()
+	os.Exit(code)
+}
+
+var root = sync.OnceValue(func() string {
+	dir, err := sandbox.Root()
+	if err != nil {
+		panic(err)
+	}
+	return dir
+})
+
+// Path returns a path inside the checkout.
+func Path(elements ...string) string {
+	return filepath.Join(append([]string{root()}, elements...)...)
+}
+
+var prepared sync.Map
+
+// Prepare runs a command in the checkout once for the whole test process, such as a make target.
+func Prepare(t testing.TB, name string, args ...string) {
+	t.Helper()
+	line := name + " " + strings.Join(args, " ")
+	run, _ := prepared.LoadOrStore(line, sync.OnceValue(func() error {
+		cmd := exec.Command(name, args...)
+		cmd.Dir = root()
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", line, err, out)
+		}
+		return nil
+	}))
+	require.NoError(t, run.(func() error)())
+}
+
+// Binary builds one of the programs in cmd/ and returns its path.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	Prepare(t, "make", "bin/"+name)
+	return Path("bin", name)
+}
+
+// Tools links a group of tools into .tools/, as scripts/tools.sh names them.
+func Tools(t testing.TB, group ...string) {
+	t.Helper()
+	Prepare(t, Path("scripts", "tools.sh"), group...)
+}
+
+// Corpus returns a path in the corpus of real manifests, or skips the test when there is none.
+func Corpus(t testing.TB, elements ...string) string {
+	t.Helper()
+	dir := os.Getenv("K8SPOLICY_CORPUS")
+	if dir == "" {
+		t.Skip("corpus test: K8SPOLICY_CORPUS is not set")
+	}
+	return filepath.Join(append([]string{dir}, elements...)...)
+}

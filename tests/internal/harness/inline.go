@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"context"
+	"net"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
+)
+
+// inlineHost is a language host for one Go function. The Automation API does the same, but starts the CLI four
+// times for each update and hides the process, which fault tests need to signal.
+type inlineHost struct {
+	pulumirpc.UnimplementedLanguageRuntimeServer
+	program pulumi.RunFunc
+}
+
+func serveProgram(t testing.TB, program pulumi.RunFunc) (address string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	server := grpc.NewServer()
+	pulumirpc.RegisterLanguageRuntimeServer(server, &inlineHost{program: program})
+	go server.Serve(listener) //nolint:errcheck // it ends with the test
+	t.Cleanup(server.Stop)
+	return listener.Addr().String()
+}
+
+func (*inlineHost) GetRequiredPlugins(context.Context, *pulumirpc.GetRequiredPluginsRequest) (*pulumirpc.GetRequiredPluginsResponse, error) { //nolint:staticcheck // the engine falls back on it
+	return &pulumirpc.GetRequiredPluginsResponse{}, nil //nolint:staticcheck // as above
+}
+
+func (*inlineHost) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: "1.0.0"}, nil
+}
+
+func (h *inlineHost) Run(ctx context.Context, request *pulumirpc.RunRequest) (*pulumirpc.RunResponse, error) {
+	run, err := pulumi.NewContext(ctx, pulumi.RunInfo{
+		MonitorAddr:      request.GetMonitorAddress(),
+		Project:          request.GetProject(),
+		Stack:            request.GetStack(),
+		Organization:     request.GetOrganization(),
+		Config:           request.GetConfig(),
+		ConfigSecretKeys: request.GetConfigSecretKeys(),
+		Parallel:         request.GetParallel(),
+		DryRun:           request.GetDryRun(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	if err := pulumi.RunWithContext(run, h.program); err != nil {
+		return &pulumirpc.RunResponse{Error: err.Error()}, nil
+	}
+	return &pulumirpc.RunResponse{}, nil
+}

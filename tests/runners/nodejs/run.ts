@@ -1,0 +1,25 @@
+// Runs the compiled project in the working directory through the Automation API, which needs no language host.
+// Usage: run.js up|preview STACK [POLICY_PACK...]
+import { createRequire } from "node:module";
+import * as path from "node:path";
+import { LocalWorkspace } from "@pulumi/pulumi/automation";
+
+async function main([verb, stackName, ...policyPacks]: string[]): Promise<void> {
+    const workDir = process.cwd();
+    const project = await (await LocalWorkspace.create({ workDir })).projectSettings();
+    const program = async (): Promise<Record<string, unknown>> => ({
+        ...createRequire(__filename)(path.join(workDir, "bin", "index.js")),
+    });
+    const stack = await LocalWorkspace.selectStack(
+        { stackName, projectName: project.name, program },
+        { workDir, projectSettings: project },
+    );
+    const options = { policyPacks, onOutput: (text: string): void => void process.stdout.write(text) };
+    await (verb === "up" ? stack.up(options) : stack.preview(options));
+}
+
+main(process.argv.slice(2)).catch((error: Error) => {
+    // A failed command's message repeats all that it has printed.
+    console.error(error.name === "CommandError" ? error.message.slice(error.message.lastIndexOf("stderr:")) : error);
+    process.exitCode = 1;
+});
