@@ -1,0 +1,96 @@
+package apiversions
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// emptySelectorLabel is how Kubernetes itself carries a budget's empty selector from one version to the other.
+const emptySelectorLabel = "pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match"
+
+// Alternatives returns the other versions through which a kind can be served, the most stable first.
+func Alternatives(group, version, kind string) []string {
+	var versions []string
+	switch {
+	case group == PolicyGroup && kind == "PodDisruptionBudget", group == AdmissionGroup && strings.HasSuffix(kind, "WebhookConfiguration"):
+		versions = []string{"v1", "v1beta1"}
+	case group == AdmissionGroup:
+		versions = []string{"v1", "v1beta1", "v1alpha1"}
+	}
+	return slices.DeleteFunc(versions, func(other string) bool { return other == version })
+}
+
+// Convert returns a copy of a whole object that means the same in apiVersion. Where that version has no faithful
+// form, the error says what to change.
+func Convert(obj map[string]any, apiVersion string) (map[string]any, error) {
+	converted := runtime.DeepCopyJSON(obj)
+	if obj["apiVersion"] == apiVersion {
+		return converted, nil
+	}
+	PinVersionDefaults(converted)
+	Relabel(converted, apiVersion)
+	return converted, Faithful(converted)
+}
+
+// Relabel moves an object to apiVersion, in place, and adds no defaults. That suits a partial object, and one that
+// a server has returned.
+func Relabel(obj map[string]any, apiVersion string) {
+	group, from, _ := typeOf(obj)
+	obj["apiVersion"] = apiVersion
+	_, to, _ := typeOf(obj)
+	spec := child(obj, "spec")
+	selector := child(spec, "selector")
+	if group != PolicyGroup || from == to || selector == nil {
+		return
+	}
+	switch {
+	case len(child(selector, "matchLabels")) == 0 && len(children(selector, "matchExpressions")) == 0:
+		spec["selector"] = emptySelectorOf(from)
+	case reflect.DeepEqual(selector, emptySelectorOf(to)):
+		spec["selector"] = object{}
+	}
+}
+
+// emptySelectorOf spells out what an empty selector matches: no pod in v1beta1, every pod in v1.
+func emptySelectorOf(version string) object {
+	operator := "DoesNotExist"
+	if version == "v1beta1" {
+		operator = "Exists"
+	}
+	return object{"matchExpressions": []any{object{"key": emptySelectorLabel, "operator": operator}}}
+}
+
+// Faithful reports what a relabelled object holds that only its former version allowed.
+func Faithful(obj map[string]any) error {
+	group, version, _ := typeOf(obj)
+	if group != AdmissionGroup || version != "v1" {
+		return nil
+	}
+	var problems []error
+	seen := map[string]bool{}
+	for i, webhook := range children(obj, "webhooks") {
+		if effects := webhook["sideEffects"]; effects == "Unknown" || effects == "Some" {
+			problems = append(problems, fmt.Errorf("webhooks[%d].sideEffects: v1 has no form of %s (Unknown is v1beta1's default); "+
+				"make the webhook safe for dry runs, then set None or NoneOnDryRun", i, effects))
+		}
+		if name, ok := webhook["name"].(string); ok {
+			if seen[name] {
+				problems = append(problems, fmt.Errorf("webhooks[%d].name: v1 allows no second webhook named %q; rename one", i, name))
+			}
+			seen[name] = true
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func typeOf(obj object) (group, version, kind string) {
+	apiVersion, _ := obj["apiVersion"].(string)
+	kind, _ = obj["kind"].(string)
+	group, version, _ = strings.Cut(apiVersion, "/")
+	return group, version, kind
+}
