@@ -79,7 +79,7 @@ func releaseOf(apiServer string) (*version.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	return version.ParseGeneric(strings.TrimPrefix(string(out), "Kubernetes "))
+	return version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes "))
 }
 
 // KubeconfigFor returns a kubeconfig for a user who has only the rights that RBAC grants them.

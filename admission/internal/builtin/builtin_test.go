@@ -1,0 +1,32 @@
+package builtin
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/cel/openapi/resolver"
+)
+
+func TestEveryResourceHasASchema(t *testing.T) {
+	require.NotEmpty(t, Resources())
+	for _, r := range Resources() {
+		resolved, err := Resolver{}.ResolveSchema(r.GroupVersionKind)
+		require.NoError(t, err, r)
+		require.Contains(t, resolved.Properties["metadata"].Properties, "labels", r)
+	}
+	_, err := Resolver{}.ResolveSchema(schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"})
+	require.ErrorIs(t, err, resolver.ErrSchemaNotFound)
+}
+
+func TestMapperKnowsIrregularPluralsAndScopes(t *testing.T) {
+	endpoints, err := Mapper().RESTMapping(schema.GroupKind{Kind: "Endpoints"})
+	require.NoError(t, err)
+	require.Equal(t, "endpoints", endpoints.Resource.Resource)
+	require.Equal(t, meta.RESTScopeNamespace, endpoints.Scope)
+
+	node, err := Mapper().RESTMapping(schema.GroupKind{Kind: "Node"})
+	require.NoError(t, err)
+	require.Equal(t, meta.RESTScopeRoot, node.Scope)
+}

@@ -1,0 +1,79 @@
+package trace
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/interpreter"
+	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/cel/mutation"
+)
+
+// program runs an expression on watched values. When a condition reads something unknown its result means
+// nothing, so the server's code is given the harmless one, and the trace the doubt.
+type program struct {
+	cel.Program
+	source admissioncel.ExpressionAccessor
+}
+
+func (p program) ContextEval(ctx context.Context, input any) (value ref.Val, details *cel.EvalDetails, err error) {
+	t := From(ctx)
+	doubts := t.Watch(func() {
+		value, details, err = p.Program.ContextEval(ctx, activation{input.(interpreter.Activation), t})
+		if _, isPatch := p.source.(*patch.JSONPatchCondition); isPatch {
+			t.readPatchPaths(value)
+		}
+	})
+	if variable, ok := p.source.(*validating.Variable); ok {
+		if t.variables == nil {
+			t.variables = map[string][]string{}
+		}
+		t.variables[variable.Name] = doubts
+	} else if len(doubts) > 0 {
+		switch p.source.(type) {
+		case *matchconditions.MatchCondition:
+			t.Assumed = append(t.Assumed, doubts...)
+			return types.True, details, nil
+		case *validating.ValidationCondition:
+			t.Undecided = append(t.Undecided, doubts...)
+			return types.True, details, nil
+		case *validating.AuditAnnotationCondition:
+			return types.NullValue, details, nil
+		case *patch.JSONPatchCondition, *patch.ApplyConfigurationCondition:
+			t.Doubt(doubts...)
+		}
+	}
+	return value, details, err
+}
+
+// readPatchPaths doubts the operations that read the object themselves: test, copy and move.
+func (t *Trace) readPatchPaths(operations ref.Val) {
+	list, ok := operations.(traits.Lister)
+	if !ok {
+		return
+	}
+	for each := list.Iterator(); each.HasNext() == types.True; {
+		operation, ok := each.Next().Value().(*mutation.JSONPatchVal)
+		if !ok || operation.Op != "test" && operation.From == "" {
+			continue
+		}
+		pointer := operation.From
+		if operation.Op == "test" {
+			pointer = operation.Path
+		}
+		read := place{t, admissioncel.ObjectVarName, t.Object}
+		for _, key := range strings.Split(pointer, "/")[1:] {
+			read = read.field(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+		}
+		if read.gaps != nil {
+			read.doubt()
+		}
+	}
+}

@@ -1,0 +1,135 @@
+// Package trace follows one request through admission: it collects what plugins find, and notices when a CEL
+// expression or a selector reads something unknown.
+//
+// A [Trace] travels in the request's context. Expressions that [Compiler] compiled see the request through values
+// that report each read of an unknown part. A "doubt" is the sentence that describes such a read.
+package trace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
+)
+
+// Verdict is what a finding means for the request.
+type Verdict string
+
+// The verdicts, mildest first.
+const (
+	Allow   Verdict = "allow"
+	Warn    Verdict = "warn"
+	Unknown Verdict = "unknown"
+	Deny    Verdict = "deny"
+)
+
+// Finding is one thing that a plugin has to say.
+type Finding struct {
+	Verdict                  Verdict
+	Policy, Binding, Message string
+}
+
+// Call is a webhook that the request would, or might, be sent to.
+type Call struct {
+	Configuration, Name string
+	Mutating, Certain   bool
+}
+
+// Trace is the state of one request. It is not safe to share.
+type Trace struct {
+	Kind *kinds.Kind
+	// These are the unknown parts of what expressions can read. Mutations change Object.
+	Object, OldObject, Namespace *unknown.Tree
+	NoUser, NoAuthorizer         bool
+	// Incomplete is true if the caller left parts of the object unknown.
+	Incomplete bool
+	// Reversed runs mutating policies in the opposite order. Mutators counts those that matched.
+	Reversed bool
+	Mutators int
+
+	Findings []Finding
+	Calls    []Call
+
+	// Assumed are the doubts of match conditions that were taken to hold, and Undecided those of validations.
+	Assumed, Undecided []string
+
+	identity  *unknown.Tree
+	found     map[Finding]bool
+	reads     []string
+	variables map[string][]string
+	views     map[runtime.Object]map[string]any
+	inputs    struct {
+		attributes *admission.VersionedAttributes
+		params     runtime.Object
+	}
+}
+
+type key struct{}
+
+// Into returns a context that carries the trace.
+func (t *Trace) Into(ctx context.Context) context.Context {
+	return context.WithValue(ctx, key{}, t)
+}
+
+// From returns the context's trace, or nil.
+func From(ctx context.Context) *Trace {
+	t, _ := ctx.Value(key{}).(*Trace)
+	return t
+}
+
+// Add records a finding, once.
+func (t *Trace) Add(finding Finding) {
+	if !t.found[finding] {
+		if t.found == nil {
+			t.found = map[Finding]bool{}
+		}
+		t.found[finding] = true
+		t.Findings = append(t.Findings, finding)
+	}
+}
+
+// Denied reports whether a plugin has denied the request.
+func (t *Trace) Denied() bool {
+	return slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.Verdict == Deny })
+}
+
+// Doubt records that what is being evaluated rests on something unknown.
+func (t *Trace) Doubt(doubts ...string) {
+	for _, doubt := range doubts {
+		if !slices.Contains(t.reads, doubt) {
+			t.reads = append(t.reads, doubt)
+		}
+	}
+}
+
+// Watch runs a function and returns the doubts that it met.
+func (t *Trace) Watch(run func()) []string {
+	outer := t.reads
+	t.reads = nil
+	run()
+	met := t.reads
+	t.reads = outer
+	return met
+}
+
+// Changed says that the object may have been changed in place since an expression last read it.
+func (t *Trace) Changed() {
+	clear(t.views)
+}
+
+// Explain is the message of an Unknown finding. It names the first few doubts.
+func Explain(subject string, doubts []string) string {
+	const most = 3
+	var distinct []string
+	for _, doubt := range doubts {
+		if len(distinct) < most && !slices.Contains(distinct, doubt) {
+			distinct = append(distinct, doubt)
+		}
+	}
+	return subject + " cannot be decided: " + strings.Join(distinct, "; ")
+}
