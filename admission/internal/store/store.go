@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sort"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -60,6 +61,13 @@ type Set struct {
 // Get returns an object, or nil.
 func (s *Set) Get(namespace, name string) *Item {
 	return s.byName[types.NamespacedName{Namespace: namespace, Name: name}]
+}
+
+// In returns the objects in a namespace.
+func (s *Set) In(namespace string) []*Item {
+	start := sort.Search(len(s.Items), func(i int) bool { return s.Items[i].GetNamespace() >= namespace })
+	end := sort.Search(len(s.Items), func(i int) bool { return s.Items[i].GetNamespace() > namespace })
+	return s.Items[start:end]
 }
 
 // New sorts objects by kind, and defines the custom kinds among them. partial may be nil.

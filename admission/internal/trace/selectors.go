@@ -69,3 +69,23 @@ func (t *Trace) Widen(match *registration.MatchResources, a admission.Attributes
 	}
 	return &wider
 }
+
+// Undefined reports whether nothing defines the object's kind, so that its resource has no known name.
+func (t *Trace) Undefined() bool {
+	return t.Kind.Plural == ""
+}
+
+// MayMatchUndefined reports whether a rule is for the request's group and operation.
+func (t *Trace) MayMatchUndefined(rule registration.RuleWithOperations) bool {
+	return names(rule.APIGroups, t.Kind.Group) && names(rule.Operations, registration.OperationType(t.Operation))
+}
+
+// UndefinedDoubt says what is missing for an undefined kind.
+func (t *Trace) UndefinedDoubt() string {
+	return "the resource name, scope and defaults of " + t.Kind.Kind + " in " + t.Kind.GroupVersion().String() +
+		" are not known, since no CustomResourceDefinition that serves it was given"
+}
+
+func names[S ~string](list []S, wanted S) bool {
+	return slices.Contains(list, wanted) || slices.Contains(list, "*")
+}

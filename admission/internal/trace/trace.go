@@ -7,9 +7,11 @@ package trace
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 
@@ -42,12 +44,15 @@ type Call struct {
 
 // Trace is the state of one request. It is not safe to share.
 type Trace struct {
-	Kind *kinds.Kind
+	Kind      *kinds.Kind
+	Operation admission.Operation
 	// These are the unknown parts of what expressions can read. Mutations change Object.
 	Object, OldObject, Namespace *unknown.Tree
 	NoUser, NoAuthorizer         bool
 	// Incomplete is true if the caller left parts of the object unknown.
 	Incomplete bool
+	// Existing is true if the object was read from a server, whose own plugins have been through it.
+	Existing bool
 	// Reversed runs mutating policies in the opposite order. Mutators counts those that matched.
 	Reversed bool
 	Mutators int
@@ -132,4 +137,23 @@ func Explain(subject string, doubts []string) string {
 		}
 	}
 	return subject + " cannot be decided: " + strings.Join(distinct, "; ")
+}
+
+// Messages returns the server's words for a refusal: its causes if it has any, or else its message.
+func Messages(err error) []string {
+	if err == nil {
+		return nil
+	}
+	var messages []string
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && status.ErrStatus.Details != nil && !apierrors.IsInternalError(err) {
+		for _, cause := range status.ErrStatus.Details.Causes {
+			if cause.Field == "" {
+				messages = append(messages, cause.Message)
+			}
+		}
+	}
+	if len(messages) == 0 {
+		return []string{err.Error()}
+	}
+	return messages
 }

@@ -1,0 +1,152 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	server "k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	quotas "k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/apiserver/pkg/util/compatibility"
+	"k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/informers"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policy"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/webhooks"
+)
+
+// start builds the chain of plugins in the server's order, and initializes each as the server does.
+func (e *Engine) start(config Config, objects *store.Store) error {
+	clients := objects.Clients()
+	e.informers = informers.NewSharedInformerFactory(clients.Typed, 0)
+	standard, err := standardPlugins(objects)
+	if err != nil {
+		return err
+	}
+	// Only the caller's plugins read the clients and informers, so only they pay for filling and syncing them.
+	hasPlugins := len(config.Plugins) > 0
+	if hasPlugins {
+		if err := objects.Fill(clients); err != nil {
+			return err
+		}
+	}
+	authz := config.Authorizer
+	if authz == nil {
+		authz = authorizer.AuthorizerFunc(doubtPermission)
+	}
+	initializers := server.PluginInitializers{
+		initializer.New(clients.Typed, clients.Dynamic, e.informers, authz, feature.DefaultFeatureGate,
+			compatibility.DefaultBuildEffectiveVersion(), e.drained, e.catalog.Mapper()),
+		initializer.NewAPIServerIDInitializer("k8spolicy"),
+		remainingInitializer{e.catalog, cmp.Or(config.Quota, quotas.NewConfiguration(nil, nil))},
+	}
+	pods := Plugin{"PodDefaults", podPlugin{server.NewHandler(server.Create), e}}
+	if e.chain, err = newChain(slices.Concat([]Plugin{pods}, config.Plugins, standard), config.Plugins, initializers); err != nil || !hasPlugins {
+		return err
+	}
+	e.informers.Start(e.drained)
+	e.informers.WaitForCacheSync(e.drained)
+	return nil
+}
+
+func standardPlugins(objects *store.Store) ([]Plugin, error) {
+	mutatingWebhooks, err := webhooks.NewMutating(objects)
+	if err != nil {
+		return nil, err
+	}
+	validatingWebhooks, err := webhooks.NewValidating(objects)
+	return slices.DeleteFunc([]Plugin{
+		{"MutatingAdmissionPolicy", policy.NewMutating(objects)},
+		{"MutatingAdmissionWebhook", mutatingWebhooks},
+		{"ValidatingAdmissionPolicy", policy.NewValidating(objects)},
+		{"ValidatingAdmissionWebhook", validatingWebhooks},
+	}, func(p Plugin) bool { return p.Plugin == nil }), err
+}
+
+// newChain initializes the plugins. The server's registry would do the same, but it writes to the process's log.
+func newChain(all, callers []Plugin, initializers server.PluginInitializer) (chain, error) {
+	var plugins []server.Interface
+	for i, p := range all {
+		same := func(other Plugin) bool { return other.Name == p.Name }
+		if p.Name == "" || p.Plugin == nil || slices.ContainsFunc(all[:i], same) {
+			return nil, fmt.Errorf("admission plugin %q: it needs an implementation, and a name that no other has", p.Name)
+		}
+		initializers.Initialize(p.Plugin)
+		if err := server.ValidateInitialization(p.Plugin); err != nil {
+			return nil, fmt.Errorf("failed to initialize admission plugin %q: %w", p.Name, err)
+		}
+		plugins = append(plugins, observed{p.Plugin, p.Name, slices.ContainsFunc(callers, same)})
+	}
+	return server.NewChainHandler(plugins...), nil
+}
+
+type chain interface {
+	server.MutationInterface
+	server.ValidationInterface
+}
+
+// admit runs the mutating plugins, and runs them once more if one of them asks for it.
+func (e *Engine) admit(ctx context.Context, a server.Attributes) error {
+	err := e.chain.Admit(ctx, a, e.catalog)
+	if state := a.GetReinvocationContext(); err == nil && state.ShouldReinvoke() {
+		state.SetIsReinvoke()
+		return e.chain.Admit(ctx, a, e.catalog)
+	}
+	return err
+}
+
+// remainingInitializer honours the Wants interfaces that kube-apiserver honours and initializer.New does not.
+type remainingInitializer struct {
+	catalog *kinds.Catalog
+	quota   quota.Configuration
+}
+
+func (r remainingInitializer) Initialize(plugin server.Interface) {
+	if wants, ok := plugin.(initializer.WantsQuotaConfiguration); ok {
+		wants.SetQuotaConfiguration(r.quota)
+	}
+	if wants, ok := plugin.(initializer.WantsSchemaResolver); ok {
+		wants.SetSchemaResolver(r.catalog)
+	}
+	if wants, ok := plugin.(initializer.WantsExcludedAdmissionResources); ok {
+		const authentication, authorization = "authentication.k8s.io", "authorization.k8s.io"
+		wants.SetExcludedAdmissionResources([]schema.GroupResource{
+			{Group: authentication, Resource: "tokenreviews"},
+			{Group: authentication, Resource: "selfsubjectreviews"},
+			{Group: authorization, Resource: "subjectaccessreviews"},
+			{Group: authorization, Resource: "localsubjectaccessreviews"},
+			{Group: authorization, Resource: "selfsubjectaccessreviews"},
+			{Group: authorization, Resource: "selfsubjectrulesreviews"},
+		})
+	}
+}
+
+func doubtPermission(ctx context.Context, _ authorizer.Attributes) (authorizer.Decision, string, error) {
+	if run := trace.From(ctx); run != nil {
+		run.Doubt(trace.NoAuthorizerDoubt)
+	}
+	return authorizer.DecisionNoOpinion, trace.NoAuthorizerDoubt, nil
+}
+
+// podPlugin is in the chain for the second pass, in which a container that a policy added gets its token.
+type podPlugin struct {
+	*server.Handler
+	engine *Engine
+}
+
+func (p podPlugin) Admit(ctx context.Context, a server.Attributes, _ server.ObjectInterfaces) error {
+	run := trace.From(ctx)
+	if pod, ok := a.GetObject().(*core.Pod); ok && a.GetReinvocationContext().IsReinvoke() && !run.Existing {
+		run.Object = p.engine.pods.Admit(pod, run.Object)
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
+)
+
+type mutatingHook = bound[mutating.Policy, mutating.PolicyBinding, mutating.PolicyEvaluator]
+
+type mutatingPlugin struct{ plugin[mutatingHook] }
+
+// NewMutating returns the MutatingAdmissionPolicy plugin for the policies in a store. It adds its denials to the
+// request's trace before it returns them.
+func NewMutating(s *store.Store) admission.Interface {
+	hooks := family[mutating.Policy, mutating.PolicyBinding, mutating.PolicyEvaluator]{
+		kind:    mutating.PluginName,
+		policy:  mutating.NewMutatingAdmissionPolicyAccessor,
+		binding: mutating.NewMutatingAdmissionPolicyBindingAccessor,
+		compile: compileMutating,
+	}.load(s)
+	return mutatingPlugin{newPlugin(s, hooks, admission.NewHandler(admission.Create, admission.Update),
+		func(authz authorizer.UnconditionalAuthorizer, matcher *matching.Matcher) dispatch[mutatingHook] {
+			return mutatingDispatch(mutating.NewDispatcher(authz, matcher, converters{s.Catalog}).Dispatch)
+		})}
+}
+
+func (p mutatingPlugin) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	return p.Dispatch(ctx, a, o)
+}
+
+func mutatingDispatch(server dispatch[mutating.PolicyHook]) dispatch[mutatingHook] {
+	return func(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, hooks []mutatingHook) error {
+		run := trace.From(ctx)
+		var prepared []mutating.PolicyHook
+		for _, hook := range hooks {
+			if run.Undefined() {
+				hook.doubtUndefined(run)
+				continue
+			}
+			hook.terms = hook.widened(run, a)
+			prepared = append(prepared, (&mutation{mutatingHook: hook, run: run}).hook(a.GetNamespace()))
+		}
+		if run.Reversed {
+			slices.Reverse(prepared)
+		}
+		err := server(ctx, a, o, prepared)
+		for _, message := range trace.Messages(err) {
+			run.Add(denial(hooks, message))
+		}
+		return err
+	}
+}
+
+// denial finds the binding that a message is about, since the server's error does not say.
+func denial(hooks []mutatingHook, message string) trace.Finding {
+	for _, hook := range hooks {
+		if strings.HasPrefix(message, fmt.Sprintf("policy '%s' with binding '%s' ", hook.policyName, hook.bindingName)) {
+			return hook.finding(trace.Deny, message)
+		}
+	}
+	return trace.Finding{Verdict: trace.Deny, Message: message}
+}
+
+// mutation is one binding's part in one pass over a request.
+type mutation struct {
+	mutatingHook
+	run *trace.Trace
+	// doubts are the reasons why it is not known whether the mutations apply.
+	doubts []string
+}
+
+// hook returns the binding as the server's dispatcher takes it. One that may or may not apply gets a single
+// mutation, which only records that.
+func (m *mutation) hook(namespace string) mutating.PolicyHook {
+	policy, binding := *m.policy, *m.binding
+	policy.Spec.MatchConstraints, binding.Spec.MatchResources = m.constraints, m.resources
+	hook := mutating.PolicyHook{Policy: &policy, Bindings: []*mutating.PolicyBinding{&binding}}
+	if m.doubts = slices.Concat(m.unsure, m.blind, m.params.missing(m.run, namespace)); len(m.doubts) > 0 {
+		policy.Spec.ParamKind, policy.Spec.Mutations = nil, make([]registration.Mutation, 1)
+		hook.Evaluator.Mutators = []patch.Patcher{patcher{m, nil}}
+		return hook
+	}
+	if m.params != nil {
+		params := *m.params
+		params.reversed = m.run.Reversed
+		hook.ParamInformer, hook.ParamScope = &params, params.scope()
+	}
+	hook.Evaluator = mutating.PolicyEvaluator{Matcher: m, CompositedCompiler: m.evaluator.CompositedCompiler}
+	for _, real := range m.evaluator.Mutators {
+		hook.Evaluator.Mutators = append(hook.Evaluator.Mutators, patcher{m, real})
+	}
+	return hook
+}
+
+// Match evaluates the policy's match conditions for one parameter.
+func (m *mutation) Match(ctx context.Context, a *admission.VersionedAttributes, param runtime.Object, authz authorizer.UnconditionalAuthorizer) matchconditions.MatchResult {
+	if !a.GetReinvocationContext().IsReinvoke() {
+		m.run.Mutators++
+	}
+	if m.evaluator.Matcher == nil {
+		return matchconditions.MatchResult{Matches: true}
+	}
+	m.run.Assumed = nil
+	result := m.evaluator.Matcher.Match(ctx, a, param, authz)
+	if m.doubts = m.run.Assumed; result.Error != nil && len(m.doubts) > 0 {
+		return matchconditions.MatchResult{Matches: true}
+	}
+	return result
+}
+
+type patcher struct {
+	*mutation
+	real patch.Patcher
+}
+
+// Patch applies a mutation. If its effect is not known, nothing of the object is known from then on.
+func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patched runtime.Object, err error) {
+	object, doubts := r.VersionedAttributes.VersionedObject.Object(), p.doubts
+	if seenAs := r.VersionedAttributes.VersionedKind; !p.run.Kind.SeenAs(seenAs) {
+		doubts = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", and that conversion is not simulated"}
+	}
+	if len(doubts) == 0 {
+		doubts = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
+	}
+	if len(doubts) == 0 && err != nil {
+		doubts = p.explain(r)
+	}
+	if len(doubts) == 0 {
+		p.run.Object = p.run.Object.Reordered()
+		return patched, err
+	}
+	p.run.Add(p.undecided(doubts))
+	if p.run.Object.Why() == "" {
+		p.run.Object = unknown.Whole("may be changed by " + p.subject())
+	}
+	return object, nil
+}
+
+// explain returns the reasons why a mutation that failed here may not fail on a server.
+func (p patcher) explain(r patch.Request) []string {
+	if p.run.Incomplete || p.run.Object.Why() != "" {
+		return []string{"it fails on an object of which parts are not known"}
+	}
+	if _, err := r.TypeConverter.ObjectToTyped(r.VersionedAttributes.VersionedObject.Object(), typed.AllowDuplicates); err != nil {
+		return []string{"the object does not fit the schema that is known for its kind"}
+	}
+	return nil
+}
+
+// converters gives each kind's type converter at once, where the server's own manager polls for schemas.
+type converters struct{ catalog *kinds.Catalog }
+
+func (converters) Run(context.Context) {}
+
+func (c converters) GetTypeConverter(gvk schema.GroupVersionKind) managedfields.TypeConverter {
+	return c.catalog.Lookup(gvk).TypeConverter()
+}

@@ -1,0 +1,197 @@
+package policy
+
+import (
+	"context"
+	"slices"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/matching"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+)
+
+type validatingHook = bound[validating.Policy, validating.PolicyBinding, validating.Validator]
+
+type validatingPlugin struct{ plugin[validatingHook] }
+
+// NewValidating returns the ValidatingAdmissionPolicy plugin for the policies in a store. It adds every failure to
+// the request's trace and returns no error, since the server's own stops at the first.
+func NewValidating(s *store.Store) admission.Interface {
+	hooks := family[validating.Policy, validating.PolicyBinding, validating.Validator]{
+		kind:    validating.PluginName,
+		policy:  validating.NewValidatingAdmissionPolicyAccessor,
+		binding: validating.NewValidatingAdmissionPolicyBindingAccessor,
+		check:   checkActions,
+		compile: compileValidating,
+	}.load(s)
+	handler := admission.NewHandler(admission.Create, admission.Update, admission.Delete)
+	return validatingPlugin{newPlugin(s, hooks, handler, newValidatingDispatch)}
+}
+
+func (p validatingPlugin) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	return p.Dispatch(ctx, a, o)
+}
+
+func newValidatingDispatch(authz authorizer.UnconditionalAuthorizer, matcher *matching.Matcher) dispatch[validatingHook] {
+	server := validating.NewDispatcher(authz, generic.NewPolicyMatcher(matcher))
+	return func(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, hooks []validatingHook) error {
+		run := trace.From(ctx)
+		for _, hook := range hooks {
+			if run.Undefined() {
+				hook.doubtUndefined(run)
+				continue
+			}
+			hook.terms = hook.widened(run, a)
+			v := validation{validatingHook: hook, run: run}
+			v.judge(func(h validating.PolicyHook) error {
+				return server.Dispatch(warning.WithWarningRecorder(ctx, &v), a, o, []validating.PolicyHook{h})
+			}, a.GetNamespace())
+		}
+		return nil
+	}
+}
+
+// validation is one binding's part in one request.
+type validation struct {
+	validatingHook
+	run *trace.Trace
+	// doubts are those of the result that the server's code is acting on.
+	doubts []string
+}
+
+// outcome is a result of the policy for one parameter, with the match conditions that were assumed for it.
+type outcome struct {
+	result  validating.ValidateResult
+	assumed []string
+}
+
+// judge lets the server's dispatcher match and evaluate the binding while it keeps the results back. It then hands
+// the dispatcher each failure alone, to learn what the server would do and say about it.
+func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace string) {
+	missing := slices.Concat(v.blind, v.params.missing(v.run, namespace))
+	if len(missing) > 0 {
+		_ = dispatch(v.hook(nil, func(evaluate) validating.ValidateResult {
+			v.doubt(v.unsure, missing)
+			return validating.ValidateResult{}
+		}))
+		if len(v.blind) > 0 || v.run.Identity("namespace") != nil {
+			return
+		}
+	}
+	var outcomes []outcome
+	v.doubts = v.unsure
+	err := dispatch(v.hook(v.params, func(real evaluate) validating.ValidateResult {
+		v.run.Assumed, v.run.Undecided = nil, nil
+		result := real()
+		if len(v.run.Undecided) > 0 {
+			v.doubt(v.unsure, v.run.Assumed, v.run.Undecided)
+		}
+		outcomes = append(outcomes, outcome{result, v.run.Assumed})
+		return validating.ValidateResult{}
+	}))
+	if len(missing) == 0 {
+		v.deny(err)
+	}
+	for _, o := range outcomes {
+		v.doubts = slices.Concat(v.unsure, o.assumed)
+		for _, failure := range failures(o.result) {
+			v.deny(dispatch(v.hook(nil, func(evaluate) validating.ValidateResult { return failure })))
+			v.audit(failure)
+		}
+	}
+}
+
+// failures splits a result into one for each failure in it.
+func failures(result validating.ValidateResult) (each []validating.ValidateResult) {
+	for i, decision := range result.Decisions {
+		if decision.Action == validating.ActionDeny {
+			each = append(each, validating.ValidateResult{Decisions: result.Decisions[i : i+1]})
+		}
+	}
+	for i, annotation := range result.AuditAnnotations {
+		if annotation.Action == validating.AuditAnnotationActionError {
+			each = append(each, validating.ValidateResult{AuditAnnotations: result.AuditAnnotations[i : i+1]})
+		}
+	}
+	return each
+}
+
+// hook returns the binding as the server's dispatcher takes it. With nil params it is evaluated once, with none.
+func (v *validation) hook(params *params, intercept func(evaluate) validating.ValidateResult) validating.PolicyHook {
+	policy, binding := *v.policy, *v.binding
+	policy.Spec.MatchConstraints, binding.Spec.MatchResources = v.constraints, v.resources
+	// The dispatcher would write an audit annotation, which can be set only once. Method audit reports instead.
+	binding.Spec.ValidationActions = slices.DeleteFunc(slices.Clone(binding.Spec.ValidationActions), isAudit)
+	hook := validating.PolicyHook{Policy: &policy, Bindings: []*validating.PolicyBinding{&binding}, Evaluator: interceptor{v.evaluator, intercept}}
+	if params == nil {
+		policy.Spec.ParamKind = nil
+	} else {
+		hook.ParamInformer, hook.ParamScope = params, params.scope()
+	}
+	return hook
+}
+
+func isAudit(action registration.ValidationAction) bool { return action == registration.Audit }
+
+func (v *validation) onlyAudits() bool {
+	return slices.Equal(v.binding.Spec.ValidationActions, []registration.ValidationAction{registration.Audit})
+}
+
+func (v *validation) audit(failure validating.ValidateResult) {
+	if v.onlyAudits() && len(failure.Decisions) > 0 {
+		v.report(trace.Allow, v.subject()+" would audit the request: "+failure.Decisions[0].Message)
+	}
+}
+
+func (v *validation) deny(err error) {
+	for _, message := range trace.Messages(err) {
+		v.report(trace.Deny, message)
+	}
+}
+
+// AddWarning makes the validation the dispatcher's warning recorder.
+func (v *validation) AddWarning(_, text string) {
+	v.report(trace.Warn, text)
+}
+
+func (v *validation) report(verdict trace.Verdict, message string) {
+	if len(v.doubts) > 0 {
+		v.doubt(v.doubts)
+	} else {
+		v.run.Add(v.finding(verdict, message))
+	}
+}
+
+// doubt records that the outcome is unknown. A binding that only audits leaves the verdict as it is.
+func (v *validation) doubt(doubts ...[]string) {
+	finding := v.undecided(doubts...)
+	if v.onlyAudits() {
+		finding.Verdict = trace.Allow
+	}
+	v.run.Add(finding)
+}
+
+type evaluate func() validating.ValidateResult
+
+// interceptor is a validator that leaves it to a function whether the real one runs, and what is returned.
+type interceptor struct {
+	validating.Validator
+	intercept func(evaluate) validating.ValidateResult
+}
+
+func (i interceptor) Validate(ctx context.Context, resource schema.GroupVersionResource, a *admission.VersionedAttributes, param runtime.Object,
+	namespace *core.Namespace, budget int64, authz authorizer.UnconditionalAuthorizer,
+) validating.ValidateResult {
+	return i.intercept(func() validating.ValidateResult {
+		return i.Validator.Validate(ctx, resource, a, param, namespace, budget, authz)
+	})
+}

@@ -1,0 +1,132 @@
+package webhooks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
+)
+
+// hook is a webhook whose unknown parts match everything.
+type hook struct {
+	webhook.WebhookAccessor
+	rules               []registration.RuleWithOperations
+	namespaces, objects *metav1.LabelSelector
+	conditions          []registration.MatchCondition
+	matcher             matchconditions.Matcher
+	doubts              []string
+}
+
+func newHook(accessor webhook.WebhookAccessor, path string, gaps *unknown.Tree) (hook, error) {
+	h := hook{WebhookAccessor: accessor, rules: accessor.GetRules(), conditions: accessor.GetMatchConditions(),
+		namespaces: accessor.GetNamespaceSelector(), objects: accessor.GetObjectSelector()}
+	doubted := func(field string) bool {
+		if gap := gaps.At(field); gap != nil {
+			h.doubts = append(h.doubts, "its "+field+" "+gap.AnyWhy())
+		}
+		return gaps.At(field) != nil
+	}
+	if all := []string{"*"}; doubted("rules") {
+		h.rules = []registration.RuleWithOperations{{
+			Operations: []registration.OperationType{registration.OperationAll},
+			Rule:       registration.Rule{APIGroups: all, APIVersions: all, Resources: all},
+		}}
+	}
+	if doubted("namespaceSelector") {
+		h.namespaces = &metav1.LabelSelector{}
+	}
+	if doubted("objectSelector") {
+		h.objects = &metav1.LabelSelector{}
+	}
+	if doubted("matchConditions") || len(h.conditions) == 0 {
+		h.conditions = nil
+		return h, nil
+	}
+	options := trace.Options{HasAuthorizer: true}
+	compiler, err := trace.NewCompiler(nil, options)
+	if err != nil {
+		return h, err
+	}
+	h.matcher = compiler.Matcher(path+".matchConditions", h.conditions, h.GetFailurePolicy(), options)
+	return h, compiler.Err
+}
+
+func (h hook) GetRules() []registration.RuleWithOperations       { return h.rules }
+func (h hook) GetMatchConditions() []registration.MatchCondition { return h.conditions }
+
+func (h hook) GetCompiledMatcher(admissioncel.ConditionCompiler) matchconditions.Matcher {
+	return h.matcher
+}
+
+func (h hook) GetParsedNamespaceSelector() (labels.Selector, error) {
+	return metav1.LabelSelectorAsSelector(h.namespaces)
+}
+
+func (h hook) GetParsedObjectSelector() (labels.Selector, error) {
+	return metav1.LabelSelectorAsSelector(h.objects)
+}
+
+type dispatcher struct{ plugin *plugin }
+
+func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, hooks []webhook.WebhookAccessor) error {
+	run := trace.From(ctx)
+	var calls []trace.Call
+	for _, h := range hooks {
+		_, mutating := h.GetMutatingWebhook()
+		matches, doubts, err := d.match(ctx, h.(hook), a, o)
+		switch {
+		case len(doubts) > 0 && (matches || err != nil):
+			subject := fmt.Sprintf("whether the webhook %q is called", h.GetName())
+			run.Add(trace.Finding{Verdict: trace.Unknown, Policy: h.GetConfigurationName(), Message: trace.Explain(subject, doubts)})
+		case err != nil:
+			run.Add(trace.Finding{Verdict: trace.Deny, Policy: h.GetConfigurationName(), Message: err.Error()})
+			if mutating { // Validating webhooks are all matched before any is called.
+				run.Calls = append(run.Calls, calls...)
+			}
+			return err
+		case !matches:
+			continue
+		}
+		calls = append(calls, trace.Call{Configuration: h.GetConfigurationName(), Name: h.GetName(), Mutating: mutating, Certain: len(doubts) == 0})
+	}
+	run.Calls = append(run.Calls, calls...)
+	return nil
+}
+
+// match asks the server's code whether a webhook is called, and returns the doubts that a yes rests on.
+func (d dispatcher) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (bool, []string, error) {
+	run := trace.From(ctx)
+	if run.Undefined() {
+		return slices.ContainsFunc(h.rules, run.MayMatchUndefined), []string{run.UndefinedDoubt()}, nil
+	}
+	widened := run.Watch(func() {
+		h.namespaces, h.objects = run.WidenNamespaceSelector(h.namespaces, a), run.WidenObjectSelector(h.objects)
+	})
+	run.Assumed = nil
+	invocation, refusal := d.plugin.ShouldCallHook(ctx, h, a, o, versioned{a, o})
+	doubts := slices.Concat(h.doubts, widened, run.Assumed)
+	if refusal != nil {
+		return false, doubts, refusal
+	}
+	return invocation != nil, doubts, nil
+}
+
+type versioned struct {
+	attributes admission.Attributes
+	interfaces admission.ObjectInterfaces
+}
+
+func (v versioned) VersionedAttribute(gvk schema.GroupVersionKind) (*admission.VersionedAttributes, error) {
+	return admission.NewVersionedAttributes(v.attributes, gvk, v.interfaces)
+}
