@@ -24,8 +24,8 @@ type place struct {
 }
 
 // LineOf returns the line of the value at a path such as webhooks[0].clientConfig. A key may also be written
-// in brackets, as in metadata.labels[example.com/tier]. For an absent value it is the line of the nearest
-// value that would hold it.
+// in brackets, quoted or not, as in metadata.labels[example.com/tier]. For an absent value it is the line of
+// the nearest value that would hold it.
 func (d Document) LineOf(path string) int {
 	line := d.Line
 	for at := &d.place; path != ""; line = at.line {
@@ -41,7 +41,11 @@ func (p *place) step(path string) (*place, string) {
 	path = strings.TrimPrefix(path, ".")
 	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
 		key, rest, _ := strings.Cut(inner, "]")
-		return p.child(strings.Trim(key, `"`)), rest
+		if quoted, err := strconv.QuotedPrefix(inner); err == nil {
+			key, _ = strconv.Unquote(quoted)
+			rest = strings.TrimPrefix(inner[len(quoted):], "]")
+		}
+		return p.child(key), rest
 	}
 	var found *place
 	for i := range p.children {

@@ -7,7 +7,7 @@ import (
 
 // Input beyond these limits is refused before it is expanded in memory.
 const (
-	maxFileBytes = 32 << 20
+	maxFileBytes = 64 << 20
 	maxDepth     = 256
 	// maxEntries bounds the keys and list entries of one document.
 	maxEntries = 2_000_000

@@ -1,0 +1,174 @@
+// Package celcheck compiles the CEL of policies and match conditions.
+//
+// [Check] compiles each expression as the API server does, with untyped objects. What passes is compiled again
+// against the schemas of the matched kinds, to find fields that do not exist. [Holds] evaluates a condition.
+package celcheck
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+)
+
+// Expression is one expression of an object.
+type Expression struct {
+	Path string
+	// Source is empty when it is missing or not known yet.
+	Source string
+	Role   Role
+	// Name is set for a [Variable].
+	Name string
+}
+
+// Kind is a kind that a policy matches.
+type Kind struct {
+	Name   string
+	Schema *spec.Schema
+}
+
+// Policy is the expressions of one object, variables first, and what they can see.
+type Policy struct {
+	Expressions []Expression
+	// MoreVariables says that not every variable's name is known.
+	MoreVariables bool
+	HasParams     bool
+	// Params is nil when the parameter's schema is not known.
+	Params *spec.Schema
+	Kinds  []Kind
+	// MoreKinds says that the policy also matches kinds whose schemas are not known.
+	MoreKinds bool
+}
+
+// Problem is a fault in one expression.
+type Problem struct {
+	Path    string
+	Message string
+	// Certain says that every server refuses it. Otherwise it fails when evaluated, or needs a newer server.
+	Certain bool
+}
+
+// Check returns at most one problem for each expression.
+func Check(policy Policy) []Problem {
+	var problems []Problem
+	failed := map[string]bool{}
+	report := func(e Expression, message string, certain bool) {
+		if message != "" && !failed[e.Path] {
+			failed[e.Path] = true
+			problems = append(problems, Problem{Path: e.Path, Message: message, Certain: certain})
+		}
+	}
+	untyped := newScope(policy, nil, nil)
+	for _, e := range policy.Expressions {
+		message, certain := untyped.refusal(e)
+		report(e, message, certain)
+	}
+	for _, kinds := range policy.readings() {
+		typed := newScope(policy, kinds, policy.Params)
+		for _, e := range policy.Expressions {
+			report(e, typed.mismatch(e), false)
+		}
+	}
+	return problems
+}
+
+var tellsKindsApart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(object|Object|request)\.(kind|resource|requestKind|requestResource)\b|\bhas\s*\(|\.\?`)
+})
+
+// readings returns the groups of kinds to check against. A field passes if one kind of the group has it. So a
+// policy that tells kinds apart may name a field of any of them, and any other policy must suit each.
+func (p Policy) readings() [][]Kind {
+	branches := slices.ContainsFunc(p.Expressions, func(e Expression) bool {
+		return e.Source == "" || tellsKindsApart().MatchString(e.Source)
+	})
+	var readings [][]Kind
+	if !p.MoreKinds && len(p.Kinds) > 0 {
+		readings = append(readings, p.Kinds)
+	}
+	if !branches && (p.MoreKinds || len(p.Kinds) > 1) {
+		readings = slices.AppendSeq(readings, slices.Chunk(p.Kinds, 1))
+	}
+	if len(readings) == 0 && p.Params != nil {
+		return [][]Kind{nil}
+	}
+	return readings
+}
+
+// refusal says why a server would not store the expression.
+func (s *scope) refusal(e Expression) (message string, certain bool) {
+	env, ast, issues := s.compile(e)
+	if len(issues) > 0 {
+		return classify(e.Source, issues)
+	}
+	if ast == nil {
+		return "", false
+	}
+	if want := e.Role.results(); len(want) > 0 && !slices.ContainsFunc(want, ast.OutputType().IsExactType) {
+		message = fmt.Sprintf("must evaluate to %s, not %s", want[0], ast.OutputType())
+		if ast.OutputType().IsExactType(cel.DynType) && e.Role != ApplyConfiguration && e.Role != JSONPatch {
+			message += fmt.Sprintf("; wrap it in %s(...)", want[0])
+		}
+		return message, true
+	}
+	if _, err := env.Program(ast); err != nil {
+		return err.Error(), true
+	}
+	return "", false
+}
+
+// classify picks the issue to show. The checker tells its issues apart only by their text.
+func classify(source string, issues []*cel.Error) (message string, certain bool) {
+	for _, issue := range issues {
+		// The arguments of an unknown macro are undeclared too, so this comes first.
+		if name, ok := quotedAfter(issue.Message, "undeclared reference to "); ok && isCalled(source, name) {
+			return locate(issue, fmt.Sprintf("unknown function '%s'", name)), false
+		}
+	}
+	for _, issue := range issues {
+		field, undefined := quotedAfter(issue.Message, "undefined field ")
+		function, overloaded := quotedAfter(issue.Message, "found no matching overload for ")
+		mayBeNewer := undefined && !strings.Contains(source, "variables."+field) || overloaded && isCalled(source, function)
+		if !mayBeNewer {
+			return locate(issue, strings.TrimSuffix(issue.Message, " (in container '')")), true
+		}
+	}
+	return locate(issues[0], issues[0].Message), false
+}
+
+var clashOfScalars = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^found no matching overload for '[^?]*' applied to '\((bool|int|string), (bool|int|string)\)'`)
+})
+
+// mismatch says what the schemas make impossible. Policies run on untyped data, so that much which the checker
+// refuses works all the same: comparing with null, or joining lists of different types.
+func (s *scope) mismatch(e Expression) string {
+	_, _, issues := s.compile(e)
+	for _, issue := range issues {
+		if strings.HasPrefix(issue.Message, "undefined field ") || clashOfScalars().MatchString(issue.Message) {
+			return locate(issue, issue.Message) + s.describe()
+		}
+	}
+	return ""
+}
+
+func quotedAfter(message, prefix string) (string, bool) {
+	rest, ok := strings.CutPrefix(message, prefix+"'")
+	name, _, _ := strings.Cut(rest, "'")
+	return name, ok
+}
+
+func isCalled(source, name string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\s*\(`).MatchString(source)
+}
+
+func locate(issue *cel.Error, message string) string {
+	if issue.Location.Line() < 1 {
+		return message
+	}
+	return fmt.Sprintf("%s (at %d:%d)", message, issue.Location.Line(), issue.Location.Column()+1)
+}
