@@ -23,7 +23,7 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 	}
 	// gen
 
-	// lint
+	root.AddCommand(newLintCommand())
 
 	// eval
 
