@@ -146,12 +146,12 @@ func join[T ~string](values []T) string {
 	return strings.Join(texts, ", ")
 }
 
-// distinct refuses the second use of a value. An empty one is left to other checks.
+// distinct refuses the second use of a value.
 type distinct map[string]bool
 
 func (seen distinct) add(s *subject, path *field.Path, value string) {
-	if value != "" && seen[value] {
+	if seen[value] {
 		s.refuse(field.Duplicate(path, value))
 	}
-	seen[value] = true
+	seen[value] = seen[value] || s.knows(path.String())
 }

@@ -135,7 +135,7 @@ func (r *referee) compare(valid map[string]any, damages ...damage) bool {
 	findings = slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity != lint.Error })
 	if (err == nil) != (len(findings) == 0) {
 		text, _ := json.Marshal(object)
-		r.t.Errorf("%s after %.60v\nserver: %.300v\nlint:   %.300v\nobject: %.1000s", valid["kind"], damages, err, findings, text)
+		r.t.Errorf("server: %v\nlint:   %v\nobject: %.2000s", err, findings, text)
 	}
 	r.verdicts[err == nil]++
 	return err == nil

@@ -124,8 +124,9 @@ func (s *scope) refusal(e Expression) (message string, certain bool) {
 // classify picks the issue to show. The checker tells its issues apart only by their text.
 func classify(source string, issues []*cel.Error) (message string, certain bool) {
 	for _, issue := range issues {
-		// The arguments of an unknown macro are undeclared too, so this comes first.
-		if name, ok := quotedAfter(issue.Message, "undeclared reference to "); ok && isCalled(source, name) {
+		// The arguments of an unknown macro are undeclared too, so this comes first. escapeKey is known, but
+		// only to mutations.
+		if name, ok := quotedAfter(issue.Message, "undeclared reference to "); ok && isCalled(source, name) && name != "escapeKey" {
 			return locate(issue, fmt.Sprintf("unknown function '%s'", name)), false
 		}
 	}
