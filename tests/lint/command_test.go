@@ -1,0 +1,153 @@
+package lint_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+func runLint(t *testing.T, stdin string, args ...string) outcome {
+	t.Helper()
+	cmd := exec.Command(harness.Binary(t, "k8spolicy"), append([]string{"lint"}, args...)...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+filepath.Join(t.TempDir(), "absent"))
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		require.ErrorAs(t, err, new(*exec.ExitError))
+	}
+	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func (o outcome) findings(t *testing.T) []lint.Finding {
+	t.Helper()
+	var report struct{ Findings []lint.Finding }
+	require.NoError(t, json.Unmarshal([]byte(o.stdout), &report), o.stderr)
+	return report.Findings
+}
+
+// named shortens the findings to "rule name".
+func (o outcome) named(t *testing.T) []string {
+	t.Helper()
+	var short []string
+	for _, f := range o.findings(t) {
+		short = append(short, f.Rule+" "+f.Name)
+	}
+	return short
+}
+
+const tightBudget = `# A budget.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {}
+  maxUnavailable: 0
+`
+
+func TestTextAndExitStatus(t *testing.T) {
+	assert.Equal(t, outcome{stdout: `<stdin>:7: warning [pdb-blocks-drain] PodDisruptionBudget shop/web: spec.maxUnavailable
+    The budget allows no eviction, however many pods there are. Draining a node that runs one of its pods never ends, and upgrades stall. Allow one pod to be unavailable, or run more replicas.
+0 errors, 1 warning in 1 object
+`}, runLint(t, tightBudget, "-"))
+	assert.Equal(t, 1, runLint(t, tightBudget, "--strict", "-").status)
+	assert.Equal(t, 1, runLint(t, strings.Replace(tightBudget, ": 0", ": -1", 1), "-").status)
+	assert.Equal(t, outcome{stdout: "{\n  \"findings\": []\n}\n"}, runLint(t, strings.Replace(tightBudget, ": 0", ": 1", 1), "--strict", "-o", "json", "-"))
+}
+
+func TestUnusableInput(t *testing.T) {
+	for want, got := range map[string]outcome{
+		"<stdin>:3: a Kubernetes object needs": runLint(t, "a: [\n---\nreplicas: 1", "-"),
+		"absent.yaml: no such file":            runLint(t, "", "absent.yaml"),
+		"give a file":                          runLint(t, ""),
+		"--output is text, json or sarif":      runLint(t, "", "-o", "xml", "-"),
+		"go with --cluster":                    runLint(t, "", "--context", "a", "-"),
+		"no cluster is configured":             runLint(t, "", "--cluster"),
+	} {
+		assert.Equal(t, 2, got.status, want)
+		assert.Empty(t, got.stdout, want)
+		assert.Contains(t, got.stderr, want)
+	}
+}
+
+func TestJSONAndSARIF(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "my budget.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("\ufeff"+strings.ReplaceAll(tightBudget, "\n", "\r\n")), 0o600))
+	var report map[string][]map[string]any
+	require.NoError(t, json.Unmarshal([]byte(runLint(t, "", "-o", "json", file).stdout), &report))
+	require.Len(t, report["findings"], 1)
+	assert.Equal(t, map[string]any{
+		"rule": "pdb-blocks-drain", "severity": "warning", "kind": "PodDisruptionBudget", "namespace": "shop", "name": "web",
+		"path": "spec.maxUnavailable", "message": report["findings"][0]["message"], "file": file, "line": 7.0,
+	}, report["findings"][0])
+
+	var sarif struct {
+		Version string
+		Runs    []struct {
+			Tool    struct{ Driver struct{ Rules []any } }
+			Results []struct {
+				RuleID, Level string
+				Locations     []struct{ PhysicalLocation json.RawMessage }
+			}
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(runLint(t, "", "-o", "sarif", file).stdout), &sarif))
+	result := sarif.Runs[0].Results[0]
+	assert.Equal(t, []string{"2.1.0", "pdb-blocks-drain", "warning"}, []string{sarif.Version, result.RuleID, result.Level})
+	assert.Len(t, sarif.Runs[0].Tool.Driver.Rules, len(lint.Rules))
+	assert.JSONEq(t, `{"artifactLocation": {"uri": "file://`+filepath.Dir(file)+`/my%20budget.yaml"}, "region": {"startLine": 7}}`,
+		string(result.Locations[0].PhysicalLocation))
+}
+
+func TestCluster(t *testing.T) {
+	cluster := harness.Shared(t)
+	for _, object := range read(t, "testdata/live.yaml") {
+		cluster.Apply(t, "test", &unstructured.Unstructured{Object: object})
+	}
+	as := func(kubeconfig, stdin string, paths ...string) outcome {
+		return runLint(t, stdin, append([]string{"-o", "json", "--cluster", "--kubeconfig", kubeconfig}, paths...)...)
+	}
+	assert.Equal(t, []string{"policy-unbound limits", "pdb-blocks-drain web"}, as(cluster.Kubeconfig, "").named(t))
+
+	const binding = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: limits},
+		spec: {policyName: limits, validationActions: [Deny], paramRef: {name: limits, namespace: shop, parameterNotFoundAction: Deny}}}`
+	assert.Equal(t, []string{"binding-dangling limits"}, runLint(t, binding, "-o", "json", "-").named(t))
+	assert.Empty(t, as(cluster.Kubeconfig, binding, "-").named(t))
+	assert.Equal(t, []string{"binding-dangling limits"},
+		as(cluster.Kubeconfig, strings.Replace(binding, "namespace: shop", "namespace: other", 1), "-").named(t))
+
+	stranger, err := cluster.KubeconfigFor("stranger")
+	require.NoError(t, err)
+	assert.Contains(t, as(stranger, binding, "-").stderr, "not allowed to list ValidatingAdmissionPolicy.")
+	assert.Equal(t, 2, as(stranger, "").status)
+}
+
+func TestCorpusGivesNoError(t *testing.T) {
+	for _, folders := range [][]string{{"webhooks"}, {"pdbs"}, {"verdicts"}, {"ocm-samples", "crds/ocm", "crds/ocm-config"}} {
+		args := []string{"-o", "json"}
+		for _, folder := range folders {
+			args = append(args, harness.Corpus(t, folder))
+		}
+		got := runLint(t, "", args...)
+		assert.Zero(t, got.status, folders)
+		for _, finding := range got.findings(t) {
+			assert.Equal(t, lint.Warning, finding.Severity, finding)
+			assert.NotEqual(t, "unknown-field", finding.Rule, finding)
+		}
+	}
+}
