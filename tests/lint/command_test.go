@@ -131,8 +131,10 @@ func TestCluster(t *testing.T) {
 	assert.Equal(t, []string{"binding-dangling limits"},
 		as(cluster.Kubeconfig, strings.Replace(binding, "namespace: shop", "namespace: other", 1), "-").named(t))
 
-	stranger, err := cluster.KubeconfigFor("stranger")
+	config, err := cluster.KubeconfigFor("stranger")
 	require.NoError(t, err)
+	stranger := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, os.WriteFile(stranger, config, 0o600))
 	assert.Contains(t, as(stranger, binding, "-").stderr, "not allowed to list ValidatingAdmissionPolicy.")
 	assert.Equal(t, 2, as(stranger, "").status)
 }
