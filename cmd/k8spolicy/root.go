@@ -21,7 +21,7 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	// gen
+	root.AddCommand(newGenCommand())
 
 	root.AddCommand(newLintCommand())
 

@@ -1,6 +1,9 @@
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // API is a set of kinds and every type that they reach.
 type API struct {
@@ -40,8 +43,22 @@ func (k Kind) APIVersion() string {
 	return k.Group + "/" + k.Version
 }
 
+// Module returns the first part of the IDs of the kind's types.
+func (k Kind) Module() string {
+	if k.Group == "" {
+		return "core/" + k.Version
+	}
+	return k.APIVersion()
+}
+
 // TypeID names a type as "group/version:Name", with "core" for the core group and "meta" for object metadata.
 type TypeID string
+
+// Split returns the "group/version" and the name.
+func (id TypeID) Split() (module, name string) {
+	module, name, _ = strings.Cut(string(id), ":")
+	return module, name
+}
 
 // Type is an object or, when Enum is set, a closed set of strings.
 type Type struct {
@@ -53,6 +70,9 @@ type Type struct {
 	// Atomic says that one field manager owns the whole value.
 	Atomic bool `json:"atomic,omitempty"`
 }
+
+// Unlisted is the property in which programs and state hold the fields that an open [Type] does not list.
+const Unlisted = "additionalFields"
 
 // Field returns the field with the given wire name, or nil. A nil type has no fields.
 func (t *Type) Field(name string) *Field {

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// maxListed is how many stale files --check names.
+const maxListed = 20
+
+type genOptions struct {
+	sources     schema.Sources
+	fromCluster bool
+	cluster     clusterFlags
+	languages   []string
+	out         string
+	check       bool
+}
+
+func newGenCommand() *cobra.Command {
+	var o genOptions
+	cmd := &cobra.Command{
+		Use:   "gen [PATH...] --lang LANGUAGES --out DIR",
+		Short: "Generate typed Pulumi SDKs from Kubernetes API definitions",
+		Long: `Generate typed Pulumi SDKs from OpenAPI documents, CustomResourceDefinitions, Go types or a cluster.
+
+A PATH is a file, a folder or "-"; its content says what it is. With no source, the built-in groups are used.
+The command writes DIR/schema.json and DIR/<language>/, and replaces or removes only files that it wrote.`,
+		Example: `  k8spolicy gen --lang nodejs,python --out sdks
+  k8spolicy gen crds/ --name kyverno --lang all --out sdks/kyverno
+  k8spolicy gen --cluster --group cert-manager.io --name cert-manager --lang go --out sdks/cert-manager
+  k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks/kyverno --check`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd, paths) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.languages, "lang", nil, "languages: "+strings.Join(gen.Languages(), ", ")+"; or all, for every Pulumi SDK")
+	flags.StringVar(&o.out, "out", "", "the output folder")
+	flags.StringVar(&o.sources.Name, "name", "", "the name of the Pulumi package (default k8spolicy)")
+	flags.StringSliceVar(&o.sources.Groups, "group", nil, "an API group to keep; repeat it for more (default: all)")
+	flags.BoolVar(&o.fromCluster, "cluster", false, "read the groups from a cluster")
+	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 1 if the output folder is not up to date")
+	o.cluster.register(cmd)
+	cobra.CheckErr(errors.Join(
+		cmd.MarkFlagDirname("out"),
+		cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(append(gen.Languages(), "all"), cobra.ShellCompDirectiveNoFileComp)),
+	))
+	return cmd
+}
+
+func (o *genOptions) run(cmd *cobra.Command, paths []string) error {
+	if o.out == "" {
+		return errors.New("name the output folder with --out")
+	}
+	pkg, err := o.load(cmd, paths)
+	if err != nil {
+		return err
+	}
+	files, err := gen.Generate(pkg, expandLanguages(o.languages))
+	if err != nil {
+		return err
+	}
+	if o.check {
+		return o.report(cmd, files)
+	}
+	if err := files.Write(o.out); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Generated the package %s in %s (kinds: %d, files: %d)\n", pkg.Name, o.out, len(pkg.API.Kinds), len(files))
+	return err
+}
+
+func (o *genOptions) load(cmd *cobra.Command, paths []string) (pkg *schema.Package, err error) {
+	o.sources.Paths, o.sources.Stdin = paths, cmd.InOrStdin()
+	o.sources.Warn = func(message string) { cmd.PrintErrln("warning:", message) }
+	if o.fromCluster {
+		if o.sources.Documents, err = o.cluster.openAPI(cmd.Context(), o.sources.Groups); err != nil {
+			return nil, err
+		}
+	} else if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
+		return nil, errors.New("--kubeconfig and --context go with --cluster")
+	}
+	return schema.Load(o.sources)
+}
+
+// expandLanguages leaves goapi out of "all", since it is not a Pulumi SDK.
+func expandLanguages(languages []string) []string {
+	if !slices.Contains(languages, "all") {
+		return languages
+	}
+	without := func(list []string, name string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(language string) bool { return language == name })
+	}
+	return append(without(languages, "all"), without(gen.Languages(), "goapi")...)
+}
+
+func (o *genOptions) report(cmd *cobra.Command, files gen.Files) error {
+	stale, err := files.Check(o.out)
+	if err != nil || len(stale) == 0 {
+		return err
+	}
+	if len(stale) > maxListed {
+		stale = append(stale[:maxListed], fmt.Sprintf("and %d more", len(stale)-maxListed))
+	}
+	_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%s is not up to date; run the same command without --check. These differ:\n  %s\n",
+		o.out, strings.Join(stale, "\n  "))
+	return errFound
+}

@@ -1,0 +1,74 @@
+package gen
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// Files holds content by its path inside the output folder, with forward slashes.
+type Files map[string][]byte
+
+// Languages returns what [Generate] can emit, in order.
+func Languages() []string { return slices.Sorted(maps.Keys(emitters())) }
+
+// Generate returns schema.json and a folder for each language. The same package always gives the same bytes.
+func Generate(pkg *schema.Package, languages []string) (Files, error) {
+	languages = slices.Compact(slices.Sorted(slices.Values(languages)))
+	for _, language := range languages {
+		if emitters()[language] == nil {
+			return nil, fmt.Errorf("unknown language %q: choose from %s", language, strings.Join(Languages(), ", "))
+		}
+	}
+	strict, err := pkg.Schema()
+	if err != nil {
+		return nil, err
+	}
+	folders := make([]map[string][]byte, len(languages))
+	var running errgroup.Group
+	running.SetLimit(runtime.GOMAXPROCS(0))
+	for i, language := range languages {
+		running.Go(func() (err error) {
+			if folders[i], err = emit(emitters()[language], pkg, strict); err != nil {
+				return fmt.Errorf("generating %s: %w", language, err)
+			}
+			return nil
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return nil, err
+	}
+	files := Files{"schema.json": strict}
+	for i, language := range languages {
+		for name, content := range folders[i] {
+			if !fs.ValidPath(name) {
+				return nil, fmt.Errorf("generating %s: the path %q leaves the output folder", language, name)
+			}
+			files[language+"/"+name] = content
+		}
+	}
+	return files, nil
+}
+
+func emit(generate emitter, pkg *schema.Package, strict []byte) (files map[string][]byte, err error) {
+	// Pulumi's generators assert where they could return an error.
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("the generator failed: %v", failure)
+		}
+	}()
+	var spec pschema.PackageSpec
+	if err := json.Unmarshal(strict, &spec); err != nil {
+		return nil, err
+	}
+	return generate(pkg, spec)
+}

@@ -1,0 +1,108 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// stagingName is a folder inside the output folder, so that moving a file out of it is atomic.
+const stagingName = ".k8spolicy-staging"
+
+// Write makes dir hold the files, and removes those of an earlier run that are no longer generated. It leaves other
+// languages' folders alone, and refuses to replace a file that it did not write.
+func (f Files) Write(dir string) error {
+	p, err := f.plan(os.DirFS(dir))
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", dir, err)
+	}
+	if len(p.foreign) > 0 {
+		slices.Sort(p.foreign)
+		return fmt.Errorf("%s has files that gen did not write and would have to replace; move them, or choose another folder:\n  %s",
+			dir, strings.Join(p.foreign, "\n  "))
+	}
+	if err := p.apply(dir); err != nil {
+		return fmt.Errorf("writing to %s: %w", dir, err)
+	}
+	return nil
+}
+
+// step moves a staged file to its place or, with none, removes what is there.
+type step struct{ staged, name string }
+
+// apply writes everything aside before it moves anything, so that a full disk changes nothing.
+func (p *plan) apply(dir string) (err error) {
+	if len(p.writes)+len(p.stale) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	// No link inside a root leads out of it.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, root.RemoveAll(stagingName), root.Close()) }()
+	steps, err := p.stage(root)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if step.staged == "" {
+			err = root.Remove(step.name)
+		} else {
+			err = root.Rename(step.staged, step.name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, name := range p.stale {
+		// Removing a folder fails when something is left in it.
+		for folder := path.Dir(name); folder != "." && root.Remove(folder) == nil; {
+			folder = path.Dir(folder)
+		}
+	}
+	return nil
+}
+
+// stage returns the steps in their order. Removals precede writes, since a new name may differ only in case.
+func (p *plan) stage(root *os.Root) ([]step, error) {
+	lists, others := Files{}, maps.Clone(p.writes)
+	for name := range p.interim {
+		lists[name] = others[name]
+		delete(others, name)
+	}
+	var steps []step
+	made := map[string]bool{}
+	add := func(files Files) error {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			staged := path.Join(stagingName, strconv.Itoa(len(steps)))
+			if folder := path.Dir(name); !made[folder] {
+				if err := root.MkdirAll(folder, 0o777); err != nil {
+					return err
+				}
+				made[folder] = true
+			}
+			if err := root.WriteFile(staged, files[name], 0o666); err != nil {
+				return err
+			}
+			steps = append(steps, step{staged, name})
+		}
+		return nil
+	}
+	if err := errors.Join(root.MkdirAll(stagingName, 0o777), add(p.interim)); err != nil {
+		return nil, err
+	}
+	for _, name := range p.stale {
+		steps = append(steps, step{name: name})
+	}
+	err := errors.Join(add(others), add(lists))
+	return steps, err
+}

@@ -1,0 +1,102 @@
+package names
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// TokenModule returns a "group/version" as the middle of a Pulumi token, which cannot start with a digit.
+func TokenModule(module string) string {
+	return identifier(module, "_")
+}
+
+// Modules maps each "group/version" to its path in SDKs: the group's first label and the version. A label that is
+// reserved, or that several groups start with, is followed by as many more as it takes.
+func Modules(modules []string) map[string]string {
+	versions := map[string][]string{}
+	for _, module := range slices.Sorted(slices.Values(modules)) {
+		group, version, _ := strings.Cut(module, "/")
+		versions[group] = append(versions[group], version)
+	}
+	groups := slices.Sorted(maps.Keys(versions))
+	wanted := map[string]int{}
+	for _, group := range groups {
+		for _, name := range groupNames(group) {
+			wanted[name]++
+		}
+	}
+	paths, root := map[string]string{}, newFolder()
+	for _, group := range groups {
+		candidates := groupNames(group)
+		for len(candidates) > 1 && wanted[candidates[0]] > 1 {
+			candidates = candidates[1:]
+		}
+		name, inner := root.add(candidates...), newFolder()
+		for _, version := range slices.Compact(versions[group]) {
+			paths[group+"/"+version] = name + "/" + inner.add(segment(version, "v"))
+		}
+	}
+	return paths
+}
+
+// groupNames returns what a group could be called, shortest first.
+func groupNames(group string) []string {
+	if group == "policy.open-cluster-management.io" {
+		return []string{"ocm"}
+	}
+	labels := strings.Split(group, ".")
+	candidates := make([]string, len(labels))
+	for i := range labels {
+		candidates[i] = segment(strings.Join(labels[:i+1], ""), "group")
+	}
+	return candidates
+}
+
+func segment(text, prefix string) string {
+	return identifier(strings.ToLower(Pascal(text)), prefix)
+}
+
+// folder hands out the names of its subfolders.
+type folder struct {
+	taken   map[string]bool
+	numbers counter
+}
+
+func newFolder() folder { return folder{map[string]bool{}, counter{}} }
+
+func (f folder) add(candidates ...string) string {
+	name := f.numbers.first(func(name string) bool { return !f.taken[name] && !isReservedModule(name) }, candidates...)
+	f.taken[name] = true
+	return name
+}
+
+func isReservedModule(name string) bool {
+	return listed(keywords, name) || listed(reservedModules, name)
+}
+
+// CheckPackage says why a Pulumi package cannot have the name.
+func CheckPackage(name string) error {
+	if len(name) > maxLength || !regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`).MatchString(name) {
+		return fmt.Errorf("%q is not a package name: start with a letter, and use lower-case letters, digits and hyphens", name)
+	}
+	if bare := strings.ReplaceAll(name, "-", ""); isReservedModule(bare) || bare == "input" || bare == "kubernetes" {
+		return fmt.Errorf("the package name %q is reserved by Pulumi or by one of its languages; choose another", name)
+	}
+	return nil
+}
+
+// Package suggests a name for the package of a group: its owner's domain or, under Kubernetes' own, its subject.
+func Package(group string) string {
+	labels := strings.Split(group, ".")
+	name := labels[max(0, len(labels)-2)]
+	if name == "k8s" || name == "x-k8s" {
+		name = labels[0]
+	}
+	if CheckPackage(name) != nil {
+		return segment("k8s"+name, "")
+	}
+	return name
+}

@@ -1,0 +1,73 @@
+package names
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// Properties sets Escaped on the fields of an object whose wire names cannot be properties.
+func Properties(object *model.Type, isResource bool) {
+	taken, numbers := map[string]bool{fold(model.Unlisted): object.Open}, counter{}
+	free := func(name string) bool {
+		return !taken[fold(name)] && !isReservedProperty(name) && (!isResource || !listed(reservedOnResources, fold(name)))
+	}
+	var pending []*model.Field
+	for _, field := range byPrecedence(object.Fields) {
+		field.Escaped = ""
+		if isProperty(field.Name) && free(field.Name) {
+			taken[fold(field.Name)] = true
+		} else {
+			pending = append(pending, field)
+		}
+	}
+	for _, field := range pending {
+		name := identifier(camel(field.Name), "field")
+		field.Escaped = numbers.first(free, name, name+"Value")
+		taken[fold(field.Escaped)] = true
+	}
+}
+
+func isReservedProperty(name string) bool {
+	folded := fold(name)
+	// Go's outputs have the methods ToFooOutput and ToFooOutputWithContext.
+	converts := strings.HasPrefix(folded, "to") && strings.HasSuffix(strings.TrimSuffix(folded, "withcontext"), "output")
+	return converts || listed(reservedProperties, folded) || listed(javaClasses, name)
+}
+
+// byPrecedence puts first the fields that keep their name in a clash: those spelt as Kubernetes would.
+func byPrecedence(fields []model.Field) []*model.Field {
+	rank := func(field *model.Field) int {
+		switch {
+		case field.Name == "apiVersion":
+			return 0
+		case field.Name == camel(field.Name):
+			return 1
+		}
+		return 2
+	}
+	ordered := make([]*model.Field, len(fields))
+	for i := range fields {
+		ordered[i] = &fields[i]
+	}
+	slices.SortFunc(ordered, func(a, b *model.Field) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
+	return ordered
+}
+
+// isProperty excludes a final underscore, because that is how generators escape keywords.
+func isProperty(name string) bool {
+	return name != "" && len(name) <= maxLength && isLetter(rune(name[0])) && !strings.HasSuffix(name, "_") &&
+		!strings.ContainsFunc(name, func(r rune) bool { return !isLetter(r) && !isDigit(r) && r != '_' })
+}
+
+func camel(text string) string {
+	name := Pascal(text)
+	if name == "" {
+		return ""
+	}
+	return strings.ToLower(name[:1]) + name[1:]
+}
