@@ -3,6 +3,7 @@ package gen
 import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/goapi"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/nodejs"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
@@ -16,7 +17,7 @@ func emitters() map[string]emitter {
 
 		// go
 
-		// goapi
+		"goapi": goapi.Generate,
 
 		// java
 

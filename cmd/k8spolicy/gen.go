@@ -10,6 +10,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/gotypes"
 )
 
 // maxListed is how many stale files --check names.
@@ -17,6 +18,7 @@ const maxListed = 20
 
 type genOptions struct {
 	sources     schema.Sources
+	goTypes     []string
 	fromCluster bool
 	cluster     clusterFlags
 	languages   []string
@@ -44,6 +46,7 @@ The command writes DIR/schema.json and DIR/<language>/, and replaces or removes 
 	flags.StringVar(&o.out, "out", "", "the output folder")
 	flags.StringVar(&o.sources.Name, "name", "", "the name of the Pulumi package (default k8spolicy)")
 	flags.StringSliceVar(&o.sources.Groups, "group", nil, "an API group to keep; repeat it for more (default: all)")
+	flags.StringArrayVar(&o.goTypes, "go-types", nil, "a Go API package, as a folder or an import path; repeat it for more")
 	flags.BoolVar(&o.fromCluster, "cluster", false, "read the groups from a cluster")
 	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 1 if the output folder is not up to date")
 	o.cluster.register(cmd)
@@ -85,6 +88,13 @@ func (o *genOptions) load(cmd *cobra.Command, paths []string) (pkg *schema.Packa
 		}
 	} else if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
 		return nil, errors.New("--kubeconfig and --context go with --cluster")
+	}
+	if len(o.goTypes) > 0 {
+		api, err := gotypes.Load(cmd.Context(), o.goTypes)
+		if err != nil {
+			return nil, err
+		}
+		o.sources.Models = append(o.sources.Models, api)
 	}
 	return schema.Load(o.sources)
 }

@@ -17,12 +17,14 @@ export * from "./types/enums";
 // Export sub-modules:
 import * as admissionregistration from "./admissionregistration";
 import * as meta from "./meta";
+import * as ocm from "./ocm";
 import * as policy from "./policy";
 import * as types from "./types";
 
 export {
     admissionregistration,
     meta,
+    ocm,
     policy,
     types,
 };

@@ -146,6 +146,6 @@ func (r *reader) version(kind model.Kind, entry, definition node) (version, bool
 		schema.report(err.Error())
 		return v, false
 	}
-	v.kind.Validation = jsonschema.Validation(v.schema)
+	v.kind.Validation, v.kind.Serving = jsonschema.Validation(v.schema), r.serving(entry, definition)
 	return v, true
 }

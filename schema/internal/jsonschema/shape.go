@@ -16,6 +16,7 @@ func (c *Converter) shape(schema *spec.Schema, at place) model.Shape {
 	shape := c.form(schema, at)
 	shape.Nullable = shape.Nullable || schema.Nullable
 	shape.Atomic = shape.Atomic || isAtomic(schema)
+	shape.Constraints = constraints(schema)
 	if shape.Form == model.List {
 		setMerging(&shape, schema)
 	}

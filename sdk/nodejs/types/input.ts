@@ -26,6 +26,104 @@ export interface KubeClientSettings {
 export namespace admissionregistration {
     export namespace v1 {
         /**
+         * ApplyConfiguration defines the desired configuration values of an object.
+         */
+        export interface ApplyConfiguration {
+            /**
+             * expression will be evaluated by CEL to create an apply configuration.
+             * ref: https://github.com/google/cel-spec
+             *
+             * Apply configurations are declared in CEL using object initialization. For example, this CEL expression
+             * returns an apply configuration to set a single field:
+             *
+             *  Object{
+             *    spec: Object.spec{
+             *      serviceAccountName: "example"
+             *    }
+             *  }
+             *
+             * Apply configurations may not modify atomic structs, maps or arrays due to the risk of accidental deletion of
+             * values not included in the apply configuration.
+             *
+             * CEL expressions have access to the object types needed to create apply configurations:
+             *
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the
+             * object. No other metadata properties are accessible.
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * ApplyConfiguration defines the desired configuration values of an object.
+         */
+        export interface ApplyConfigurationPatch {
+            /**
+             * expression will be evaluated by CEL to create an apply configuration.
+             * ref: https://github.com/google/cel-spec
+             *
+             * Apply configurations are declared in CEL using object initialization. For example, this CEL expression
+             * returns an apply configuration to set a single field:
+             *
+             *  Object{
+             *    spec: Object.spec{
+             *      serviceAccountName: "example"
+             *    }
+             *  }
+             *
+             * Apply configurations may not modify atomic structs, maps or arrays due to the risk of accidental deletion of
+             * values not included in the apply configuration.
+             *
+             * CEL expressions have access to the object types needed to create apply configurations:
+             *
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the
+             * object. No other metadata properties are accessible.
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression?: pulumi.Input<string | undefined>;
+        }
+
+        /**
          * AuditAnnotation describes how to produce an audit annotation for an API request.
          */
         export interface AuditAnnotation {
@@ -85,6 +183,152 @@ export namespace admissionregistration {
              * The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler.
              */
             warning: pulumi.Input<string>;
+        }
+
+        /**
+         * JSONPatch defines a JSON Patch.
+         */
+        export interface JSONPatch {
+            /**
+             * expression will be evaluated by CEL to create a [JSON patch](https://jsonpatch.com/).
+             * ref: https://github.com/google/cel-spec
+             *
+             * expression must return an array of JSONPatch values.
+             *
+             * For example, this CEL expression returns a JSON patch to conditionally modify a value:
+             *
+             *    [
+             *      JSONPatch{op: "test", path: "/spec/example", value: "Red"},
+             *      JSONPatch{op: "replace", path: "/spec/example", value: "Green"}
+             *    ]
+             *
+             * To define an object for the patch value, use Object types. For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/spec/selector",
+             *        value: Object.spec.selector{matchLabels: {"environment": "test"}}
+             *      }
+             *    ]
+             *
+             * To use strings containing '/' and '~' as JSONPatch path keys, use "jsonpatch.escapeKey". For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/metadata/labels/" + jsonpatch.escapeKey("example.com/environment"),
+             *        value: "test"
+             *      },
+             *    ]
+             *
+             * CEL expressions have access to the types needed to create JSON patches and objects:
+             *
+             * - 'JSONPatch' - CEL type of JSON Patch operations. JSONPatch has the fields 'op', 'from', 'path' and 'value'.
+             *   See [JSON patch](https://jsonpatch.com/) for more details. The 'value' field may be set to any of: string,
+             *   integer, array, map or object.  If set, the 'path' and 'from' fields must be set to a
+             *   [JSON pointer](https://datatracker.ietf.org/doc/html/rfc6901/) string, where the 'jsonpatch.escapeKey()' CEL
+             *   function may be used to escape path keys containing '/' and '~'.
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * CEL expressions have access to [Kubernetes CEL function libraries](https://kubernetes.io/docs/reference/using-api/cel/#cel-options-language-features-and-libraries)
+             * as well as:
+             *
+             * - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * JSONPatch defines a JSON Patch.
+         */
+        export interface JSONPatchPatch {
+            /**
+             * expression will be evaluated by CEL to create a [JSON patch](https://jsonpatch.com/).
+             * ref: https://github.com/google/cel-spec
+             *
+             * expression must return an array of JSONPatch values.
+             *
+             * For example, this CEL expression returns a JSON patch to conditionally modify a value:
+             *
+             *    [
+             *      JSONPatch{op: "test", path: "/spec/example", value: "Red"},
+             *      JSONPatch{op: "replace", path: "/spec/example", value: "Green"}
+             *    ]
+             *
+             * To define an object for the patch value, use Object types. For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/spec/selector",
+             *        value: Object.spec.selector{matchLabels: {"environment": "test"}}
+             *      }
+             *    ]
+             *
+             * To use strings containing '/' and '~' as JSONPatch path keys, use "jsonpatch.escapeKey". For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/metadata/labels/" + jsonpatch.escapeKey("example.com/environment"),
+             *        value: "test"
+             *      },
+             *    ]
+             *
+             * CEL expressions have access to the types needed to create JSON patches and objects:
+             *
+             * - 'JSONPatch' - CEL type of JSON Patch operations. JSONPatch has the fields 'op', 'from', 'path' and 'value'.
+             *   See [JSON patch](https://jsonpatch.com/) for more details. The 'value' field may be set to any of: string,
+             *   integer, array, map or object.  If set, the 'path' and 'from' fields must be set to a
+             *   [JSON pointer](https://datatracker.ietf.org/doc/html/rfc6901/) string, where the 'jsonpatch.escapeKey()' CEL
+             *   function may be used to escape path keys containing '/' and '~'.
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * CEL expressions have access to [Kubernetes CEL function libraries](https://kubernetes.io/docs/reference/using-api/cel/#cel-options-language-features-and-libraries)
+             * as well as:
+             *
+             * - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression?: pulumi.Input<string | undefined>;
         }
 
         /**
@@ -265,6 +509,306 @@ export namespace admissionregistration {
              * ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
              */
             resourceRules?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.NamedRuleWithOperationsPatch>[] | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain.
+         */
+        export interface MutatingAdmissionPolicy {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"admissionregistration.k8s.io/v1" | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"MutatingAdmissionPolicy" | undefined>;
+            /**
+             * metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+             */
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * spec defines the desired behavior of the MutatingAdmissionPolicy.
+             */
+            spec?: pulumi.Input<inputs.admissionregistration.v1.MutatingAdmissionPolicySpec | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBinding binds the MutatingAdmissionPolicy with parametrized resources.
+         * MutatingAdmissionPolicyBinding and the optional parameter resource together define how cluster administrators
+         * configure policies for clusters.
+         *
+         * For a given admission request, each binding will cause its policy to be
+         * evaluated N times, where N is 1 for policies/bindings that don't use
+         * params, otherwise N is the number of parameters selected by the binding.
+         * Each evaluation is constrained by a [runtime cost budget](https://kubernetes.io/docs/reference/using-api/cel/#runtime-cost-budget).
+         *
+         * Adding/removing policies, bindings, or params can not affect whether a
+         * given (policy, binding, param) combination is within its own CEL budget.
+         */
+        export interface MutatingAdmissionPolicyBinding {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"admissionregistration.k8s.io/v1" | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"MutatingAdmissionPolicyBinding" | undefined>;
+            /**
+             * metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+             */
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * spec defines the desired behavior of the MutatingAdmissionPolicyBinding.
+             */
+            spec?: pulumi.Input<inputs.admissionregistration.v1.MutatingAdmissionPolicyBindingSpec | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding.
+         */
+        export interface MutatingAdmissionPolicyBindingSpec {
+            /**
+             * matchResources limits what resources match this binding and may be mutated by it.
+             * Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and
+             * matchConditions before the resource may be mutated.
+             * When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints
+             * and matchConditions must match for the resource to be mutated.
+             * Additionally, matchResources.resourceRules are optional and do not constraint matching when unset.
+             * Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             */
+            matchResources?: pulumi.Input<inputs.admissionregistration.v1.MatchResources | undefined>;
+            /**
+             * paramRef specifies the parameter resource used to configure the admission control policy.
+             * It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy.
+             * If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied.
+             * If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+             */
+            paramRef?: pulumi.Input<inputs.admissionregistration.v1.ParamRef | undefined>;
+            /**
+             * policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to.
+             * If the referenced resource does not exist, this binding is considered invalid and will be ignored
+             * Required.
+             */
+            policyName?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding.
+         */
+        export interface MutatingAdmissionPolicyBindingSpecPatch {
+            /**
+             * matchResources limits what resources match this binding and may be mutated by it.
+             * Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and
+             * matchConditions before the resource may be mutated.
+             * When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints
+             * and matchConditions must match for the resource to be mutated.
+             * Additionally, matchResources.resourceRules are optional and do not constraint matching when unset.
+             * Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             */
+            matchResources?: pulumi.Input<inputs.admissionregistration.v1.MatchResourcesPatch | undefined>;
+            /**
+             * paramRef specifies the parameter resource used to configure the admission control policy.
+             * It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy.
+             * If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied.
+             * If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+             */
+            paramRef?: pulumi.Input<inputs.admissionregistration.v1.ParamRefPatch | undefined>;
+            /**
+             * policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to.
+             * If the referenced resource does not exist, this binding is considered invalid and will be ignored
+             * Required.
+             */
+            policyName?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicySpec defines the desired behavior of the admission policy.
+         */
+        export interface MutatingAdmissionPolicySpec {
+            /**
+             * failurePolicy defines how to handle failures for the admission policy. Failures can
+             * occur from CEL expression parse errors, type check errors, runtime errors and invalid
+             * or mis-configured policy definitions or bindings.
+             *
+             * A policy is invalid if paramKind refers to a non-existent Kind.
+             * A binding is invalid if paramRef.name refers to a non-existent resource.
+             *
+             * failurePolicy does not define how validations that evaluate to false are handled.
+             *
+             * Allowed values are Ignore or Fail. Defaults to Fail.
+             */
+            failurePolicy?: pulumi.Input<enums.admissionregistration.v1.FailurePolicy | undefined>;
+            /**
+             * matchConditions is a list of conditions that must be met for a request to be validated.
+             * Match conditions filter requests that have already been matched by the matchConstraints.
+             * An empty list of matchConditions matches all requests.
+             * There are a maximum of 64 match conditions allowed.
+             *
+             * If a parameter object is provided, it can be accessed via the `params` handle in the same
+             * manner as validation expressions.
+             *
+             * The exact matching logic is (in order):
+             *   1. If ANY matchCondition evaluates to FALSE, the policy is skipped.
+             *   2. If ALL matchConditions evaluate to TRUE, the policy is evaluated.
+             *   3. If any matchCondition evaluates to an error (but none are FALSE):
+             *      - If failurePolicy=Fail, reject the request
+             *      - If failurePolicy=Ignore, the policy is skipped
+             */
+            matchConditions?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.MatchCondition>[] | undefined>;
+            /**
+             * matchConstraints specifies what resources this policy is designed to validate.
+             * The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints.
+             * However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API
+             * MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             * Required.
+             */
+            matchConstraints?: pulumi.Input<inputs.admissionregistration.v1.MatchResources | undefined>;
+            /**
+             * mutations contain operations to perform on matching objects.
+             * mutations may not be empty; a minimum of one mutation is required.
+             * mutations are evaluated in order, and are reinvoked according to
+             * the reinvocationPolicy.
+             * The mutations of a policy are invoked for each binding of this policy
+             * and reinvocation of mutations occurs on a per binding basis.
+             */
+            mutations?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.Mutation>[] | undefined>;
+            /**
+             * paramKind specifies the kind of resources used to parameterize this policy.
+             * If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions.
+             * If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied.
+             * If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+             */
+            paramKind?: pulumi.Input<inputs.admissionregistration.v1.ParamKind | undefined>;
+            /**
+             * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding
+             * as part of a single admission evaluation.
+             * Allowed values are "Never" and "IfNeeded".
+             *
+             * Never: These mutations will not be called more than once per binding in a single admission evaluation.
+             *
+             * IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of
+             * order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only
+             * reinvoked when mutations change the object after this mutation is invoked.
+             * Required.
+             */
+            reinvocationPolicy?: pulumi.Input<enums.admissionregistration.v1.ReinvocationPolicy | undefined>;
+            /**
+             * variables contain definitions of variables that can be used in composition of other expressions.
+             * Each variable is defined as a named CEL expression.
+             * The variables defined here will be available under `variables` in other expressions of the policy
+             * except matchConditions because matchConditions are evaluated before the rest of the policy.
+             *
+             * The expression of a variable can refer to other variables defined earlier in the list but not those after.
+             * Thus, variables must be sorted by the order of first appearance and acyclic.
+             */
+            variables?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.Variable>[] | undefined>;
+        }
+
+        /**
+         * MutatingAdmissionPolicySpec defines the desired behavior of the admission policy.
+         */
+        export interface MutatingAdmissionPolicySpecPatch {
+            /**
+             * failurePolicy defines how to handle failures for the admission policy. Failures can
+             * occur from CEL expression parse errors, type check errors, runtime errors and invalid
+             * or mis-configured policy definitions or bindings.
+             *
+             * A policy is invalid if paramKind refers to a non-existent Kind.
+             * A binding is invalid if paramRef.name refers to a non-existent resource.
+             *
+             * failurePolicy does not define how validations that evaluate to false are handled.
+             *
+             * Allowed values are Ignore or Fail. Defaults to Fail.
+             */
+            failurePolicy?: pulumi.Input<enums.admissionregistration.v1.FailurePolicy | undefined>;
+            /**
+             * matchConditions is a list of conditions that must be met for a request to be validated.
+             * Match conditions filter requests that have already been matched by the matchConstraints.
+             * An empty list of matchConditions matches all requests.
+             * There are a maximum of 64 match conditions allowed.
+             *
+             * If a parameter object is provided, it can be accessed via the `params` handle in the same
+             * manner as validation expressions.
+             *
+             * The exact matching logic is (in order):
+             *   1. If ANY matchCondition evaluates to FALSE, the policy is skipped.
+             *   2. If ALL matchConditions evaluate to TRUE, the policy is evaluated.
+             *   3. If any matchCondition evaluates to an error (but none are FALSE):
+             *      - If failurePolicy=Fail, reject the request
+             *      - If failurePolicy=Ignore, the policy is skipped
+             */
+            matchConditions?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.MatchConditionPatch>[] | undefined>;
+            /**
+             * matchConstraints specifies what resources this policy is designed to validate.
+             * The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints.
+             * However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API
+             * MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             * Required.
+             */
+            matchConstraints?: pulumi.Input<inputs.admissionregistration.v1.MatchResourcesPatch | undefined>;
+            /**
+             * mutations contain operations to perform on matching objects.
+             * mutations may not be empty; a minimum of one mutation is required.
+             * mutations are evaluated in order, and are reinvoked according to
+             * the reinvocationPolicy.
+             * The mutations of a policy are invoked for each binding of this policy
+             * and reinvocation of mutations occurs on a per binding basis.
+             */
+            mutations?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.MutationPatch>[] | undefined>;
+            /**
+             * paramKind specifies the kind of resources used to parameterize this policy.
+             * If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions.
+             * If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied.
+             * If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+             */
+            paramKind?: pulumi.Input<inputs.admissionregistration.v1.ParamKindPatch | undefined>;
+            /**
+             * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding
+             * as part of a single admission evaluation.
+             * Allowed values are "Never" and "IfNeeded".
+             *
+             * Never: These mutations will not be called more than once per binding in a single admission evaluation.
+             *
+             * IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of
+             * order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only
+             * reinvoked when mutations change the object after this mutation is invoked.
+             * Required.
+             */
+            reinvocationPolicy?: pulumi.Input<enums.admissionregistration.v1.ReinvocationPolicy | undefined>;
+            /**
+             * variables contain definitions of variables that can be used in composition of other expressions.
+             * Each variable is defined as a named CEL expression.
+             * The variables defined here will be available under `variables` in other expressions of the policy
+             * except matchConditions because matchConditions are evaluated before the rest of the policy.
+             *
+             * The expression of a variable can refer to other variables defined earlier in the list but not those after.
+             * Thus, variables must be sorted by the order of first appearance and acyclic.
+             */
+            variables?: pulumi.Input<pulumi.Input<inputs.admissionregistration.v1.VariablePatch>[] | undefined>;
         }
 
         /**
@@ -521,6 +1065,54 @@ export namespace admissionregistration {
              * TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds.
              */
             timeoutSeconds?: pulumi.Input<number | undefined>;
+        }
+
+        /**
+         * Mutation specifies the CEL expression which is used to apply the Mutation.
+         */
+        export interface Mutation {
+            /**
+             * applyConfiguration defines the desired configuration values of an object.
+             * The configuration is applied to the admission object using
+             * [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff).
+             * A CEL expression is used to create apply configuration.
+             */
+            applyConfiguration?: pulumi.Input<inputs.admissionregistration.v1.ApplyConfiguration | undefined>;
+            /**
+             * jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object.
+             * A CEL expression is used to create the JSON patch.
+             */
+            jsonPatch?: pulumi.Input<inputs.admissionregistration.v1.JSONPatch | undefined>;
+            /**
+             * patchType indicates the patch strategy used.
+             * Allowed values are "ApplyConfiguration" and "JSONPatch".
+             * Required.
+             */
+            patchType: pulumi.Input<enums.admissionregistration.v1.PatchType>;
+        }
+
+        /**
+         * Mutation specifies the CEL expression which is used to apply the Mutation.
+         */
+        export interface MutationPatch {
+            /**
+             * applyConfiguration defines the desired configuration values of an object.
+             * The configuration is applied to the admission object using
+             * [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff).
+             * A CEL expression is used to create apply configuration.
+             */
+            applyConfiguration?: pulumi.Input<inputs.admissionregistration.v1.ApplyConfigurationPatch | undefined>;
+            /**
+             * jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object.
+             * A CEL expression is used to create the JSON patch.
+             */
+            jsonPatch?: pulumi.Input<inputs.admissionregistration.v1.JSONPatchPatch | undefined>;
+            /**
+             * patchType indicates the patch strategy used.
+             * Allowed values are "ApplyConfiguration" and "JSONPatch".
+             * Required.
+             */
+            patchType?: pulumi.Input<enums.admissionregistration.v1.PatchType | undefined>;
         }
 
         /**
@@ -4735,6 +5327,16 @@ export namespace meta {
              * Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
              */
             selfLink?: pulumi.Input<string | undefined>;
+            /**
+             * shardInfo is set when the list is a filtered subset of the full collection,
+             * as selected by a shard selector on the request. It echoes back the selector
+             * so clients can verify which shard they received and merge sharded responses.
+             * Clients should not cache sharded list responses as a full representation
+             * of the collection.
+             *
+             * This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
+             */
+            shardInfo?: pulumi.Input<inputs.meta.v1.ShardInfo | undefined>;
         }
 
         /**
@@ -5036,6 +5638,839 @@ export namespace meta {
              */
             uid?: pulumi.Input<string | undefined>;
         }
+
+        /**
+         * ShardInfo describes the shard selector that was applied to produce a list response.
+         * Its presence on a list response indicates the list is a filtered subset.
+         */
+        export interface ShardInfo {
+            /**
+             * selector is the shard selector string from the request, echoed back so clients
+             * can verify which shard they received and merge responses from multiple shards.
+             */
+            selector: pulumi.Input<string>;
+        }
+    }
+}
+
+export namespace ocm {
+    export namespace v1 {
+        /**
+         * BindingOverrides defines the overrides for the subjects.
+         */
+        export interface BindingOverrides {
+            /**
+             * RemediationAction overrides the policy remediationAction on target clusters. This parameter is
+             * optional. If you set it, you must set it to "enforce".
+             */
+            remediationAction?: pulumi.Input<enums.ocm.v1.BindingOverridesRemediationAction | undefined>;
+        }
+
+        /**
+         * BindingOverrides defines the overrides for the subjects.
+         */
+        export interface BindingOverridesPatch {
+            /**
+             * RemediationAction overrides the policy remediationAction on target clusters. This parameter is
+             * optional. If you set it, you must set it to "enforce".
+             */
+            remediationAction?: pulumi.Input<enums.ocm.v1.BindingOverridesRemediationAction | undefined>;
+        }
+
+        /**
+         * ComplianceHistory reports a compliance message from a given time and event.
+         */
+        export interface ComplianceHistory {
+            /**
+             * EventName is the name of the event attached to the message.
+             */
+            eventName?: pulumi.Input<string | undefined>;
+            /**
+             * LastTimestamp is the timestamp of the event that reported the message.
+             */
+            lastTimestamp?: pulumi.Input<string | undefined>;
+            /**
+             * Message is the compliance message resulting from evaluating the policy resource.
+             */
+            message?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * CompliancePerClusterStatus reports the name of a managed cluster and its compliance state for
+         * this policy.
+         */
+        export interface CompliancePerClusterStatus {
+            clustername?: pulumi.Input<string | undefined>;
+            clusternamespace?: pulumi.Input<string | undefined>;
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant?: pulumi.Input<enums.ocm.v1.ComplianceState | undefined>;
+        }
+
+        /**
+         * DetailsPerTemplate reports the current compliance state and list of recent compliance messages
+         * for a given policy template.
+         */
+        export interface DetailsPerTemplate {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant?: pulumi.Input<enums.ocm.v1.ComplianceState | undefined>;
+            history?: pulumi.Input<pulumi.Input<inputs.ocm.v1.ComplianceHistory>[] | undefined>;
+            templateMeta?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+        }
+
+        export interface HubTemplateOptions {
+            /**
+             * ServiceAccountName is the name of a service account in the same namespace as the policy to use for all hub
+             * template lookups. The service account must have list and watch permissions on any object the hub templates
+             * look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
+             * to the `ManagedCluster` object associated with the propagated policy.
+             */
+            serviceAccountName?: pulumi.Input<string | undefined>;
+        }
+
+        export interface HubTemplateOptionsPatch {
+            /**
+             * ServiceAccountName is the name of a service account in the same namespace as the policy to use for all hub
+             * template lookups. The service account must have list and watch permissions on any object the hub templates
+             * look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
+             * to the `ManagedCluster` object associated with the propagated policy.
+             */
+            serviceAccountName?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * Placement reports how and what managed cluster placement resources are attached to the policy.
+         */
+        export interface Placement {
+            /**
+             * Decisions is the list of managed clusters returned by the placement resource for this binding.
+             */
+            decisions?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PlacementDecision>[] | undefined>;
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement?: pulumi.Input<string | undefined>;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy.
+             */
+            placementBinding?: pulumi.Input<string | undefined>;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule?: pulumi.Input<string | undefined>;
+            /**
+             * PolicySet is the name of the policy set containing this policy and bound to the placement. If
+             * specified, then for this placement the policy is being propagated through this policy set
+             * rather than the policy being bound directly to a placement and propagated individually.
+             */
+            policySet?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PlacementBinding is the schema for the placementbindings API. A PlacementBinding resource binds a
+         * managed cluster placement resource to a policy or policy set, along with configurable overrides.
+         */
+        export interface PlacementBinding {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"policy.open-cluster-management.io/v1" | undefined>;
+            /**
+             * BindingOverrides defines the overrides for the subjects.
+             */
+            bindingOverrides?: pulumi.Input<inputs.ocm.v1.BindingOverrides | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"PlacementBinding" | undefined>;
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+             * the placement binding.
+             */
+            placementRef: pulumi.Input<inputs.ocm.v1.PlacementSubject>;
+            /**
+             * PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+             */
+            status?: any | undefined;
+            /**
+             * SubFilter provides the ability to apply overrides to a subset of bound clusters when multiple
+             * placement bindings are used to bind a policy to placements. When set, only the overrides will be
+             * applied to the clusters bound by this placement binding but it will not be considered for placing
+             * the policy. This parameter is optional. If you set it, you must set it to "restricted".
+             */
+            subFilter?: pulumi.Input<enums.ocm.v1.SubFilter | undefined>;
+            subjects: pulumi.Input<pulumi.Input<inputs.ocm.v1.Subject>[]>;
+        }
+
+        /**
+         * PlacementDecision is the cluster name returned by the placement resource.
+         */
+        export interface PlacementDecision {
+            clusterName?: pulumi.Input<string | undefined>;
+            clusterNamespace?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+         * the placement binding.
+         */
+        export interface PlacementSubject {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
+             * PlacementRule (deprecated).
+             */
+            apiGroup: pulumi.Input<enums.ocm.v1.PlacementSubjectApiGroup>;
+            /**
+             * Kind is the kind of the placement resource. Must be set to either "Placement" or
+             * "PlacementRule" (deprecated).
+             */
+            kind: pulumi.Input<enums.ocm.v1.PlacementSubjectKind>;
+            /**
+             * Name is the name of the placement resource being bound.
+             */
+            name: pulumi.Input<string>;
+        }
+
+        /**
+         * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+         * the placement binding.
+         */
+        export interface PlacementSubjectPatch {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
+             * PlacementRule (deprecated).
+             */
+            apiGroup?: pulumi.Input<enums.ocm.v1.PlacementSubjectApiGroup | undefined>;
+            /**
+             * Kind is the kind of the placement resource. Must be set to either "Placement" or
+             * "PlacementRule" (deprecated).
+             */
+            kind?: pulumi.Input<enums.ocm.v1.PlacementSubjectKind | undefined>;
+            /**
+             * Name is the name of the placement resource being bound.
+             */
+            name?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * Policy is the schema for the policies API. Policy wraps other policy engine resources in its
+         * "policy-templates" array in order to deliver the resources to managed clusters.
+         */
+        export interface Policy {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"policy.open-cluster-management.io/v1" | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"Policy" | undefined>;
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+             * clusters.
+             */
+            spec: pulumi.Input<inputs.ocm.v1.PolicySpec>;
+            /**
+             * PolicyStatus reports the observed status of the policy resulting from its policy templates.
+             */
+            status?: pulumi.Input<inputs.ocm.v1.PolicyStatus | undefined>;
+        }
+
+        /**
+         * Each PolicyDependency defines an object reference which must be in a certain compliance
+         * state before the policy should be created.
+         */
+        export interface PolicyDependency {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<string | undefined>;
+            /**
+             * Compliance is the required ComplianceState of the object that the policy depends on, at the
+             * following path, .status.compliant.
+             */
+            compliance: pulumi.Input<enums.ocm.v1.ComplianceState>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<string | undefined>;
+            /**
+             * Name is the name of the object that the policy depends on.
+             */
+            name: pulumi.Input<string>;
+            /**
+             * Namespace is the namespace of the object that the policy depends on (optional).
+             */
+            namespace?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * Each PolicyDependency defines an object reference which must be in a certain compliance
+         * state before the policy should be created.
+         */
+        export interface PolicyDependencyPatch {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<string | undefined>;
+            /**
+             * Compliance is the required ComplianceState of the object that the policy depends on, at the
+             * following path, .status.compliant.
+             */
+            compliance?: pulumi.Input<enums.ocm.v1.ComplianceState | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<string | undefined>;
+            /**
+             * Name is the name of the object that the policy depends on.
+             */
+            name?: pulumi.Input<string | undefined>;
+            /**
+             * Namespace is the namespace of the object that the policy depends on (optional).
+             */
+            namespace?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+         * clusters.
+         */
+        export interface PolicySpec {
+            /**
+             * CopyPolicyMetadata specifies whether the labels and annotations of a policy should be copied
+             * when replicating the policy to a managed cluster. If set to "true", all of the labels and
+             * annotations of the policy are copied to the replicated policy. If set to "false", only the
+             * policy framework-specific policy labels and annotations are copied to the replicated policy.
+             * This setting is useful if there is tracking for metadata that should only exist on the root
+             * policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
+             * definition since Argo CD uses metadata for tracking that should not be replicated. The default
+             * value is "true".
+             */
+            copyPolicyMetadata?: pulumi.Input<boolean | undefined>;
+            /**
+             * PolicyDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policies to the managed clusters.
+             */
+            dependencies?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyDependency>[] | undefined>;
+            /**
+             * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
+             * the policy is removed from managed clusters.
+             */
+            disabled: pulumi.Input<boolean>;
+            /**
+             * HubTemplateOptions changes the default behavior of hub templates.
+             */
+            hubTemplateOptions?: pulumi.Input<inputs.ocm.v1.HubTemplateOptions | undefined>;
+            /**
+             * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
+             * clusters along with configurations on how it should be applied.
+             *
+             * In Kubernetes this field is called "policy-templates".
+             */
+            policyTemplates: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyTemplate>[]>;
+            /**
+             * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
+             * and "inform". If specified, the value that is defined overrides any remediationAction parameter
+             * defined in the child policies in the "policy-templates" section. Important: Not all policy
+             * engine kinds support the enforce feature.
+             */
+            remediationAction?: pulumi.Input<enums.ocm.v1.RemediationAction | undefined>;
+        }
+
+        /**
+         * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+         * clusters.
+         */
+        export interface PolicySpecPatch {
+            /**
+             * CopyPolicyMetadata specifies whether the labels and annotations of a policy should be copied
+             * when replicating the policy to a managed cluster. If set to "true", all of the labels and
+             * annotations of the policy are copied to the replicated policy. If set to "false", only the
+             * policy framework-specific policy labels and annotations are copied to the replicated policy.
+             * This setting is useful if there is tracking for metadata that should only exist on the root
+             * policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
+             * definition since Argo CD uses metadata for tracking that should not be replicated. The default
+             * value is "true".
+             */
+            copyPolicyMetadata?: pulumi.Input<boolean | undefined>;
+            /**
+             * PolicyDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policies to the managed clusters.
+             */
+            dependencies?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyDependencyPatch>[] | undefined>;
+            /**
+             * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
+             * the policy is removed from managed clusters.
+             */
+            disabled?: pulumi.Input<boolean | undefined>;
+            /**
+             * HubTemplateOptions changes the default behavior of hub templates.
+             */
+            hubTemplateOptions?: pulumi.Input<inputs.ocm.v1.HubTemplateOptionsPatch | undefined>;
+            /**
+             * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
+             * clusters along with configurations on how it should be applied.
+             *
+             * In Kubernetes this field is called "policy-templates".
+             */
+            policyTemplates?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyTemplatePatch>[] | undefined>;
+            /**
+             * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
+             * and "inform". If specified, the value that is defined overrides any remediationAction parameter
+             * defined in the child policies in the "policy-templates" section. Important: Not all policy
+             * engine kinds support the enforce feature.
+             */
+            remediationAction?: pulumi.Input<enums.ocm.v1.RemediationAction | undefined>;
+        }
+
+        /**
+         * PolicyStatus reports the observed status of the policy resulting from its policy templates.
+         */
+        export interface PolicyStatus {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of this policy. This
+             * status field is only used in the replicated policy in the managed cluster namespace.
+             */
+            compliant?: pulumi.Input<enums.ocm.v1.ComplianceState | undefined>;
+            /**
+             * Details is the list of compliance details for each policy template definition. This status
+             * field is only used in the replicated policy in the managed cluster namespace.
+             */
+            details?: pulumi.Input<pulumi.Input<inputs.ocm.v1.DetailsPerTemplate>[] | undefined>;
+            /**
+             * Placement is a list of managed cluster placement resources bound to the policy. This status
+             * field is only used in the root policy on the hub cluster.
+             */
+            placement?: pulumi.Input<pulumi.Input<inputs.ocm.v1.Placement>[] | undefined>;
+            /**
+             * Status is a list of managed clusters and the current compliance state of each one. This
+             * status field is only used in the root policy on the hub cluster.
+             */
+            status?: pulumi.Input<pulumi.Input<inputs.ocm.v1.CompliancePerClusterStatus>[] | undefined>;
+        }
+
+        /**
+         * PolicyTemplate is the definition of the policy engine resource to apply to the managed cluster,
+         * along with configurations on how it should be applied.
+         */
+        export interface PolicyTemplate {
+            /**
+             * ExtraDependencies is additional PolicyDependencies that only apply to this policy template.
+             * ExtraDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policy template to the managed
+             * clusters.
+             */
+            extraDependencies?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyDependency>[] | undefined>;
+            /**
+             * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
+             * template when calculating the overall policy status. The default value is "false" to not ignore a
+             * "Pending" status.
+             */
+            ignorePending?: pulumi.Input<boolean | undefined>;
+            /**
+             * A Kubernetes object defining the policy to apply to a managed cluster
+             */
+            objectDefinition: any;
+        }
+
+        /**
+         * PolicyTemplate is the definition of the policy engine resource to apply to the managed cluster,
+         * along with configurations on how it should be applied.
+         */
+        export interface PolicyTemplatePatch {
+            /**
+             * ExtraDependencies is additional PolicyDependencies that only apply to this policy template.
+             * ExtraDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policy template to the managed
+             * clusters.
+             */
+            extraDependencies?: pulumi.Input<pulumi.Input<inputs.ocm.v1.PolicyDependencyPatch>[] | undefined>;
+            /**
+             * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
+             * template when calculating the overall policy status. The default value is "false" to not ignore a
+             * "Pending" status.
+             */
+            ignorePending?: pulumi.Input<boolean | undefined>;
+            /**
+             * A Kubernetes object defining the policy to apply to a managed cluster
+             */
+            objectDefinition?: any | undefined;
+        }
+
+        /**
+         * Subject defines the resource to bind to the placement resource.
+         */
+        export interface Subject {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "policy.open-cluster-management.io".
+             */
+            apiGroup: pulumi.Input<enums.ocm.v1.SubjectApiGroup>;
+            /**
+             * Kind is the kind of the object to bind to the placement resource. Must be set to either
+             * "Policy" or "PolicySet".
+             */
+            kind: pulumi.Input<enums.ocm.v1.SubjectKind>;
+            /**
+             * Name is the name of the policy or policy set to bind to the placement resource.
+             */
+            name: pulumi.Input<string>;
+        }
+
+        /**
+         * Subject defines the resource to bind to the placement resource.
+         */
+        export interface SubjectPatch {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "policy.open-cluster-management.io".
+             */
+            apiGroup?: pulumi.Input<enums.ocm.v1.SubjectApiGroup | undefined>;
+            /**
+             * Kind is the kind of the object to bind to the placement resource. Must be set to either
+             * "Policy" or "PolicySet".
+             */
+            kind?: pulumi.Input<enums.ocm.v1.SubjectKind | undefined>;
+            /**
+             * Name is the name of the policy or policy set to bind to the placement resource.
+             */
+            name?: pulumi.Input<string | undefined>;
+        }
+    }
+
+    export namespace v1beta1 {
+        /**
+         * AutomationDef defines the automation to invoke.
+         */
+        export interface AutomationDef {
+            /**
+             * ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+             */
+            extra_vars?: any | undefined;
+            /**
+             * JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
+             * has finished.
+             */
+            jobTtl?: pulumi.Input<number | undefined>;
+            /**
+             * Name of the Ansible Template to run in Ansible Automation Platform as a job.
+             */
+            name: pulumi.Input<string>;
+            /**
+             * The maximum number of violating cluster contexts that are provided to the Ansible job as
+             * extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
+             * is "1000".
+             */
+            policyViolationsLimit?: pulumi.Input<number | undefined>;
+            /**
+             * TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+             */
+            secret: pulumi.Input<string>;
+            /**
+             * Type of the automation to invoke
+             */
+            type?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * AutomationDef defines the automation to invoke.
+         */
+        export interface AutomationDefPatch {
+            /**
+             * ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+             */
+            extra_vars?: any | undefined;
+            /**
+             * JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
+             * has finished.
+             */
+            jobTtl?: pulumi.Input<number | undefined>;
+            /**
+             * Name of the Ansible Template to run in Ansible Automation Platform as a job.
+             */
+            name?: pulumi.Input<string | undefined>;
+            /**
+             * The maximum number of violating cluster contexts that are provided to the Ansible job as
+             * extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
+             * is "1000".
+             */
+            policyViolationsLimit?: pulumi.Input<number | undefined>;
+            /**
+             * TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+             */
+            secret?: pulumi.Input<string | undefined>;
+            /**
+             * Type of the automation to invoke
+             */
+            type?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * ClusterEvent shows the PolicyAutomation event on each target cluster.
+         */
+        export interface ClusterEvent {
+            /**
+             * AutomationStartTime is the policy automation start time for everyEvent mode.
+             */
+            automationStartTime: pulumi.Input<string>;
+            /**
+             * EventTime is the last policy compliance transition event time.
+             */
+            eventTime: pulumi.Input<string>;
+        }
+
+        /**
+         * PolicyAutomation is the schema for the policyautomations API. PolicyAutomation configures
+         * creation of an AnsibleJob, from the tower.ansible.com API group, to initiate Ansible to run upon
+         * noncompliant events of the attached policy, or when you manually initiate the run with the
+         * "policy.open-cluster-management.io/rerun=true" annotation.
+         */
+        export interface PolicyAutomation {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"policy.open-cluster-management.io/v1beta1" | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"PolicyAutomation" | undefined>;
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+             */
+            spec: pulumi.Input<inputs.ocm.v1beta1.PolicyAutomationSpec>;
+            /**
+             * PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+             */
+            status?: pulumi.Input<inputs.ocm.v1beta1.PolicyAutomationStatus | undefined>;
+        }
+
+        /**
+         * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+         */
+        export interface PolicyAutomationSpec {
+            /**
+             * AutomationDef defines the automation to invoke.
+             */
+            automationDef: pulumi.Input<inputs.ocm.v1beta1.AutomationDef>;
+            /**
+             * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
+             * to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
+             * default value is "0".
+             */
+            delayAfterRunSeconds?: pulumi.Input<number | undefined>;
+            /**
+             * EventHook specifies the compliance state that initiates automation. This must be set to
+             * "noncompliant".
+             *
+             * The server's default is `"noncompliant"`.
+             */
+            eventHook?: pulumi.Input<enums.ocm.v1beta1.PolicyAutomationSpecEventHook | undefined>;
+            /**
+             * Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
+             * and "disabled".
+             */
+            mode: pulumi.Input<enums.ocm.v1beta1.PolicyAutomationMode>;
+            /**
+             * PolicyRef is the name of the policy that this automation resource is bound to.
+             */
+            policyRef: pulumi.Input<string>;
+            /**
+             * RescanAfter is reserved for future use and should not be set.
+             */
+            rescanAfter?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+         */
+        export interface PolicyAutomationSpecPatch {
+            /**
+             * AutomationDef defines the automation to invoke.
+             */
+            automationDef?: pulumi.Input<inputs.ocm.v1beta1.AutomationDefPatch | undefined>;
+            /**
+             * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
+             * to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
+             * default value is "0".
+             */
+            delayAfterRunSeconds?: pulumi.Input<number | undefined>;
+            /**
+             * EventHook specifies the compliance state that initiates automation. This must be set to
+             * "noncompliant".
+             *
+             * The server's default is `"noncompliant"`.
+             */
+            eventHook?: pulumi.Input<enums.ocm.v1beta1.PolicyAutomationSpecEventHook | undefined>;
+            /**
+             * Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
+             * and "disabled".
+             */
+            mode?: pulumi.Input<enums.ocm.v1beta1.PolicyAutomationMode | undefined>;
+            /**
+             * PolicyRef is the name of the policy that this automation resource is bound to.
+             */
+            policyRef?: pulumi.Input<string | undefined>;
+            /**
+             * RescanAfter is reserved for future use and should not be set.
+             */
+            rescanAfter?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+         */
+        export interface PolicyAutomationStatus {
+            /**
+             * Cluster name as the key of ClustersWithEvent
+             */
+            clustersWithEvent?: pulumi.Input<{[key: string]: pulumi.Input<inputs.ocm.v1beta1.ClusterEvent>} | undefined>;
+        }
+
+        /**
+         * PolicySet is the schema for the policysets API. A policy set is a logical grouping of policies
+         * from the same namespace. The policy set is bound to a placement resource and applies the
+         * placement to all policies within the set. The status reports the overall compliance of the set.
+         */
+        export interface PolicySet {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"policy.open-cluster-management.io/v1beta1" | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"PolicySet" | undefined>;
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+            /**
+             * PolicySetSpec defines the group of policies to be included in the policy set.
+             */
+            spec: pulumi.Input<inputs.ocm.v1beta1.PolicySetSpec>;
+            /**
+             * PolicySetStatus reports the observed status of the policy set resulting from its policies.
+             */
+            status?: pulumi.Input<inputs.ocm.v1beta1.PolicySetStatus | undefined>;
+        }
+
+        /**
+         * PolicySetSpec defines the group of policies to be included in the policy set.
+         */
+        export interface PolicySetSpec {
+            /**
+             * Description is the description of this policy set.
+             */
+            description?: pulumi.Input<string | undefined>;
+            /**
+             * Policies is a list of policy names that are contained within the policy set.
+             */
+            policies: pulumi.Input<pulumi.Input<string>[]>;
+        }
+
+        /**
+         * PolicySetSpec defines the group of policies to be included in the policy set.
+         */
+        export interface PolicySetSpecPatch {
+            /**
+             * Description is the description of this policy set.
+             */
+            description?: pulumi.Input<string | undefined>;
+            /**
+             * Policies is a list of policy names that are contained within the policy set.
+             */
+            policies?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+        }
+
+        /**
+         * PolicySetStatus reports the observed status of the policy set resulting from its policies.
+         */
+        export interface PolicySetStatus {
+            /**
+             * Compliant reports the observed status resulting from the compliance of the policies within.
+             */
+            compliant?: pulumi.Input<enums.ocm.v1beta1.ComplianceState | undefined>;
+            placement?: pulumi.Input<pulumi.Input<inputs.ocm.v1beta1.PolicySetStatusPlacement>[] | undefined>;
+            /**
+             * StatusMessge reports the current state while determining the compliance of the policy set.
+             */
+            statusMessage?: pulumi.Input<string | undefined>;
+        }
+
+        /**
+         * PolicySetStatusPlacement reports how and what managed cluster placement resources are attached to
+         * the policy set.
+         */
+        export interface PolicySetStatusPlacement {
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement?: pulumi.Input<string | undefined>;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy
+             * set.
+             */
+            placementBinding?: pulumi.Input<string | undefined>;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule?: pulumi.Input<string | undefined>;
+        }
+
     }
 }
 

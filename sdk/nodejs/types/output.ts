@@ -27,6 +27,104 @@ export interface KubeClientSettings {
 export namespace admissionregistration {
     export namespace v1 {
         /**
+         * ApplyConfiguration defines the desired configuration values of an object.
+         */
+        export interface ApplyConfiguration {
+            /**
+             * expression will be evaluated by CEL to create an apply configuration.
+             * ref: https://github.com/google/cel-spec
+             *
+             * Apply configurations are declared in CEL using object initialization. For example, this CEL expression
+             * returns an apply configuration to set a single field:
+             *
+             *  Object{
+             *    spec: Object.spec{
+             *      serviceAccountName: "example"
+             *    }
+             *  }
+             *
+             * Apply configurations may not modify atomic structs, maps or arrays due to the risk of accidental deletion of
+             * values not included in the apply configuration.
+             *
+             * CEL expressions have access to the object types needed to create apply configurations:
+             *
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the
+             * object. No other metadata properties are accessible.
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression: string;
+        }
+
+        /**
+         * ApplyConfiguration defines the desired configuration values of an object.
+         */
+        export interface ApplyConfigurationPatch {
+            /**
+             * expression will be evaluated by CEL to create an apply configuration.
+             * ref: https://github.com/google/cel-spec
+             *
+             * Apply configurations are declared in CEL using object initialization. For example, this CEL expression
+             * returns an apply configuration to set a single field:
+             *
+             *  Object{
+             *    spec: Object.spec{
+             *      serviceAccountName: "example"
+             *    }
+             *  }
+             *
+             * Apply configurations may not modify atomic structs, maps or arrays due to the risk of accidental deletion of
+             * values not included in the apply configuration.
+             *
+             * CEL expressions have access to the object types needed to create apply configurations:
+             *
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the
+             * object. No other metadata properties are accessible.
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression: string;
+        }
+
+        /**
          * AuditAnnotation describes how to produce an audit annotation for an API request.
          */
         export interface AuditAnnotation {
@@ -100,6 +198,152 @@ export namespace admissionregistration {
              * The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler.
              */
             warning: string;
+        }
+
+        /**
+         * JSONPatch defines a JSON Patch.
+         */
+        export interface JSONPatch {
+            /**
+             * expression will be evaluated by CEL to create a [JSON patch](https://jsonpatch.com/).
+             * ref: https://github.com/google/cel-spec
+             *
+             * expression must return an array of JSONPatch values.
+             *
+             * For example, this CEL expression returns a JSON patch to conditionally modify a value:
+             *
+             *    [
+             *      JSONPatch{op: "test", path: "/spec/example", value: "Red"},
+             *      JSONPatch{op: "replace", path: "/spec/example", value: "Green"}
+             *    ]
+             *
+             * To define an object for the patch value, use Object types. For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/spec/selector",
+             *        value: Object.spec.selector{matchLabels: {"environment": "test"}}
+             *      }
+             *    ]
+             *
+             * To use strings containing '/' and '~' as JSONPatch path keys, use "jsonpatch.escapeKey". For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/metadata/labels/" + jsonpatch.escapeKey("example.com/environment"),
+             *        value: "test"
+             *      },
+             *    ]
+             *
+             * CEL expressions have access to the types needed to create JSON patches and objects:
+             *
+             * - 'JSONPatch' - CEL type of JSON Patch operations. JSONPatch has the fields 'op', 'from', 'path' and 'value'.
+             *   See [JSON patch](https://jsonpatch.com/) for more details. The 'value' field may be set to any of: string,
+             *   integer, array, map or object.  If set, the 'path' and 'from' fields must be set to a
+             *   [JSON pointer](https://datatracker.ietf.org/doc/html/rfc6901/) string, where the 'jsonpatch.escapeKey()' CEL
+             *   function may be used to escape path keys containing '/' and '~'.
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * CEL expressions have access to [Kubernetes CEL function libraries](https://kubernetes.io/docs/reference/using-api/cel/#cel-options-language-features-and-libraries)
+             * as well as:
+             *
+             * - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression: string;
+        }
+
+        /**
+         * JSONPatch defines a JSON Patch.
+         */
+        export interface JSONPatchPatch {
+            /**
+             * expression will be evaluated by CEL to create a [JSON patch](https://jsonpatch.com/).
+             * ref: https://github.com/google/cel-spec
+             *
+             * expression must return an array of JSONPatch values.
+             *
+             * For example, this CEL expression returns a JSON patch to conditionally modify a value:
+             *
+             *    [
+             *      JSONPatch{op: "test", path: "/spec/example", value: "Red"},
+             *      JSONPatch{op: "replace", path: "/spec/example", value: "Green"}
+             *    ]
+             *
+             * To define an object for the patch value, use Object types. For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/spec/selector",
+             *        value: Object.spec.selector{matchLabels: {"environment": "test"}}
+             *      }
+             *    ]
+             *
+             * To use strings containing '/' and '~' as JSONPatch path keys, use "jsonpatch.escapeKey". For example:
+             *
+             *    [
+             *      JSONPatch{
+             *        op: "add",
+             *        path: "/metadata/labels/" + jsonpatch.escapeKey("example.com/environment"),
+             *        value: "test"
+             *      },
+             *    ]
+             *
+             * CEL expressions have access to the types needed to create JSON patches and objects:
+             *
+             * - 'JSONPatch' - CEL type of JSON Patch operations. JSONPatch has the fields 'op', 'from', 'path' and 'value'.
+             *   See [JSON patch](https://jsonpatch.com/) for more details. The 'value' field may be set to any of: string,
+             *   integer, array, map or object.  If set, the 'path' and 'from' fields must be set to a
+             *   [JSON pointer](https://datatracker.ietf.org/doc/html/rfc6901/) string, where the 'jsonpatch.escapeKey()' CEL
+             *   function may be used to escape path keys containing '/' and '~'.
+             * - 'Object' - CEL type of the resource object.
+             * - 'Object.<fieldName>' - CEL type of object field (such as 'Object.spec')
+             * - 'Object.<fieldName1>.<fieldName2>...<fieldNameN>` - CEL type of nested field (such as 'Object.spec.containers')
+             *
+             * CEL expressions have access to the contents of the API request, organized into CEL variables as well as some other useful variables:
+             *
+             * - 'object' - The object from the incoming request. The value is null for DELETE requests.
+             * - 'oldObject' - The existing object. The value is null for CREATE requests.
+             * - 'request' - Attributes of the API request([ref](/pkg/apis/admission/types.go#AdmissionRequest)).
+             * - 'params' - Parameter resource referred to by the policy binding being evaluated. Only populated if the policy has a ParamKind.
+             * - 'namespaceObject' - The namespace object that the incoming object belongs to. The value is null for cluster-scoped resources.
+             * - 'variables' - Map of composited variables, from its name to its lazily evaluated value.
+             *   For example, a variable named 'foo' can be accessed as 'variables.foo'.
+             * - 'authorizer' - A CEL Authorizer. May be used to perform authorization checks for the principal (user or service account) of the request.
+             *   See https://pkg.go.dev/k8s.io/apiserver/pkg/cel/library#Authz
+             * - 'authorizer.requestResource' - A CEL ResourceCheck constructed from the 'authorizer' and configured with the
+             *   request resource.
+             *
+             * CEL expressions have access to [Kubernetes CEL function libraries](https://kubernetes.io/docs/reference/using-api/cel/#cel-options-language-features-and-libraries)
+             * as well as:
+             *
+             * - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
+             *
+             * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible.
+             * Required.
+             */
+            expression: string;
         }
 
         /**
@@ -280,6 +524,306 @@ export namespace admissionregistration {
              * ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
              */
             resourceRules: outputs.admissionregistration.v1.NamedRuleWithOperationsPatch[];
+        }
+
+        /**
+         * MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain.
+         */
+        export interface MutatingAdmissionPolicy {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "admissionregistration.k8s.io/v1";
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "MutatingAdmissionPolicy";
+            /**
+             * metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+             */
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * spec defines the desired behavior of the MutatingAdmissionPolicy.
+             */
+            spec: outputs.admissionregistration.v1.MutatingAdmissionPolicySpec;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBinding binds the MutatingAdmissionPolicy with parametrized resources.
+         * MutatingAdmissionPolicyBinding and the optional parameter resource together define how cluster administrators
+         * configure policies for clusters.
+         *
+         * For a given admission request, each binding will cause its policy to be
+         * evaluated N times, where N is 1 for policies/bindings that don't use
+         * params, otherwise N is the number of parameters selected by the binding.
+         * Each evaluation is constrained by a [runtime cost budget](https://kubernetes.io/docs/reference/using-api/cel/#runtime-cost-budget).
+         *
+         * Adding/removing policies, bindings, or params can not affect whether a
+         * given (policy, binding, param) combination is within its own CEL budget.
+         */
+        export interface MutatingAdmissionPolicyBinding {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "admissionregistration.k8s.io/v1";
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "MutatingAdmissionPolicyBinding";
+            /**
+             * metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+             */
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * spec defines the desired behavior of the MutatingAdmissionPolicyBinding.
+             */
+            spec: outputs.admissionregistration.v1.MutatingAdmissionPolicyBindingSpec;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding.
+         */
+        export interface MutatingAdmissionPolicyBindingSpec {
+            /**
+             * matchResources limits what resources match this binding and may be mutated by it.
+             * Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and
+             * matchConditions before the resource may be mutated.
+             * When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints
+             * and matchConditions must match for the resource to be mutated.
+             * Additionally, matchResources.resourceRules are optional and do not constraint matching when unset.
+             * Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             */
+            matchResources: outputs.admissionregistration.v1.MatchResources;
+            /**
+             * paramRef specifies the parameter resource used to configure the admission control policy.
+             * It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy.
+             * If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied.
+             * If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+             */
+            paramRef: outputs.admissionregistration.v1.ParamRef;
+            /**
+             * policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to.
+             * If the referenced resource does not exist, this binding is considered invalid and will be ignored
+             * Required.
+             */
+            policyName: string;
+        }
+
+        /**
+         * MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding.
+         */
+        export interface MutatingAdmissionPolicyBindingSpecPatch {
+            /**
+             * matchResources limits what resources match this binding and may be mutated by it.
+             * Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and
+             * matchConditions before the resource may be mutated.
+             * When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints
+             * and matchConditions must match for the resource to be mutated.
+             * Additionally, matchResources.resourceRules are optional and do not constraint matching when unset.
+             * Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             */
+            matchResources: outputs.admissionregistration.v1.MatchResourcesPatch;
+            /**
+             * paramRef specifies the parameter resource used to configure the admission control policy.
+             * It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy.
+             * If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied.
+             * If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+             */
+            paramRef: outputs.admissionregistration.v1.ParamRefPatch;
+            /**
+             * policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to.
+             * If the referenced resource does not exist, this binding is considered invalid and will be ignored
+             * Required.
+             */
+            policyName: string;
+        }
+
+        /**
+         * MutatingAdmissionPolicySpec defines the desired behavior of the admission policy.
+         */
+        export interface MutatingAdmissionPolicySpec {
+            /**
+             * failurePolicy defines how to handle failures for the admission policy. Failures can
+             * occur from CEL expression parse errors, type check errors, runtime errors and invalid
+             * or mis-configured policy definitions or bindings.
+             *
+             * A policy is invalid if paramKind refers to a non-existent Kind.
+             * A binding is invalid if paramRef.name refers to a non-existent resource.
+             *
+             * failurePolicy does not define how validations that evaluate to false are handled.
+             *
+             * Allowed values are Ignore or Fail. Defaults to Fail.
+             */
+            failurePolicy: enums.admissionregistration.v1.FailurePolicy;
+            /**
+             * matchConditions is a list of conditions that must be met for a request to be validated.
+             * Match conditions filter requests that have already been matched by the matchConstraints.
+             * An empty list of matchConditions matches all requests.
+             * There are a maximum of 64 match conditions allowed.
+             *
+             * If a parameter object is provided, it can be accessed via the `params` handle in the same
+             * manner as validation expressions.
+             *
+             * The exact matching logic is (in order):
+             *   1. If ANY matchCondition evaluates to FALSE, the policy is skipped.
+             *   2. If ALL matchConditions evaluate to TRUE, the policy is evaluated.
+             *   3. If any matchCondition evaluates to an error (but none are FALSE):
+             *      - If failurePolicy=Fail, reject the request
+             *      - If failurePolicy=Ignore, the policy is skipped
+             */
+            matchConditions: outputs.admissionregistration.v1.MatchCondition[];
+            /**
+             * matchConstraints specifies what resources this policy is designed to validate.
+             * The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints.
+             * However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API
+             * MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             * Required.
+             */
+            matchConstraints: outputs.admissionregistration.v1.MatchResources;
+            /**
+             * mutations contain operations to perform on matching objects.
+             * mutations may not be empty; a minimum of one mutation is required.
+             * mutations are evaluated in order, and are reinvoked according to
+             * the reinvocationPolicy.
+             * The mutations of a policy are invoked for each binding of this policy
+             * and reinvocation of mutations occurs on a per binding basis.
+             */
+            mutations: outputs.admissionregistration.v1.Mutation[];
+            /**
+             * paramKind specifies the kind of resources used to parameterize this policy.
+             * If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions.
+             * If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied.
+             * If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+             */
+            paramKind: outputs.admissionregistration.v1.ParamKind;
+            /**
+             * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding
+             * as part of a single admission evaluation.
+             * Allowed values are "Never" and "IfNeeded".
+             *
+             * Never: These mutations will not be called more than once per binding in a single admission evaluation.
+             *
+             * IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of
+             * order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only
+             * reinvoked when mutations change the object after this mutation is invoked.
+             * Required.
+             */
+            reinvocationPolicy: enums.admissionregistration.v1.ReinvocationPolicy;
+            /**
+             * variables contain definitions of variables that can be used in composition of other expressions.
+             * Each variable is defined as a named CEL expression.
+             * The variables defined here will be available under `variables` in other expressions of the policy
+             * except matchConditions because matchConditions are evaluated before the rest of the policy.
+             *
+             * The expression of a variable can refer to other variables defined earlier in the list but not those after.
+             * Thus, variables must be sorted by the order of first appearance and acyclic.
+             */
+            variables: outputs.admissionregistration.v1.Variable[];
+        }
+
+        /**
+         * MutatingAdmissionPolicySpec defines the desired behavior of the admission policy.
+         */
+        export interface MutatingAdmissionPolicySpecPatch {
+            /**
+             * failurePolicy defines how to handle failures for the admission policy. Failures can
+             * occur from CEL expression parse errors, type check errors, runtime errors and invalid
+             * or mis-configured policy definitions or bindings.
+             *
+             * A policy is invalid if paramKind refers to a non-existent Kind.
+             * A binding is invalid if paramRef.name refers to a non-existent resource.
+             *
+             * failurePolicy does not define how validations that evaluate to false are handled.
+             *
+             * Allowed values are Ignore or Fail. Defaults to Fail.
+             */
+            failurePolicy: enums.admissionregistration.v1.FailurePolicy;
+            /**
+             * matchConditions is a list of conditions that must be met for a request to be validated.
+             * Match conditions filter requests that have already been matched by the matchConstraints.
+             * An empty list of matchConditions matches all requests.
+             * There are a maximum of 64 match conditions allowed.
+             *
+             * If a parameter object is provided, it can be accessed via the `params` handle in the same
+             * manner as validation expressions.
+             *
+             * The exact matching logic is (in order):
+             *   1. If ANY matchCondition evaluates to FALSE, the policy is skipped.
+             *   2. If ALL matchConditions evaluate to TRUE, the policy is evaluated.
+             *   3. If any matchCondition evaluates to an error (but none are FALSE):
+             *      - If failurePolicy=Fail, reject the request
+             *      - If failurePolicy=Ignore, the policy is skipped
+             */
+            matchConditions: outputs.admissionregistration.v1.MatchConditionPatch[];
+            /**
+             * matchConstraints specifies what resources this policy is designed to validate.
+             * The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints.
+             * However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API
+             * MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding.
+             * The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched.
+             * '*' matches CREATE, UPDATE and CONNECT.
+             * Required.
+             */
+            matchConstraints: outputs.admissionregistration.v1.MatchResourcesPatch;
+            /**
+             * mutations contain operations to perform on matching objects.
+             * mutations may not be empty; a minimum of one mutation is required.
+             * mutations are evaluated in order, and are reinvoked according to
+             * the reinvocationPolicy.
+             * The mutations of a policy are invoked for each binding of this policy
+             * and reinvocation of mutations occurs on a per binding basis.
+             */
+            mutations: outputs.admissionregistration.v1.MutationPatch[];
+            /**
+             * paramKind specifies the kind of resources used to parameterize this policy.
+             * If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions.
+             * If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied.
+             * If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+             */
+            paramKind: outputs.admissionregistration.v1.ParamKindPatch;
+            /**
+             * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding
+             * as part of a single admission evaluation.
+             * Allowed values are "Never" and "IfNeeded".
+             *
+             * Never: These mutations will not be called more than once per binding in a single admission evaluation.
+             *
+             * IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of
+             * order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only
+             * reinvoked when mutations change the object after this mutation is invoked.
+             * Required.
+             */
+            reinvocationPolicy: enums.admissionregistration.v1.ReinvocationPolicy;
+            /**
+             * variables contain definitions of variables that can be used in composition of other expressions.
+             * Each variable is defined as a named CEL expression.
+             * The variables defined here will be available under `variables` in other expressions of the policy
+             * except matchConditions because matchConditions are evaluated before the rest of the policy.
+             *
+             * The expression of a variable can refer to other variables defined earlier in the list but not those after.
+             * Thus, variables must be sorted by the order of first appearance and acyclic.
+             */
+            variables: outputs.admissionregistration.v1.VariablePatch[];
         }
 
         /**
@@ -536,6 +1080,54 @@ export namespace admissionregistration {
              * TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds.
              */
             timeoutSeconds: number;
+        }
+
+        /**
+         * Mutation specifies the CEL expression which is used to apply the Mutation.
+         */
+        export interface Mutation {
+            /**
+             * applyConfiguration defines the desired configuration values of an object.
+             * The configuration is applied to the admission object using
+             * [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff).
+             * A CEL expression is used to create apply configuration.
+             */
+            applyConfiguration: outputs.admissionregistration.v1.ApplyConfiguration;
+            /**
+             * jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object.
+             * A CEL expression is used to create the JSON patch.
+             */
+            jsonPatch: outputs.admissionregistration.v1.JSONPatch;
+            /**
+             * patchType indicates the patch strategy used.
+             * Allowed values are "ApplyConfiguration" and "JSONPatch".
+             * Required.
+             */
+            patchType: enums.admissionregistration.v1.PatchType;
+        }
+
+        /**
+         * Mutation specifies the CEL expression which is used to apply the Mutation.
+         */
+        export interface MutationPatch {
+            /**
+             * applyConfiguration defines the desired configuration values of an object.
+             * The configuration is applied to the admission object using
+             * [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff).
+             * A CEL expression is used to create apply configuration.
+             */
+            applyConfiguration: outputs.admissionregistration.v1.ApplyConfigurationPatch;
+            /**
+             * jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object.
+             * A CEL expression is used to create the JSON patch.
+             */
+            jsonPatch: outputs.admissionregistration.v1.JSONPatchPatch;
+            /**
+             * patchType indicates the patch strategy used.
+             * Allowed values are "ApplyConfiguration" and "JSONPatch".
+             * Required.
+             */
+            patchType: enums.admissionregistration.v1.PatchType;
         }
 
         /**
@@ -4896,6 +5488,16 @@ export namespace meta {
              * Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
              */
             selfLink: string;
+            /**
+             * shardInfo is set when the list is a filtered subset of the full collection,
+             * as selected by a shard selector on the request. It echoes back the selector
+             * so clients can verify which shard they received and merge sharded responses.
+             * Clients should not cache sharded list responses as a full representation
+             * of the collection.
+             *
+             * This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
+             */
+            shardInfo: outputs.meta.v1.ShardInfo;
         }
 
         /**
@@ -5196,6 +5798,1011 @@ export namespace meta {
              * UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
              */
             uid: string;
+        }
+
+        /**
+         * ShardInfo describes the shard selector that was applied to produce a list response.
+         * Its presence on a list response indicates the list is a filtered subset.
+         */
+        export interface ShardInfo {
+            /**
+             * selector is the shard selector string from the request, echoed back so clients
+             * can verify which shard they received and merge responses from multiple shards.
+             */
+            selector: string;
+        }
+
+    }
+}
+
+export namespace ocm {
+    export namespace v1 {
+        /**
+         * BindingOverrides defines the overrides for the subjects.
+         */
+        export interface BindingOverrides {
+            /**
+             * RemediationAction overrides the policy remediationAction on target clusters. This parameter is
+             * optional. If you set it, you must set it to "enforce".
+             */
+            remediationAction: enums.ocm.v1.BindingOverridesRemediationAction;
+        }
+
+        /**
+         * BindingOverrides defines the overrides for the subjects.
+         */
+        export interface BindingOverridesPatch {
+            /**
+             * RemediationAction overrides the policy remediationAction on target clusters. This parameter is
+             * optional. If you set it, you must set it to "enforce".
+             */
+            remediationAction: enums.ocm.v1.BindingOverridesRemediationAction;
+        }
+
+        /**
+         * ComplianceHistory reports a compliance message from a given time and event.
+         */
+        export interface ComplianceHistory {
+            /**
+             * EventName is the name of the event attached to the message.
+             */
+            eventName: string;
+            /**
+             * LastTimestamp is the timestamp of the event that reported the message.
+             */
+            lastTimestamp: string;
+            /**
+             * Message is the compliance message resulting from evaluating the policy resource.
+             */
+            message: string;
+        }
+
+        /**
+         * ComplianceHistory reports a compliance message from a given time and event.
+         */
+        export interface ComplianceHistoryPatch {
+            /**
+             * EventName is the name of the event attached to the message.
+             */
+            eventName: string;
+            /**
+             * LastTimestamp is the timestamp of the event that reported the message.
+             */
+            lastTimestamp: string;
+            /**
+             * Message is the compliance message resulting from evaluating the policy resource.
+             */
+            message: string;
+        }
+
+        /**
+         * CompliancePerClusterStatus reports the name of a managed cluster and its compliance state for
+         * this policy.
+         */
+        export interface CompliancePerClusterStatus {
+            clustername: string;
+            clusternamespace: string;
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+        }
+
+        /**
+         * CompliancePerClusterStatus reports the name of a managed cluster and its compliance state for
+         * this policy.
+         */
+        export interface CompliancePerClusterStatusPatch {
+            clustername: string;
+            clusternamespace: string;
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+        }
+
+        /**
+         * DetailsPerTemplate reports the current compliance state and list of recent compliance messages
+         * for a given policy template.
+         */
+        export interface DetailsPerTemplate {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+            history: outputs.ocm.v1.ComplianceHistory[];
+            templateMeta: outputs.meta.v1.ObjectMeta;
+        }
+
+        /**
+         * DetailsPerTemplate reports the current compliance state and list of recent compliance messages
+         * for a given policy template.
+         */
+        export interface DetailsPerTemplatePatch {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of the policy.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+            history: outputs.ocm.v1.ComplianceHistoryPatch[];
+            templateMeta: outputs.meta.v1.ObjectMetaPatch;
+        }
+
+        export interface HubTemplateOptions {
+            /**
+             * ServiceAccountName is the name of a service account in the same namespace as the policy to use for all hub
+             * template lookups. The service account must have list and watch permissions on any object the hub templates
+             * look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
+             * to the `ManagedCluster` object associated with the propagated policy.
+             */
+            serviceAccountName: string;
+        }
+
+        export interface HubTemplateOptionsPatch {
+            /**
+             * ServiceAccountName is the name of a service account in the same namespace as the policy to use for all hub
+             * template lookups. The service account must have list and watch permissions on any object the hub templates
+             * look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
+             * to the `ManagedCluster` object associated with the propagated policy.
+             */
+            serviceAccountName: string;
+        }
+
+        /**
+         * Placement reports how and what managed cluster placement resources are attached to the policy.
+         */
+        export interface Placement {
+            /**
+             * Decisions is the list of managed clusters returned by the placement resource for this binding.
+             */
+            decisions: outputs.ocm.v1.PlacementDecision[];
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement: string;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy.
+             */
+            placementBinding: string;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule: string;
+            /**
+             * PolicySet is the name of the policy set containing this policy and bound to the placement. If
+             * specified, then for this placement the policy is being propagated through this policy set
+             * rather than the policy being bound directly to a placement and propagated individually.
+             */
+            policySet: string;
+        }
+
+        /**
+         * PlacementBinding is the schema for the placementbindings API. A PlacementBinding resource binds a
+         * managed cluster placement resource to a policy or policy set, along with configurable overrides.
+         */
+        export interface PlacementBinding {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "policy.open-cluster-management.io/v1";
+            /**
+             * BindingOverrides defines the overrides for the subjects.
+             */
+            bindingOverrides: outputs.ocm.v1.BindingOverrides;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "PlacementBinding";
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+             * the placement binding.
+             */
+            placementRef: outputs.ocm.v1.PlacementSubject;
+            /**
+             * PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+             */
+            status: any;
+            /**
+             * SubFilter provides the ability to apply overrides to a subset of bound clusters when multiple
+             * placement bindings are used to bind a policy to placements. When set, only the overrides will be
+             * applied to the clusters bound by this placement binding but it will not be considered for placing
+             * the policy. This parameter is optional. If you set it, you must set it to "restricted".
+             */
+            subFilter: enums.ocm.v1.SubFilter;
+            subjects: outputs.ocm.v1.Subject[];
+        }
+
+        /**
+         * PlacementDecision is the cluster name returned by the placement resource.
+         */
+        export interface PlacementDecision {
+            clusterName: string;
+            clusterNamespace: string;
+        }
+
+        /**
+         * PlacementDecision is the cluster name returned by the placement resource.
+         */
+        export interface PlacementDecisionPatch {
+            clusterName: string;
+            clusterNamespace: string;
+        }
+
+        /**
+         * Placement reports how and what managed cluster placement resources are attached to the policy.
+         */
+        export interface PlacementPatch {
+            /**
+             * Decisions is the list of managed clusters returned by the placement resource for this binding.
+             */
+            decisions: outputs.ocm.v1.PlacementDecisionPatch[];
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement: string;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy.
+             */
+            placementBinding: string;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule: string;
+            /**
+             * PolicySet is the name of the policy set containing this policy and bound to the placement. If
+             * specified, then for this placement the policy is being propagated through this policy set
+             * rather than the policy being bound directly to a placement and propagated individually.
+             */
+            policySet: string;
+        }
+
+        /**
+         * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+         * the placement binding.
+         */
+        export interface PlacementSubject {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
+             * PlacementRule (deprecated).
+             */
+            apiGroup: enums.ocm.v1.PlacementSubjectApiGroup;
+            /**
+             * Kind is the kind of the placement resource. Must be set to either "Placement" or
+             * "PlacementRule" (deprecated).
+             */
+            kind: enums.ocm.v1.PlacementSubjectKind;
+            /**
+             * Name is the name of the placement resource being bound.
+             */
+            name: string;
+        }
+
+        /**
+         * PlacementSubject defines the placement resource that is being bound to the subjects defined in
+         * the placement binding.
+         */
+        export interface PlacementSubjectPatch {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
+             * PlacementRule (deprecated).
+             */
+            apiGroup: enums.ocm.v1.PlacementSubjectApiGroup;
+            /**
+             * Kind is the kind of the placement resource. Must be set to either "Placement" or
+             * "PlacementRule" (deprecated).
+             */
+            kind: enums.ocm.v1.PlacementSubjectKind;
+            /**
+             * Name is the name of the placement resource being bound.
+             */
+            name: string;
+        }
+
+        /**
+         * Policy is the schema for the policies API. Policy wraps other policy engine resources in its
+         * "policy-templates" array in order to deliver the resources to managed clusters.
+         */
+        export interface Policy {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "policy.open-cluster-management.io/v1";
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "Policy";
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+             * clusters.
+             */
+            spec: outputs.ocm.v1.PolicySpec;
+            /**
+             * PolicyStatus reports the observed status of the policy resulting from its policy templates.
+             */
+            status: outputs.ocm.v1.PolicyStatus;
+        }
+
+        /**
+         * Each PolicyDependency defines an object reference which must be in a certain compliance
+         * state before the policy should be created.
+         */
+        export interface PolicyDependency {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: string;
+            /**
+             * Compliance is the required ComplianceState of the object that the policy depends on, at the
+             * following path, .status.compliant.
+             */
+            compliance: enums.ocm.v1.ComplianceState;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: string;
+            /**
+             * Name is the name of the object that the policy depends on.
+             */
+            name: string;
+            /**
+             * Namespace is the namespace of the object that the policy depends on (optional).
+             */
+            namespace: string;
+        }
+
+        /**
+         * Each PolicyDependency defines an object reference which must be in a certain compliance
+         * state before the policy should be created.
+         */
+        export interface PolicyDependencyPatch {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: string;
+            /**
+             * Compliance is the required ComplianceState of the object that the policy depends on, at the
+             * following path, .status.compliant.
+             */
+            compliance: enums.ocm.v1.ComplianceState;
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: string;
+            /**
+             * Name is the name of the object that the policy depends on.
+             */
+            name: string;
+            /**
+             * Namespace is the namespace of the object that the policy depends on (optional).
+             */
+            namespace: string;
+        }
+
+        /**
+         * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+         * clusters.
+         */
+        export interface PolicySpec {
+            /**
+             * CopyPolicyMetadata specifies whether the labels and annotations of a policy should be copied
+             * when replicating the policy to a managed cluster. If set to "true", all of the labels and
+             * annotations of the policy are copied to the replicated policy. If set to "false", only the
+             * policy framework-specific policy labels and annotations are copied to the replicated policy.
+             * This setting is useful if there is tracking for metadata that should only exist on the root
+             * policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
+             * definition since Argo CD uses metadata for tracking that should not be replicated. The default
+             * value is "true".
+             */
+            copyPolicyMetadata: boolean;
+            /**
+             * PolicyDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policies to the managed clusters.
+             */
+            dependencies: outputs.ocm.v1.PolicyDependency[];
+            /**
+             * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
+             * the policy is removed from managed clusters.
+             */
+            disabled: boolean;
+            /**
+             * HubTemplateOptions changes the default behavior of hub templates.
+             */
+            hubTemplateOptions: outputs.ocm.v1.HubTemplateOptions;
+            /**
+             * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
+             * clusters along with configurations on how it should be applied.
+             *
+             * In Kubernetes this field is called "policy-templates".
+             */
+            policyTemplates: outputs.ocm.v1.PolicyTemplate[];
+            /**
+             * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
+             * and "inform". If specified, the value that is defined overrides any remediationAction parameter
+             * defined in the child policies in the "policy-templates" section. Important: Not all policy
+             * engine kinds support the enforce feature.
+             */
+            remediationAction: enums.ocm.v1.RemediationAction;
+        }
+
+        /**
+         * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+         * clusters.
+         */
+        export interface PolicySpecPatch {
+            /**
+             * CopyPolicyMetadata specifies whether the labels and annotations of a policy should be copied
+             * when replicating the policy to a managed cluster. If set to "true", all of the labels and
+             * annotations of the policy are copied to the replicated policy. If set to "false", only the
+             * policy framework-specific policy labels and annotations are copied to the replicated policy.
+             * This setting is useful if there is tracking for metadata that should only exist on the root
+             * policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
+             * definition since Argo CD uses metadata for tracking that should not be replicated. The default
+             * value is "true".
+             */
+            copyPolicyMetadata: boolean;
+            /**
+             * PolicyDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policies to the managed clusters.
+             */
+            dependencies: outputs.ocm.v1.PolicyDependencyPatch[];
+            /**
+             * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
+             * the policy is removed from managed clusters.
+             */
+            disabled: boolean;
+            /**
+             * HubTemplateOptions changes the default behavior of hub templates.
+             */
+            hubTemplateOptions: outputs.ocm.v1.HubTemplateOptionsPatch;
+            /**
+             * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
+             * clusters along with configurations on how it should be applied.
+             *
+             * In Kubernetes this field is called "policy-templates".
+             */
+            policyTemplates: outputs.ocm.v1.PolicyTemplatePatch[];
+            /**
+             * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
+             * and "inform". If specified, the value that is defined overrides any remediationAction parameter
+             * defined in the child policies in the "policy-templates" section. Important: Not all policy
+             * engine kinds support the enforce feature.
+             */
+            remediationAction: enums.ocm.v1.RemediationAction;
+        }
+
+        /**
+         * PolicyStatus reports the observed status of the policy resulting from its policy templates.
+         */
+        export interface PolicyStatus {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of this policy. This
+             * status field is only used in the replicated policy in the managed cluster namespace.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+            /**
+             * Details is the list of compliance details for each policy template definition. This status
+             * field is only used in the replicated policy in the managed cluster namespace.
+             */
+            details: outputs.ocm.v1.DetailsPerTemplate[];
+            /**
+             * Placement is a list of managed cluster placement resources bound to the policy. This status
+             * field is only used in the root policy on the hub cluster.
+             */
+            placement: outputs.ocm.v1.Placement[];
+            /**
+             * Status is a list of managed clusters and the current compliance state of each one. This
+             * status field is only used in the root policy on the hub cluster.
+             */
+            status: outputs.ocm.v1.CompliancePerClusterStatus[];
+        }
+
+        /**
+         * PolicyStatus reports the observed status of the policy resulting from its policy templates.
+         */
+        export interface PolicyStatusPatch {
+            /**
+             * ComplianceState reports the observed status resulting from the definitions of this policy. This
+             * status field is only used in the replicated policy in the managed cluster namespace.
+             */
+            compliant: enums.ocm.v1.ComplianceState;
+            /**
+             * Details is the list of compliance details for each policy template definition. This status
+             * field is only used in the replicated policy in the managed cluster namespace.
+             */
+            details: outputs.ocm.v1.DetailsPerTemplatePatch[];
+            /**
+             * Placement is a list of managed cluster placement resources bound to the policy. This status
+             * field is only used in the root policy on the hub cluster.
+             */
+            placement: outputs.ocm.v1.PlacementPatch[];
+            /**
+             * Status is a list of managed clusters and the current compliance state of each one. This
+             * status field is only used in the root policy on the hub cluster.
+             */
+            status: outputs.ocm.v1.CompliancePerClusterStatusPatch[];
+        }
+
+        /**
+         * PolicyTemplate is the definition of the policy engine resource to apply to the managed cluster,
+         * along with configurations on how it should be applied.
+         */
+        export interface PolicyTemplate {
+            /**
+             * ExtraDependencies is additional PolicyDependencies that only apply to this policy template.
+             * ExtraDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policy template to the managed
+             * clusters.
+             */
+            extraDependencies: outputs.ocm.v1.PolicyDependency[];
+            /**
+             * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
+             * template when calculating the overall policy status. The default value is "false" to not ignore a
+             * "Pending" status.
+             */
+            ignorePending: boolean;
+            /**
+             * A Kubernetes object defining the policy to apply to a managed cluster
+             */
+            objectDefinition: any;
+        }
+
+        /**
+         * PolicyTemplate is the definition of the policy engine resource to apply to the managed cluster,
+         * along with configurations on how it should be applied.
+         */
+        export interface PolicyTemplatePatch {
+            /**
+             * ExtraDependencies is additional PolicyDependencies that only apply to this policy template.
+             * ExtraDependencies is a list of dependency objects detailed with extra considerations for
+             * compliance that should be fulfilled before applying the policy template to the managed
+             * clusters.
+             */
+            extraDependencies: outputs.ocm.v1.PolicyDependencyPatch[];
+            /**
+             * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
+             * template when calculating the overall policy status. The default value is "false" to not ignore a
+             * "Pending" status.
+             */
+            ignorePending: boolean;
+            /**
+             * A Kubernetes object defining the policy to apply to a managed cluster
+             */
+            objectDefinition: any;
+        }
+
+        /**
+         * Subject defines the resource to bind to the placement resource.
+         */
+        export interface Subject {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "policy.open-cluster-management.io".
+             */
+            apiGroup: enums.ocm.v1.SubjectApiGroup;
+            /**
+             * Kind is the kind of the object to bind to the placement resource. Must be set to either
+             * "Policy" or "PolicySet".
+             */
+            kind: enums.ocm.v1.SubjectKind;
+            /**
+             * Name is the name of the policy or policy set to bind to the placement resource.
+             */
+            name: string;
+        }
+
+        /**
+         * Subject defines the resource to bind to the placement resource.
+         */
+        export interface SubjectPatch {
+            /**
+             * APIGroup is the API group to which the kind belongs. Must be set to
+             * "policy.open-cluster-management.io".
+             */
+            apiGroup: enums.ocm.v1.SubjectApiGroup;
+            /**
+             * Kind is the kind of the object to bind to the placement resource. Must be set to either
+             * "Policy" or "PolicySet".
+             */
+            kind: enums.ocm.v1.SubjectKind;
+            /**
+             * Name is the name of the policy or policy set to bind to the placement resource.
+             */
+            name: string;
+        }
+
+    }
+
+    export namespace v1beta1 {
+        /**
+         * AutomationDef defines the automation to invoke.
+         */
+        export interface AutomationDef {
+            /**
+             * ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+             */
+            extra_vars: any;
+            /**
+             * JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
+             * has finished.
+             */
+            jobTtl: number;
+            /**
+             * Name of the Ansible Template to run in Ansible Automation Platform as a job.
+             */
+            name: string;
+            /**
+             * The maximum number of violating cluster contexts that are provided to the Ansible job as
+             * extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
+             * is "1000".
+             */
+            policyViolationsLimit: number;
+            /**
+             * TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+             */
+            secret: string;
+            /**
+             * Type of the automation to invoke
+             */
+            type: string;
+        }
+
+        /**
+         * AutomationDef defines the automation to invoke.
+         */
+        export interface AutomationDefPatch {
+            /**
+             * ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+             */
+            extra_vars: any;
+            /**
+             * JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
+             * has finished.
+             */
+            jobTtl: number;
+            /**
+             * Name of the Ansible Template to run in Ansible Automation Platform as a job.
+             */
+            name: string;
+            /**
+             * The maximum number of violating cluster contexts that are provided to the Ansible job as
+             * extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
+             * is "1000".
+             */
+            policyViolationsLimit: number;
+            /**
+             * TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+             */
+            secret: string;
+            /**
+             * Type of the automation to invoke
+             */
+            type: string;
+        }
+
+        /**
+         * ClusterEvent shows the PolicyAutomation event on each target cluster.
+         */
+        export interface ClusterEvent {
+            /**
+             * AutomationStartTime is the policy automation start time for everyEvent mode.
+             */
+            automationStartTime: string;
+            /**
+             * EventTime is the last policy compliance transition event time.
+             */
+            eventTime: string;
+        }
+
+        /**
+         * ClusterEvent shows the PolicyAutomation event on each target cluster.
+         */
+        export interface ClusterEventPatch {
+            /**
+             * AutomationStartTime is the policy automation start time for everyEvent mode.
+             */
+            automationStartTime: string;
+            /**
+             * EventTime is the last policy compliance transition event time.
+             */
+            eventTime: string;
+        }
+
+        /**
+         * PolicyAutomation is the schema for the policyautomations API. PolicyAutomation configures
+         * creation of an AnsibleJob, from the tower.ansible.com API group, to initiate Ansible to run upon
+         * noncompliant events of the attached policy, or when you manually initiate the run with the
+         * "policy.open-cluster-management.io/rerun=true" annotation.
+         */
+        export interface PolicyAutomation {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "policy.open-cluster-management.io/v1beta1";
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "PolicyAutomation";
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+             */
+            spec: outputs.ocm.v1beta1.PolicyAutomationSpec;
+            /**
+             * PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+             */
+            status: outputs.ocm.v1beta1.PolicyAutomationStatus;
+        }
+
+        /**
+         * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+         */
+        export interface PolicyAutomationSpec {
+            /**
+             * AutomationDef defines the automation to invoke.
+             */
+            automationDef: outputs.ocm.v1beta1.AutomationDef;
+            /**
+             * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
+             * to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
+             * default value is "0".
+             */
+            delayAfterRunSeconds: number;
+            /**
+             * EventHook specifies the compliance state that initiates automation. This must be set to
+             * "noncompliant".
+             *
+             * The server's default is `"noncompliant"`.
+             */
+            eventHook: enums.ocm.v1beta1.PolicyAutomationSpecEventHook;
+            /**
+             * Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
+             * and "disabled".
+             */
+            mode: enums.ocm.v1beta1.PolicyAutomationMode;
+            /**
+             * PolicyRef is the name of the policy that this automation resource is bound to.
+             */
+            policyRef: string;
+            /**
+             * RescanAfter is reserved for future use and should not be set.
+             */
+            rescanAfter: string;
+        }
+
+        /**
+         * PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+         */
+        export interface PolicyAutomationSpecPatch {
+            /**
+             * AutomationDef defines the automation to invoke.
+             */
+            automationDef: outputs.ocm.v1beta1.AutomationDefPatch;
+            /**
+             * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
+             * to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
+             * default value is "0".
+             */
+            delayAfterRunSeconds: number;
+            /**
+             * EventHook specifies the compliance state that initiates automation. This must be set to
+             * "noncompliant".
+             *
+             * The server's default is `"noncompliant"`.
+             */
+            eventHook: enums.ocm.v1beta1.PolicyAutomationSpecEventHook;
+            /**
+             * Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
+             * and "disabled".
+             */
+            mode: enums.ocm.v1beta1.PolicyAutomationMode;
+            /**
+             * PolicyRef is the name of the policy that this automation resource is bound to.
+             */
+            policyRef: string;
+            /**
+             * RescanAfter is reserved for future use and should not be set.
+             */
+            rescanAfter: string;
+        }
+
+        /**
+         * PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+         */
+        export interface PolicyAutomationStatus {
+            /**
+             * Cluster name as the key of ClustersWithEvent
+             */
+            clustersWithEvent: {[key: string]: outputs.ocm.v1beta1.ClusterEvent};
+        }
+
+        /**
+         * PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+         */
+        export interface PolicyAutomationStatusPatch {
+            /**
+             * Cluster name as the key of ClustersWithEvent
+             */
+            clustersWithEvent: {[key: string]: outputs.ocm.v1beta1.ClusterEventPatch};
+        }
+
+        /**
+         * PolicySet is the schema for the policysets API. A policy set is a logical grouping of policies
+         * from the same namespace. The policy set is bound to a placement resource and applies the
+         * placement to all policies within the set. The status reports the overall compliance of the set.
+         */
+        export interface PolicySet {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object.
+             * Servers should convert recognized schemas to the latest internal value, and
+             * may reject unrecognized values.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "policy.open-cluster-management.io/v1beta1";
+            /**
+             * Kind is a string value representing the REST resource this object represents.
+             * Servers may infer this from the endpoint the client submits requests to.
+             * Cannot be updated.
+             * In CamelCase.
+             * More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "PolicySet";
+            metadata: outputs.meta.v1.ObjectMeta;
+            /**
+             * PolicySetSpec defines the group of policies to be included in the policy set.
+             */
+            spec: outputs.ocm.v1beta1.PolicySetSpec;
+            /**
+             * PolicySetStatus reports the observed status of the policy set resulting from its policies.
+             */
+            status: outputs.ocm.v1beta1.PolicySetStatus;
+        }
+
+        /**
+         * PolicySetSpec defines the group of policies to be included in the policy set.
+         */
+        export interface PolicySetSpec {
+            /**
+             * Description is the description of this policy set.
+             */
+            description: string;
+            /**
+             * Policies is a list of policy names that are contained within the policy set.
+             */
+            policies: string[];
+        }
+
+        /**
+         * PolicySetSpec defines the group of policies to be included in the policy set.
+         */
+        export interface PolicySetSpecPatch {
+            /**
+             * Description is the description of this policy set.
+             */
+            description: string;
+            /**
+             * Policies is a list of policy names that are contained within the policy set.
+             */
+            policies: string[];
+        }
+
+        /**
+         * PolicySetStatus reports the observed status of the policy set resulting from its policies.
+         */
+        export interface PolicySetStatus {
+            /**
+             * Compliant reports the observed status resulting from the compliance of the policies within.
+             */
+            compliant: enums.ocm.v1beta1.ComplianceState;
+            placement: outputs.ocm.v1beta1.PolicySetStatusPlacement[];
+            /**
+             * StatusMessge reports the current state while determining the compliance of the policy set.
+             */
+            statusMessage: string;
+        }
+
+        /**
+         * PolicySetStatus reports the observed status of the policy set resulting from its policies.
+         */
+        export interface PolicySetStatusPatch {
+            /**
+             * Compliant reports the observed status resulting from the compliance of the policies within.
+             */
+            compliant: enums.ocm.v1beta1.ComplianceState;
+            placement: outputs.ocm.v1beta1.PolicySetStatusPlacementPatch[];
+            /**
+             * StatusMessge reports the current state while determining the compliance of the policy set.
+             */
+            statusMessage: string;
+        }
+
+        /**
+         * PolicySetStatusPlacement reports how and what managed cluster placement resources are attached to
+         * the policy set.
+         */
+        export interface PolicySetStatusPlacement {
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement: string;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy
+             * set.
+             */
+            placementBinding: string;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule: string;
+        }
+
+        /**
+         * PolicySetStatusPlacement reports how and what managed cluster placement resources are attached to
+         * the policy set.
+         */
+        export interface PolicySetStatusPlacementPatch {
+            /**
+             * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
+             * API group, that is bound to the policy.
+             */
+            placement: string;
+            /**
+             * PlacementBinding is the name of the PlacementBinding resource, from the
+             * policies.open-cluster-management.io API group, that binds the placement resource to the policy
+             * set.
+             */
+            placementBinding: string;
+            /**
+             * PlacementRule (deprecated) is the name of the PlacementRule resource, from the
+             * apps.open-cluster-management.io API group, that is bound to the policy.
+             */
+            placementRule: string;
         }
 
     }

@@ -76,7 +76,7 @@ export class MutatingAdmissionPolicy extends pulumi.CustomResource {
             resourceInputs["spec"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicy" }] };
+        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicy" }, { type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicy" }] };
         opts = pulumi.mergeOptions(opts, aliasOpts);
         super(MutatingAdmissionPolicy.__pulumiType, name, resourceInputs, opts);
     }

@@ -80,7 +80,7 @@ export class MutatingAdmissionPolicyBinding extends pulumi.CustomResource {
             resourceInputs["spec"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyBinding" }] };
+        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicyBinding" }, { type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyBinding" }] };
         opts = pulumi.mergeOptions(opts, aliasOpts);
         super(MutatingAdmissionPolicyBinding.__pulumiType, name, resourceInputs, opts);
     }

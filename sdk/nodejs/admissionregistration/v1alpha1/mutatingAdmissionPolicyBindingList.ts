@@ -81,7 +81,7 @@ export class MutatingAdmissionPolicyBindingList extends pulumi.CustomResource {
             resourceInputs["metadata"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyBindingList" }] };
+        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicyBindingList" }, { type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyBindingList" }] };
         opts = pulumi.mergeOptions(opts, aliasOpts);
         super(MutatingAdmissionPolicyBindingList.__pulumiType, name, resourceInputs, opts);
     }

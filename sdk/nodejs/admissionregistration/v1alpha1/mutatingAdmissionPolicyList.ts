@@ -81,7 +81,7 @@ export class MutatingAdmissionPolicyList extends pulumi.CustomResource {
             resourceInputs["metadata"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyList" }] };
+        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicyList" }, { type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyList" }] };
         opts = pulumi.mergeOptions(opts, aliasOpts);
         super(MutatingAdmissionPolicyList.__pulumiType, name, resourceInputs, opts);
     }

@@ -78,7 +78,7 @@ export class MutatingAdmissionPolicyPatch extends pulumi.CustomResource {
             resourceInputs["spec"] = undefined /*out*/;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
-        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyPatch" }] };
+        const aliasOpts = { aliases: [{ type: "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicyPatch" }, { type: "k8spolicy:admissionregistration.k8s.io/v1beta1:MutatingAdmissionPolicyPatch" }] };
         opts = pulumi.mergeOptions(opts, aliasOpts);
         super(MutatingAdmissionPolicyPatch.__pulumiType, name, resourceInputs, opts);
     }

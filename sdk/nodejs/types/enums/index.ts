@@ -4,11 +4,13 @@
 // Export sub-modules:
 import * as admissionregistration from "./admissionregistration";
 import * as meta from "./meta";
+import * as ocm from "./ocm";
 import * as policy from "./policy";
 
 export {
     admissionregistration,
     meta,
+    ocm,
     policy,
 };
 

@@ -45,6 +45,16 @@ export const ParameterNotFoundAction = {
  */
 export type ParameterNotFoundAction = (typeof ParameterNotFoundAction)[keyof typeof ParameterNotFoundAction];
 
+export const PatchType = {
+    ApplyConfiguration: "ApplyConfiguration",
+    JSONPatch: "JSONPatch",
+} as const;
+
+/**
+ * The values of `patchType`.
+ */
+export type PatchType = (typeof PatchType)[keyof typeof PatchType];
+
 export const ReinvocationPolicy = {
     IfNeeded: "IfNeeded",
     Never: "Never",
