@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/version/version.go)
 PROGRAMS := $(notdir $(wildcard cmd/*))
-LANGUAGES := nodejs
+LANGUAGES := nodejs,java,kotlin
 LINT_TARGETS := lint-go lint-typescript
 TEST_DEPS := tools build nodejs-runner
 

@@ -4,6 +4,8 @@ import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/goapi"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/java"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/kotlin"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/nodejs"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
@@ -19,9 +21,9 @@ func emitters() map[string]emitter {
 
 		"goapi": goapi.Generate,
 
-		// java
+		"java": java.Generate,
 
-		// kotlin
+		"kotlin": kotlin.Generate,
 
 		"nodejs": nodejs.Generate,
 

@@ -1,0 +1,117 @@
+package guardrails
+
+import com.pulumi.Context
+import com.pulumi.Pulumi
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.ValidatingWebhookConfiguration
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.enums.FailurePolicy
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.enums.Operation
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingAdmissionPolicy
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingAdmissionPolicyBinding
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfiguration
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfigurationPatch
+import com.pulumi.k8spolicy.policy.v1.kotlin.podDisruptionBudget
+
+fun main() {
+    Pulumi.run { ctx ->
+        limitReplicas()
+        guardImages(ctx)
+        patchBaseline(ctx)
+    }
+}
+
+// A policy does nothing until a binding names it.
+fun limitReplicas() {
+    val policy =
+        validatingAdmissionPolicy("replica-limit") {
+            args {
+                metadata { name("replica-limit") }
+                spec {
+                    failurePolicy(FailurePolicy.Fail)
+                    matchConstraints {
+                        resourceRules {
+                            apiGroups("apps")
+                            apiVersions("v1")
+                            operations(Operation.Create, Operation.Update)
+                            resources("deployments")
+                        }
+                    }
+                    validations {
+                        expression("object.spec.replicas <= 5")
+                        message("at most 5 replicas")
+                    }
+                }
+            }
+        }
+
+    validatingAdmissionPolicyBinding("replica-limit") {
+        args {
+            metadata { name("replica-limit") }
+            spec {
+                policyName(policy.metadata.applyValue { it.name })
+                validationActions("Deny")
+            }
+        }
+    }
+}
+
+// The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
+fun guardImages(ctx: Context) {
+    val guard =
+        validatingWebhookConfiguration("image-guard") {
+            args {
+                metadata { name("image-guard") }
+                webhooks {
+                    name("images.example.com")
+                    admissionReviewVersions("v1")
+                    sideEffects("None")
+                    failurePolicy(FailurePolicy.Fail)
+                    clientConfig {
+                        service {
+                            namespace("image-guard")
+                            name("image-guard")
+                            path("/validate")
+                        }
+                        caBundle(ctx.config().requireSecret("caBundle"))
+                    }
+                    namespaceSelector { matchLabels("image-guard" to "enabled") }
+                    rules {
+                        apiGroups("")
+                        apiVersions("v1")
+                        operations(Operation.Create)
+                        resources("pods")
+                    }
+                }
+            }
+        }
+
+    podDisruptionBudget("image-guard") {
+        args {
+            metadata {
+                name("image-guard")
+                namespace("default")
+            }
+            spec {
+                maxUnavailable(1)
+                selector { matchLabels("app" to "image-guard") }
+            }
+        }
+    }
+
+    ctx.export("guardPort", guard.webhooks.applyValue { it[0].clientConfig.service?.port })
+}
+
+// The configuration "baseline" was there before. `get` reads it; the Patch owns one field of it until destroyed.
+fun patchBaseline(ctx: Context) {
+    val baseline = ValidatingWebhookConfiguration.get("baseline", "baseline")
+    ctx.export("baselineFailurePolicy", baseline.webhooks.applyValue { it[0].failurePolicy })
+
+    validatingWebhookConfigurationPatch("baseline-timeout") {
+        args {
+            metadata { name("baseline") }
+            webhooks {
+                name("baseline.example.com")
+                timeoutSeconds(5)
+            }
+        }
+    }
+}

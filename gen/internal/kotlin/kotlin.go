@@ -1,0 +1,121 @@
+package kotlin
+
+import (
+	"bytes"
+	"embed"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/jvm"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+//go:embed runtime/*.kt
+var runtime embed.FS
+
+// runtimePackage is the package that the files in runtime/ are written in.
+const runtimePackage = "com.pulumi.k8spolicy.kotlin"
+
+type generator struct {
+	spec     pschema.PackageSpec
+	packages jvm.Packages
+	// declarations holds what each Kotlin package declares. A file is written only once all its names are known.
+	declarations map[string][]declaration
+}
+
+// declaration is a group of classes that are written together.
+type declaration struct {
+	classes []string
+	write   func(*file)
+}
+
+// Generate returns a Maven project.
+func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
+	files, err := jvm.ProjectFiles(spec, jvm.Kotlin)
+	if err != nil {
+		return nil, err
+	}
+	files["README.md"] = []byte(specs.Readme(pkg))
+	g := &generator{spec: spec, packages: jvm.NewPackages(spec.Name, specs.Modules(pkg)), declarations: map[string][]declaration{}}
+	g.declareResources()
+	g.declareTypes()
+	for kotlinPackage, declarations := range g.declarations {
+		files[sourcePath(kotlinPackage, fileName(kotlinPackage))] = g.render(kotlinPackage, declarations)
+	}
+	return files, g.copyRuntime(files)
+}
+
+func (g *generator) root() string { return g.packages.Root + ".kotlin" }
+
+func (g *generator) declare(kotlinPackage string, write func(*file), classes ...string) {
+	g.declarations[kotlinPackage] = append(g.declarations[kotlinPackage], declaration{classes, write})
+}
+
+// declareTypes declares each enum, and each object in the roles that a resource reaches it in.
+func (g *generator) declareTypes() {
+	inputs, outputs := map[string]bool{}, map[string]bool{}
+	for _, resource := range append(slices.Collect(maps.Values(g.spec.Resources)), g.spec.Provider) {
+		g.reach(resource.InputProperties, inputs)
+		g.reach(resource.Properties, outputs)
+	}
+	for _, token := range slices.Sorted(maps.Keys(g.spec.Types)) {
+		t := g.spec.Types[token]
+		pkg, name := g.packages.Locate(token)
+		if len(t.Enum) > 0 {
+			g.declare(pkg+enumsPackage, func(f *file) { f.enum(name, t) }, name)
+			continue
+		}
+		if inputs[token] {
+			g.declare(pkg+inputsPackage, func(f *file) { f.input(name, t.ObjectTypeSpec) }, name+"Args", name+"ArgsBuilder")
+		}
+		if outputs[token] {
+			g.declare(pkg+outputsPackage, func(f *file) { f.output(name, t.ObjectTypeSpec) }, name)
+		}
+	}
+}
+
+func (g *generator) reach(properties map[string]pschema.PropertySpec, seen map[string]bool) {
+	for _, property := range properties {
+		t := property.TypeSpec
+		for element(t) != nil {
+			t = *element(t)
+		}
+		if token := jvm.TypeToken(t); token != "" && !seen[token] {
+			seen[token] = true
+			g.reach(g.spec.Types[token].Properties, seen)
+		}
+	}
+}
+
+func (g *generator) copyRuntime(files map[string][]byte) error {
+	names, err := fs.Glob(runtime, "runtime/*")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		source, err := runtime.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		source = bytes.Replace(source, []byte(runtimePackage), []byte(g.root()), 1)
+		files[sourcePath(g.root(), path.Base(name))] = append([]byte(header), source...)
+	}
+	return nil
+}
+
+func sourcePath(kotlinPackage, name string) string {
+	return path.Join("src/main/kotlin", strings.ReplaceAll(kotlinPackage, ".", "/"), name)
+}
+
+func fileName(kotlinPackage string) string {
+	if role := strings.TrimPrefix(path.Ext(kotlinPackage), "."); role != "kotlin" {
+		return capitalize(role) + ".kt"
+	}
+	return "Resources.kt"
+}

@@ -1,0 +1,5 @@
+name: mixed
+runtime:
+  name: java
+  options:
+    binary: target/program.jar

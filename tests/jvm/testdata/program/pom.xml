@@ -1,0 +1,59 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>com.example</groupId>
+  <artifactId>program</artifactId>
+  <version>1</version>
+
+  <properties>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.compiler.release>11</maven.compiler.release>
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
+  </properties>
+
+  <dependencies>
+    <dependency><groupId>com.pulumi</groupId><artifactId>k8spolicy</artifactId><version>${k8spolicy.version}</version></dependency>
+    <dependency><groupId>com.pulumi</groupId><artifactId>k8spolicy-kotlin</artifactId><version>${k8spolicy.version}</version></dependency>
+    <dependency><groupId>com.pulumi</groupId><artifactId>odd-things</artifactId><version>${odd-things.version}</version></dependency>
+    <dependency><groupId>com.pulumi</groupId><artifactId>odd-things-kotlin</artifactId><version>${odd-things.version}</version></dependency>
+    <dependency><groupId>com.pulumi</groupId><artifactId>gadgets</artifactId><version>${gadgets.version}</version></dependency>
+    <dependency><groupId>com.pulumi</groupId><artifactId>gadgets-kotlin</artifactId><version>${gadgets.version}</version></dependency>
+    <dependency><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-test-junit5</artifactId><version>2.4.21</version><scope>test</scope></dependency>
+  </dependencies>
+
+  <build>
+    <finalName>program</finalName>
+    <plugins>
+      <plugin>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-maven-plugin</artifactId>
+        <version>2.4.21</version>
+        <extensions>true</extensions>
+        <configuration><jvmTarget>11</jvmTarget></configuration>
+      </plugin>
+      <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.16.0</version></plugin>
+      <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
+      <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.4</version></plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.4.2</version>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>program.MainKt</mainClass>
+              <addClasspath>true</addClasspath>
+              <classpathPrefix>dependency/</classpathPrefix>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution><phase>package</phase><goals><goal>copy-dependencies</goal></goals></execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>

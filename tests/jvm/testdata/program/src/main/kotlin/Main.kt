@@ -1,0 +1,95 @@
+package program
+
+import com.pulumi.Context
+import com.pulumi.Pulumi
+import com.pulumi.core.Output
+import com.pulumi.gadgets.kotlin.gadgetsProvider
+import com.pulumi.gadgets.toys.v1.kotlin.gadget
+import com.pulumi.k8spolicy.kotlin.k8spolicyProvider
+import com.pulumi.k8spolicy.policy.v1.kotlin.podDisruptionBudget
+import com.pulumi.oddthings.odd.v1.kotlin.enums.Level
+import com.pulumi.oddthings.odd.v1.kotlin.enums.Mode
+import com.pulumi.oddthings.odd.v1.kotlin.enums.Operator
+import com.pulumi.oddthings.odd.v1.kotlin.widget
+import com.pulumi.oddthings.wide.v1.kotlin.wide
+import java.io.File
+
+/** Uses the built-in package and two generated ones, each from Kotlin and from Java. */
+fun main() {
+    Pulumi.run { ctx ->
+        mixWithJava()
+        awkwardWidget(ctx)
+        JavaResources.awkwardWidget(ctx)
+        val wide = wide("wide") { args { spec { f299("last") } } }
+        ctx.export("wide", wide.spec.applyValue { it.f299 })
+        ctx.export("kotlinOperators", Operator.entries.map { it.value })
+    }
+}
+
+fun mixWithJava() {
+    val kubeconfig = File(System.getenv("KUBECONFIG")).readText()
+    val first = JavaResources.budget("first", k8spolicyProvider("from-kotlin") { args { kubeconfig(kubeconfig) } })
+    val second =
+        podDisruptionBudget("second") {
+            args { spec { minAvailable("50%") } }
+            opts {
+                parent(first)
+                provider(JavaResources.provider("from-java", kubeconfig))
+            }
+        }
+    val third = JavaResources.gadget("third", second)
+    val fourth =
+        gadget("fourth") {
+            args {
+                metadata { name("fourth") }
+                spec { owner(second.metadata.applyValue { it.name }) }
+            }
+            opts {
+                provider(gadgetsProvider("toys") { args { namespace("kube-public") } })
+                dependsOn(third)
+            }
+        }
+    JavaResources.gadget("fifth", fourth)
+}
+
+fun awkwardWidget(ctx: Context) {
+    val widget =
+        widget("kotlin") {
+            args {
+                metadata { name("kotlin") }
+                remote("r")
+                Companion("c")
+                spec {
+                    `in`("in")
+                    `class`("class")
+                    default(true)
+                    equals_("a" to listOf(1, "b"))
+                    wait(1L shl 53)
+                    builder("builder")
+                    hashCode(7)
+                    com("com")
+                    fields(Output.ofSecret("hidden-value"))
+                    id("id")
+                    ref("ref")
+                    xForwardedFor("proxy")
+                    field3d(true)
+                    url("lower")
+                    uRLValue("upper")
+                    block(1, "two")
+                    sizes(1, 1 - (1L shl 53))
+                    ratio(0.5)
+                    memory(1L shl 33)
+                    grid(listOf("a"), listOf("b", "c"))
+                    headers("accept" to listOf("*/*"))
+                    operator(Operator.NotEqual)
+                    modes(Mode.Fast, Mode.Slow)
+                    levels("noise" to Level.Low)
+                    parts("wheel") { weight(3) }
+                }
+            }
+        }
+    ctx.export(
+        "kotlin",
+        widget.spec.applyValue { "${it.`class`} ${it.ref} ${it.uRLValue} ${it.wait} ${it.memory?.left()} ${it.parts?.get("wheel")?.weight}" },
+    )
+}
