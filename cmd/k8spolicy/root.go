@@ -25,7 +25,7 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 
 	root.AddCommand(newLintCommand())
 
-	// eval
+	root.AddCommand(newEvalCommand())
 
 	// adopt
 
