@@ -28,19 +28,20 @@ type Server struct {
 }
 
 // Start runs the etcd and kube-apiserver found in programs, with every API version switched on.
-func Start(programs string) (*Server, error) {
+// Each override is one more flag of the API server, as "name=value".
+func Start(programs string, overrides ...string) (*Server, error) {
 	dir, err := os.MkdirTemp("", "k8spolicy-cluster-")
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
-	if err := s.start(programs); err != nil {
+	if err := s.start(programs, overrides); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the control plane in %s: %w", programs, err), s.Stop())
 	}
 	return s, nil
 }
 
-func (s *Server) start(programs string) error {
+func (s *Server) start(programs string, overrides []string) error {
 	api := &envtest.APIServer{Path: filepath.Join(programs, "kube-apiserver"), CertDir: s.dir, StartTimeout: patience, StopTimeout: patience}
 	api.Address = "127.0.0.1"
 	release, err := releaseOf(api.Path)
@@ -56,6 +57,10 @@ func (s *Server) start(programs string) error {
 		flags.Set("feature-gates", "MutatingAdmissionPolicy=true")
 	} else if release.AtLeast(version.MajorMinor(1, 26)) {
 		flags.Set("feature-gates", "ValidatingAdmissionPolicy=true")
+	}
+	for _, override := range overrides {
+		name, value, _ := strings.Cut(override, "=")
+		flags.Set(name, value)
 	}
 	etcd := &envtest.Etcd{Path: filepath.Join(programs, "etcd"), DataDir: filepath.Join(s.dir, "etcd"), StartTimeout: patience, StopTimeout: patience}
 	s.plane = &envtest.ControlPlane{APIServer: api, Etcd: etcd}

@@ -46,11 +46,11 @@ func SharedOld(t testing.TB) *Cluster {
 	return sharedCluster(t, Path(".tools", "kubernetes-"+oldRelease))
 }
 
-// NewCluster starts a current Kubernetes for one test.
-func NewCluster(t testing.TB) *Cluster {
+// NewCluster starts a current Kubernetes for one test, with any API server flags as "name=value".
+func NewCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
 	Tools(t, "control-plane")
-	cluster := start(t, Path(".tools", "bin"))
+	cluster := start(t, Path(".tools", "bin"), flags...)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
 	return cluster
 }
@@ -76,9 +76,9 @@ func stopShared() {
 	}
 }
 
-func start(t testing.TB, programs string) *Cluster {
+func start(t testing.TB, programs string, flags ...string) *Cluster {
 	t.Helper()
-	server, err := controlplane.Start(programs)
+	server, err := controlplane.Start(programs, flags...)
 	require.NoError(t, err)
 	config := rest.CopyConfig(server.Config)
 	config.WarningHandler = rest.NoWarnings{}
