@@ -3,10 +3,13 @@ package gen
 import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/dotnet"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/goapi"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/golang"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/java"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/kotlin"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/nodejs"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/python"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
@@ -15,9 +18,9 @@ type emitter func(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]b
 
 func emitters() map[string]emitter {
 	return map[string]emitter{
-		// dotnet
+		"dotnet": dotnet.Generate,
 
-		// go
+		"go": golang.Generate,
 
 		"goapi": goapi.Generate,
 
@@ -27,6 +30,6 @@ func emitters() map[string]emitter {
 
 		"nodejs": nodejs.Generate,
 
-		// python
+		"python": python.Generate,
 	}
 }

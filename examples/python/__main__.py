@@ -1,0 +1,72 @@
+import pulumi
+import pulumi_k8spolicy as k8s
+
+config = pulumi.Config()
+
+# A policy does nothing until a binding names it.
+policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
+    "replica-limit",
+    metadata={"name": "replica-limit"},
+    spec={
+        "failure_policy": k8s.admissionregistration.v1.FailurePolicy.FAIL,
+        "match_constraints": {
+            "resource_rules": [
+                {
+                    "api_groups": ["apps"],
+                    "api_versions": ["v1"],
+                    "operations": ["CREATE", "UPDATE"],
+                    "resources": ["deployments"],
+                }
+            ],
+        },
+        "validations": [{"expression": "object.spec.replicas <= 5", "message": "at most 5 replicas"}],
+    },
+)
+
+k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding(
+    "replica-limit",
+    metadata={"name": "replica-limit"},
+    spec={"policy_name": policy.metadata.name, "validation_actions": ["Deny"]},
+)
+
+# The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
+guard = k8s.admissionregistration.v1.ValidatingWebhookConfiguration(
+    "image-guard",
+    metadata={"name": "image-guard"},
+    webhooks=[
+        {
+            "name": "images.example.com",
+            "admission_review_versions": ["v1"],
+            "side_effects": "None",
+            "failure_policy": "Fail",
+            "client_config": {
+                "service": {"namespace": "image-guard", "name": "image-guard", "path": "/validate"},
+                "ca_bundle": config.require_secret("caBundle"),
+            },
+            "namespace_selector": {"match_labels": {"image-guard": "enabled"}},
+            "rules": [{"api_groups": [""], "api_versions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}],
+        }
+    ],
+)
+
+# Classes work wherever dict literals do.
+k8s.policy.v1.PodDisruptionBudget(
+    "image-guard",
+    metadata=k8s.meta.v1.ObjectMetaArgs(name="image-guard", namespace="default"),
+    spec=k8s.policy.v1.PodDisruptionBudgetSpecArgs(
+        max_unavailable=1,
+        selector=k8s.meta.v1.LabelSelectorArgs(match_labels={"app": "image-guard"}),
+    ),
+)
+
+# The configuration "baseline" was there before. `get` reads it; the Patch owns one field of it until destroyed.
+baseline = k8s.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline")
+
+k8s.admissionregistration.v1.ValidatingWebhookConfigurationPatch(
+    "baseline-timeout",
+    metadata={"name": "baseline"},
+    webhooks=[{"name": "baseline.example.com", "timeout_seconds": 5}],
+)
+
+pulumi.export("guardPort", guard.webhooks[0].client_config.service.port)
+pulumi.export("baselineFailurePolicy", baseline.webhooks[0].failure_policy)

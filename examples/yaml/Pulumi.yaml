@@ -1,0 +1,74 @@
+name: guardrails
+runtime: yaml
+description: An admission policy, a webhook configuration and a disruption budget
+
+config:
+  caBundle:
+    type: string
+    secret: true
+
+resources:
+  policy:
+    type: k8spolicy:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy
+    name: replica-limit
+    properties:
+      metadata: { name: replica-limit }
+      spec:
+        failurePolicy: Fail
+        matchConstraints:
+          resourceRules:
+            - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments] }
+        validations:
+          - { expression: object.spec.replicas <= 5, message: at most 5 replicas }
+
+  # A policy does nothing until a binding names it.
+  binding:
+    type: k8spolicy:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding
+    name: replica-limit
+    properties:
+      metadata: { name: replica-limit }
+      spec:
+        policyName: ${policy.metadata.name}
+        validationActions: [Deny]
+
+  # The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
+  guard:
+    type: k8spolicy:admissionregistration.k8s.io/v1:ValidatingWebhookConfiguration
+    name: image-guard
+    properties:
+      metadata: { name: image-guard }
+      webhooks:
+        - name: images.example.com
+          admissionReviewVersions: [v1]
+          sideEffects: None
+          failurePolicy: Fail
+          clientConfig:
+            service: { namespace: image-guard, name: image-guard, path: /validate }
+            caBundle: ${caBundle}
+          namespaceSelector:
+            matchLabels: { image-guard: enabled }
+          rules:
+            - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
+
+  budget:
+    type: k8spolicy:policy/v1:PodDisruptionBudget
+    name: image-guard
+    properties:
+      metadata: { name: image-guard, namespace: default }
+      spec:
+        maxUnavailable: 1
+        selector:
+          matchLabels: { app: image-guard }
+
+  # The configuration "baseline" was there before. The Patch owns one field of it until destroyed.
+  baseline-timeout:
+    type: k8spolicy:admissionregistration.k8s.io/v1:ValidatingWebhookConfigurationPatch
+    properties:
+      metadata: { name: baseline }
+      webhooks:
+        - { name: baseline.example.com, timeoutSeconds: 5 }
+
+outputs:
+  guardPort: ${guard.webhooks[0].clientConfig.service.port}
+  # YAML cannot `get` these resources, but a Patch's outputs are the whole live object.
+  baselineFailurePolicy: ${baseline-timeout.webhooks[0].failurePolicy}

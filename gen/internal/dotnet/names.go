@@ -1,0 +1,86 @@
+package dotnet
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	dotnet "github.com/pulumi/pulumi-dotnet/pulumi-language-dotnet/v3/codegen"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/cgstrings"
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+)
+
+// namespaces maps the package's name, and each token module, to its part of a C# namespace.
+func namespaces(name string, modules map[string]string) map[string]string {
+	spellings := map[string]string{
+		"k8spolicy":             "K8sPolicy",
+		"admissionregistration": "AdmissionRegistration",
+		// These would hide a class that generated code names.
+		"input": "InputApi", "output": "OutputApi", "system": "SystemApi",
+	}
+	stage := regexp.MustCompile(`\d(alpha|beta)`)
+	segment := func(word string) string {
+		if spelling, ok := spellings[word]; ok {
+			return spelling
+		}
+		return stage.ReplaceAllStringFunc(cgstrings.UppercaseFirst(cgstrings.Unhyphenate(word)), func(match string) string {
+			return match[:1] + cgstrings.UppercaseFirst(match[1:])
+		})
+	}
+	result := map[string]string{name: segment(name)}
+	for module, dir := range modules {
+		group, version, _ := strings.Cut(dir, "/")
+		result[module] = segment(group) + "." + segment(version)
+	}
+	return result
+}
+
+// nameMembers appends "_" to each property and enum member whose C# name its class already uses. A member cannot
+// have the name of its class, for one.
+func nameMembers(spec *pschema.PackageSpec) error {
+	for token, definition := range spec.Types {
+		nameEnumMembers(className(token), definition.Enum)
+		if err := nameProperties(className(token), definition.Properties); err != nil {
+			return err
+		}
+	}
+	for token, resource := range spec.Resources {
+		if err := nameProperties(className(token), resource.Properties); err != nil {
+			return err
+		}
+		if err := nameProperties(className(token), resource.InputProperties); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nameProperties(class string, properties map[string]pschema.PropertySpec) error {
+	reserved := []string{class, class + "Args", "Utilities", "MakeArgs", "MakeResourceOptions"}
+	for name, property := range properties {
+		member := cgstrings.UppercaseFirst(name)
+		if !slices.Contains(reserved, member) {
+			continue
+		}
+		options, err := json.Marshal(dotnet.CSharpPropertyInfo{Name: member + "_"})
+		if err != nil {
+			return err
+		}
+		property.Language = map[string]pschema.RawMessage{"csharp": options}
+		properties[name] = property
+	}
+	return nil
+}
+
+func nameEnumMembers(class string, members []pschema.EnumValueSpec) {
+	for i, member := range members {
+		if slices.Contains([]string{class, "Equals", "GetHashCode", "ToString", "StringComparison"}, member.Name) {
+			members[i].Name += "_"
+		}
+	}
+}
+
+func className(token string) string {
+	return token[strings.LastIndex(token, ":")+1:]
+}

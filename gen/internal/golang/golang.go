@@ -1,0 +1,67 @@
+// Package golang emits the Go SDK with Pulumi's generator: one module, with a package per group and version.
+package golang
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// Generate returns a module that builds as it is.
+func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
+	specs.Integers(&spec)
+	enums := specs.TakeEnums(&spec)
+	layout := layout{name: spec.Name, packages: specs.Modules(pkg)}
+	if err := specs.SetLanguage(&spec, "go", options(layout)); err != nil {
+		return nil, err
+	}
+	bound, err := specs.Bind(spec)
+	if err != nil {
+		return nil, err
+	}
+	files, err := gogen.GeneratePackage(specs.Tool, bound, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := addEnums(files, layout, enums); err != nil {
+		return nil, err
+	}
+	hideAnyOutput(files, layout)
+	addModuleFiles(files, layout)
+	files["README.md"] = []byte(specs.Readme(pkg))
+	return files, nil
+}
+
+func options(layout layout) gogen.GoPackageInfo {
+	base := path.Join(layout.module(), layout.root())
+	aliases := map[string]string{}
+	for _, dir := range layout.packages {
+		aliases[path.Join(base, dir)] = strings.ReplaceAll(dir, "/", "")
+	}
+	return gogen.GoPackageInfo{
+		ImportBasePath:                 base,
+		ModuleToPackage:                layout.packages,
+		PackageImportAliases:           aliases,
+		GenerateResourceContainerTypes: true,
+		// No property has a default, and looking for one walks every type that a property reaches.
+		DisableObjectDefaults: true,
+		RespectSchemaVersion:  true,
+	}
+}
+
+// hideAnyOutput makes the accessors of object metadata return the interface pulumi.Output for untyped JSON, which is
+// only managedFields[].fieldsV1. The methods of pulumi.AnyOutput instantiate some 8,000 generic functions in every
+// package that can reach that type, and every package and program reaches metadata: it is most of a cold build.
+func hideAnyOutput(files map[string][]byte, layout layout) {
+	name := path.Join(layout.root(), "meta/v1/pulumiTypes.go")
+	if source, ok := files[name]; ok {
+		source = bytes.ReplaceAll(source, []byte("() pulumi.AnyOutput {\n"), []byte("() pulumi.Output {\n"))
+		files[name] = bytes.ReplaceAll(source, []byte("}).(pulumi.AnyOutput)\n"), []byte("})\n"))
+	}
+}

@@ -1,0 +1,45 @@
+// Package python emits the Python SDK with Pulumi's generator, in the layout of the official Kubernetes SDK.
+package python
+
+import (
+	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// gitignore is anchored, because the generator's own would also hide an API group named "dist".
+const gitignore = "/build/\n/dist/\n/*.egg-info/\n__pycache__/\n"
+
+// Generate returns a project that pip installs.
+func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
+	specs.Relax(&spec)
+	specs.Integers(&spec)
+	// The generator writes the license as a table, which setuptools is dropping.
+	spec.License = ""
+
+	options := python.PackageInfo{
+		PackageName:          python.PyPack("", spec.Name),
+		ModuleNameOverrides:  specs.Modules(pkg),
+		Compatibility:        "kubernetes20",
+		InputTypes:           python.InputTypesSettingClassesAndDicts,
+		RespectSchemaVersion: true,
+	}
+	options.PyProject.Enabled = true
+	if err := specs.SetLanguage(&spec, "python", options); err != nil {
+		return nil, err
+	}
+	bound, err := specs.Bind(spec)
+	if err != nil {
+		return nil, err
+	}
+	files, err := python.GeneratePackage(specs.Tool, bound, nil, specs.Loader{})
+	if err != nil {
+		return nil, err
+	}
+	delete(files, options.PackageName+"/README.md")
+	files["README.md"] = []byte(specs.Readme(pkg))
+	files[".gitignore"] = []byte(gitignore)
+	return files, nil
+}

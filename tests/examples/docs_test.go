@@ -1,0 +1,51 @@
+package examples_test
+
+import (
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+func TestManualQuotesTheExamples(t *testing.T) {
+	for _, language := range []string{"typescript", "python", "go", "yaml", "java", "kotlin"} {
+		t.Run(language, func(t *testing.T) {
+			example := withoutIndentation(sources(t, harness.Path("examples", language)))
+			fenced := regexp.MustCompile("(?ms)^ *```(?:" + language + "|xml)\n(.*?)^ *```")
+			snippets := fenced.FindAllStringSubmatch(read(t, harness.Path("docs", language+".md")), -1)
+			require.NotEmpty(t, snippets)
+			for _, snippet := range snippets {
+				assert.True(t, strings.Contains(example, withoutIndentation(snippet[1])), "not in the example:\n%s", snippet[1])
+			}
+		})
+	}
+}
+
+// sources joins the programs and build files of a project.
+func sources(t *testing.T, project string) string {
+	var all strings.Builder
+	source := regexp.MustCompile(`\.(ts|py|go|yaml|java|kt|xml)$`)
+	require.NoError(t, fs.WalkDir(os.DirFS(project), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == "node_modules" || name == "venv" || name == "target":
+			return fs.SkipDir
+		case source.MatchString(name):
+			all.WriteString(read(t, project+"/"+name))
+		}
+		return nil
+	}))
+	return all.String()
+}
+
+// withoutIndentation puts a line break on both sides of every line, so that only whole lines match.
+func withoutIndentation(text string) string {
+	return regexp.MustCompile(`\n[ \t]+`).ReplaceAllString("\n"+text, "\n")
+}

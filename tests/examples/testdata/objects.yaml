@@ -1,0 +1,63 @@
+# What the cluster holds after any of the examples, with the server's defaults.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: { name: replica-limit }
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments], scope: "*" }
+  validations:
+    - { expression: object.spec.replicas <= 5, message: at most 5 replicas }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: { name: replica-limit }
+spec: { policyName: replica-limit, validationActions: [Deny] }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: { name: image-guard }
+webhooks:
+  - name: images.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    timeoutSeconds: 10
+    clientConfig:
+      service: { namespace: image-guard, name: image-guard, path: /validate, port: 443 }
+      caBundle: ${caBundle}
+    namespaceSelector:
+      matchLabels: { image-guard: enabled }
+    objectSelector: {}
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*" }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: { name: image-guard, namespace: default }
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app: image-guard }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: { name: baseline }
+webhooks:
+  - name: baseline.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    timeoutSeconds: 5
+    clientConfig:
+      service: { namespace: baseline, name: baseline, port: 443 }
+    namespaceSelector: {}
+    objectSelector: {}
+    rules:
+      - { apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [widgets], scope: "*" }
