@@ -58,7 +58,7 @@ func Load(sources Sources) (*Package, error) {
 	if err := graph.Check(pkg.API); err != nil {
 		return nil, err
 	}
-	escapeFields(pkg.API)
+	names.EscapeFields(pkg.API)
 	if parameterized {
 		pkg.Parameter, err = pkg.encode()
 	}

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
-	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/pulumi"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -50,18 +49,7 @@ func Builtin() (*Package, error) {
 	if err := json.Unmarshal(builtin, api); err != nil {
 		return nil, err
 	}
-	escapeFields(api)
 	return &Package{Name: pulumi.Plugin, Version: version.Version, API: api}, nil
-}
-
-func escapeFields(api *model.API) {
-	isKind := map[model.TypeID]bool{}
-	for _, kind := range api.Kinds {
-		isKind[kind.Type] = true
-	}
-	for id, t := range api.Types {
-		names.Properties(t, isKind[id])
-	}
 }
 
 // Schema returns the package's Pulumi schema as JSON. It is strict: an enum takes its own values only.

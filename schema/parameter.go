@@ -38,7 +38,9 @@ func (p *Package) encode() ([]byte, error) {
 	}
 	stored := bytes.NewBuffer([]byte{parameterFormat})
 	zipped := gzip.NewWriter(stored)
-	err := errors.Join(json.NewEncoder(zipped).Encode(parameter{p.Name, p.Version, api}), zipped.Close())
+	encoder := json.NewEncoder(zipped)
+	encoder.SetEscapeHTML(false)
+	err := errors.Join(encoder.Encode(parameter{p.Name, p.Version, api}), zipped.Close())
 	return stored.Bytes(), err
 }
 

@@ -8,8 +8,18 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// Properties sets Escaped on the fields of an object whose wire names cannot be properties.
-func Properties(object *model.Type, isResource bool) {
+// EscapeFields sets Escaped on each field whose wire name cannot be a property.
+func EscapeFields(api *model.API) {
+	isKind := map[model.TypeID]bool{}
+	for _, kind := range api.Kinds {
+		isKind[kind.Type] = true
+	}
+	for id, t := range api.Types {
+		escape(t, isKind[id])
+	}
+}
+
+func escape(object *model.Type, isResource bool) {
 	taken, numbers := map[string]bool{fold(model.Unlisted): object.Open}, counter{}
 	free := func(name string) bool {
 		return !taken[fold(name)] && !isReservedProperty(name) && (!isResource || !listed(reservedOnResources, fold(name)))
@@ -64,10 +74,12 @@ func isProperty(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return !isLetter(r) && !isDigit(r) && r != '_' })
 }
 
+// camel is [Pascal] with a lower-case start, all of a leading acronym included.
 func camel(text string) string {
 	name := Pascal(text)
-	if name == "" {
-		return ""
+	capitals := len(name) - len(strings.TrimLeft(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+	if capitals > 1 && capitals < len(name) && isLetter(rune(name[capitals])) {
+		capitals-- // The last one starts the next word.
 	}
-	return strings.ToLower(name[:1]) + name[1:]
+	return strings.ToLower(name[:capitals]) + name[capitals:]
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/openapi"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -48,6 +49,7 @@ func Merged() ([]byte, error) {
 	if err := graph.Check(api); err != nil {
 		return nil, err
 	}
+	names.EscapeFields(api)
 	data, err := json.MarshalIndent(api, "", "")
 	return append(data, '\n'), err
 }
