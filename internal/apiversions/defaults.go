@@ -3,7 +3,11 @@
 // passes over any value that has an unexpected type.
 package apiversions
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // The groups whose versions this package knows.
 const (
@@ -13,34 +17,44 @@ const (
 
 type object = map[string]any
 
+// visitor is shown each part of an object that has defaults, with those defaults. The part may be nil.
+type visitor func(part, defaults object)
+
 // Default fills in, in place, what a server would fill in. It leaves other kinds alone.
-func Default(obj map[string]any) {
+func Default(obj map[string]any) { visitDefaults(obj, fill) }
+
+// StripDefaults removes, in place, what [Default] would put back.
+func StripDefaults(obj map[string]any) { visitDefaults(obj, strip) }
+
+// PinVersionDefaults fills in, in place, only the defaults that differ from version to version.
+func PinVersionDefaults(obj map[string]any) { visitVersionDefaults(obj, fill) }
+
+func visitDefaults(obj object, visit visitor) {
 	group, _, kind := typeOf(obj)
 	if group != AdmissionGroup {
 		return
 	}
-	PinVersionDefaults(obj)
+	visitVersionDefaults(obj, visit)
 	spec := child(obj, "spec")
 	switch kind {
 	case "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
 		for _, webhook := range children(obj, "webhooks") {
-			fill(webhook, object{"namespaceSelector": object{}, "objectSelector": object{}})
-			fill(child(child(webhook, "clientConfig"), "service"), object{"port": int64(443)})
-			defaultRules(webhook, "rules")
+			visit(webhook, object{"namespaceSelector": object{}, "objectSelector": object{}})
+			visit(child(child(webhook, "clientConfig"), "service"), object{"port": int64(443)})
+			visitRules(children(webhook, "rules"), visit)
 			if kind == "MutatingWebhookConfiguration" {
-				fill(webhook, object{"reinvocationPolicy": "Never"})
+				visit(webhook, object{"reinvocationPolicy": "Never"})
 			}
 		}
 	case "ValidatingAdmissionPolicy", "MutatingAdmissionPolicy":
-		fill(spec, object{"failurePolicy": "Fail"})
-		defaultMatch(child(spec, "matchConstraints"))
+		visit(spec, object{"failurePolicy": "Fail"})
+		visitMatch(child(spec, "matchConstraints"), visit)
 	case "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicyBinding":
-		defaultMatch(child(spec, "matchResources"))
+		visitMatch(child(spec, "matchResources"), visit)
 	}
 }
 
-// PinVersionDefaults fills in, in place, only the defaults that differ from version to version.
-func PinVersionDefaults(obj map[string]any) {
+func visitVersionDefaults(obj object, visit visitor) {
 	group, version, _ := typeOf(obj)
 	if group != AdmissionGroup {
 		return
@@ -53,32 +67,40 @@ func PinVersionDefaults(obj map[string]any) {
 		}
 	}
 	for _, webhook := range children(obj, "webhooks") {
-		fill(webhook, defaults)
+		visit(webhook, defaults)
 	}
 	if version == "v1alpha1" {
-		fill(child(child(obj, "spec"), "paramRef"), object{"parameterNotFoundAction": "Deny"})
+		visit(child(child(obj, "spec"), "paramRef"), object{"parameterNotFoundAction": "Deny"})
 	}
 }
 
-func defaultMatch(match object) {
-	fill(match, object{"matchPolicy": "Equivalent", "namespaceSelector": object{}, "objectSelector": object{}})
-	defaultRules(match, "resourceRules")
-	defaultRules(match, "excludeResourceRules")
+func visitMatch(match object, visit visitor) {
+	visit(match, object{"matchPolicy": "Equivalent", "namespaceSelector": object{}, "objectSelector": object{}})
+	visitRules(children(match, "resourceRules"), visit)
+	visitRules(children(match, "excludeResourceRules"), visit)
 }
 
-func defaultRules(parent object, key string) {
-	for _, rule := range children(parent, key) {
-		fill(rule, object{"scope": "*"})
+func visitRules(rules []object, visit visitor) {
+	for _, rule := range rules {
+		visit(rule, object{"scope": "*"})
 	}
 }
 
-func fill(target, defaults object) {
-	if target == nil {
+func fill(part, defaults object) {
+	if part == nil {
 		return
 	}
 	for key, value := range defaults {
-		if list, ok := target[key].([]any); target[key] == nil || ok && len(list) == 0 {
-			target[key] = runtime.DeepCopyJSONValue(value)
+		if list, ok := part[key].([]any); part[key] == nil || ok && len(list) == 0 {
+			part[key] = runtime.DeepCopyJSONValue(value)
+		}
+	}
+}
+
+func strip(part, defaults object) {
+	for key, value := range defaults {
+		if reflect.DeepEqual(part[key], value) {
+			delete(part, key)
 		}
 	}
 }

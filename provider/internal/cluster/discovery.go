@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// ErrUnserved is wrapped by the error for a kind that the cluster serves in no usable version.
+var ErrUnserved = errors.New("the cluster does not serve")
+
+// Resource finds where a kind is served: in its own version, or else in one that can say the same. A miss is not
+// remembered, since a CRD may be on its way.
+func (c *Client) Resource(ctx context.Context, kind model.Kind) (*Resource, error) {
+	found, _ := c.discovery.LoadOrStore(kind.APIVersion()+"/"+kind.Name, &lazy[*Resource]{})
+	return found.(*lazy[*Resource]).get(func() (*Resource, error) {
+		served := kind
+		for _, served.Version = range append([]string{kind.Version}, apiversions.Alternatives(kind.Group, kind.Version, kind.Name)...) {
+			if resource, err := c.discover(ctx, served); resource != nil || err != nil {
+				return resource, err
+			}
+		}
+		return nil, fmt.Errorf("%w %s %s: %s", ErrUnserved, kind.APIVersion(), kind.Name, remedy(kind))
+	})
+}
+
+func (c *Client) discover(ctx context.Context, kind model.Kind) (*Resource, error) {
+	prefix := "/apis/" + kind.APIVersion()
+	if kind.Group == "" {
+		prefix = "/api/" + kind.Version
+	}
+	var list metav1.APIResourceList
+	err := c.do(ctx, http.MethodGet, &list, func(r *rest.Request) { r.AbsPath(prefix) })
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("discovering %s: %w", kind.APIVersion(), err)
+	}
+	for _, entry := range list.APIResources {
+		if entry.Kind == kind.Name && !strings.Contains(entry.Name, "/") {
+			return &Resource{client: c, prefix: prefix, plural: entry.Name, APIVersion: kind.APIVersion(), Namespaced: entry.Namespaced}, nil
+		}
+	}
+	return nil, nil
+}
+
+// IsCustom reports whether a kind may come from a CustomResourceDefinition.
+func IsCustom(kind model.Kind) bool {
+	return strings.Contains(kind.Group, ".") && kind.Group != apiversions.AdmissionGroup
+}
+
+func remedy(kind model.Kind) string {
+	switch {
+	case kind.Group == apiversions.PolicyGroup && kind.Name == "PodSecurityPolicy":
+		return "Kubernetes 1.25 removed it; use Pod Security admission labels on namespaces, or a ValidatingAdmissionPolicy"
+	case IsCustom(kind):
+		return "install its CustomResourceDefinition, or use a version that it serves"
+	}
+	return "upgrade the cluster, or enable the API with --runtime-config and its feature gate"
+}
+
+// DefinitionGone reports whether a custom kind's CRD has been deleted, which deletes its objects too.
+func (c *Client) DefinitionGone(ctx context.Context, kind model.Kind) bool {
+	if kind.Validation == nil || kind.Plural == "" {
+		return false
+	}
+	definitions := &Resource{client: c, prefix: "/apis/apiextensions.k8s.io/v1", plural: "customresourcedefinitions"}
+	definition, err := definitions.Get(ctx, kind.Plural+"."+kind.Group)
+	return err == nil && definition == nil
+}

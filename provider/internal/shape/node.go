@@ -1,0 +1,179 @@
+// Package shape walks a value beside its type: it says how lists merge, translates between property names and wire
+// names, applies defaults and carries secrets from inputs to outputs.
+package shape
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// Node is the type of one value. A value that the model does not describe is any JSON.
+type Node struct {
+	api   *model.API
+	shape model.Shape
+	// native is set inside the kinds that the server stores through Go structs, which drop empty values.
+	native bool
+	role   role
+	// unordered is set on a keyed list whose order means nothing.
+	unordered bool
+}
+
+type role int
+
+const (
+	part role = iota
+	wholeObject
+	listResource
+	listItems
+)
+
+// Of returns the type of a kind's objects.
+func Of(api *model.API, kind model.Kind) Node {
+	return Node{
+		api:    api,
+		shape:  model.Shape{Form: model.Named, Ref: kind.Type},
+		native: !strings.Contains(kind.Group, ".") || kind.Group == apiversions.AdmissionGroup,
+		role:   wholeObject,
+	}
+}
+
+// ListOf returns the type of a List resource with the given items.
+func ListOf(item Node) Node {
+	item.role = listResource
+	return item
+}
+
+func (n Node) named() *model.Type {
+	if n.shape.Form != model.Named || n.role > wholeObject {
+		return nil
+	}
+	return n.api.Types[n.shape.Ref]
+}
+
+// Field returns the type of an object's field, or of a map's values, by wire name.
+func (n Node) Field(name string) Node {
+	if n.role == listResource && name == "items" {
+		n.role, n.unordered = listItems, true
+		return n
+	}
+	if n.shape.Form == model.Map {
+		return n.Elem()
+	}
+	field := n.named().Field(name)
+	if field == nil {
+		return Node{api: n.api, shape: model.Shape{Form: model.JSON}}
+	}
+	return Node{
+		api:    n.api,
+		shape:  field.Shape,
+		native: n.native || n.role == wholeObject && name == "metadata",
+		// Validating webhooks are called in parallel, and match conditions must all hold.
+		unordered: name == "matchConditions" || name == "webhooks" && strings.HasSuffix(string(n.shape.Ref), ":ValidatingWebhookConfiguration"),
+	}
+}
+
+// Elem returns the type of a list's entries.
+func (n Node) Elem() Node {
+	if n.role == listItems {
+		n.role, n.unordered = wholeObject, false
+		return n
+	}
+	elem := Node{api: n.api, shape: model.Shape{Form: model.JSON}, native: n.native}
+	if n.shape.Elem != nil {
+		elem.shape = *n.shape.Elem
+	}
+	return elem
+}
+
+// Property returns the name that programs use for a field.
+func (n Node) Property(name string) string {
+	if field := n.named().Field(name); field != nil {
+		return field.Property()
+	}
+	return name
+}
+
+// WireName is the inverse of [Node.Property].
+func (n Node) WireName(property string) string {
+	if named := n.named(); named != nil {
+		for i := range named.Fields {
+			if named.Fields[i].Escaped == property {
+				return named.Fields[i].Name
+			}
+		}
+	}
+	return property
+}
+
+// MergeKeys returns the fields that identify a list's entries, if any do.
+func (n Node) MergeKeys() []string { return n.shape.MergeKeys }
+
+// IsSet reports whether a list merges by value.
+func (n Node) IsSet() bool { return n.shape.Set }
+
+// Ordered reports whether the order of a list's entries has a meaning.
+func (n Node) Ordered() bool { return !n.unordered && !n.shape.Set }
+
+// IsStruct reports whether the value has a fixed set of fields, unlike a map.
+func (n Node) IsStruct() bool { return n.named() != nil && !n.named().Open }
+
+// Atomic reports whether one field manager owns the whole of v.
+func (n Node) Atomic(v any) bool {
+	switch v.(type) {
+	case value.Object:
+		return n.shape.Atomic || n.named() != nil && n.named().Atomic
+	case []any:
+		return n.role != listItems && !n.shape.Set && len(n.shape.MergeKeys) == 0
+	}
+	return true
+}
+
+// Identities returns a text for each entry of a list, equal for entries that are the same one. That is the merge
+// key, and how many entries before it share that key; in a list that has no keys, it is the position.
+func (n Node) Identities(list []any) []string {
+	identities := make([]string, len(list))
+	seen := map[string]int{}
+	for i, entry := range list {
+		key := n.key(entry)
+		identities[i] = fmt.Sprint(key, "#", seen[key])
+		seen[key]++
+	}
+	return identities
+}
+
+// Index returns a list's entries by identity. Anything but a list has none.
+func (n Node) Index(v any) map[string]any {
+	list, _ := v.([]any)
+	entries := make(map[string]any, len(list))
+	for i, identity := range n.Identities(list) {
+		entries[identity] = list[i]
+	}
+	return entries
+}
+
+func (n Node) key(entry any) string {
+	if value.Contains[value.Secret](entry) {
+		entry = value.Reveal(value.Object{"": entry})[""]
+	}
+	switch {
+	case n.role == listItems:
+		return value.ID(entry)
+	case n.shape.Set:
+		return fmt.Sprint(entry)
+	}
+	var key strings.Builder
+	for _, name := range n.shape.MergeKeys {
+		part := value.At[any](entry, name)
+		if part == nil {
+			part = defaultOf(n.Elem().named().Field(name))
+		}
+		fmt.Fprintf(&key, "%#v,", part)
+	}
+	return key.String()
+}
+
+func (n Node) inGroup(group string) bool { return strings.HasPrefix(string(n.shape.Ref), group+"/") }

@@ -1,0 +1,86 @@
+package shape
+
+import (
+	"slices"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// LastApplied is the annotation in which kubectl keeps a copy of the whole object.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Conceal returns a copy of a revealed object that is secret wherever one of the models is, and wherever a secret's
+// text has turned up in another place.
+func (n Node) Conceal(obj value.Object, models ...value.Object) value.Object {
+	var marked []any
+	for _, model := range models {
+		if value.Contains[value.Secret](model) {
+			marked = append(marked, model)
+		}
+	}
+	if marked == nil {
+		return obj
+	}
+	return n.conceal(obj, marked, value.SecretsOf(models...)).(value.Object)
+}
+
+func (n Node) conceal(v any, models []any, secrets value.Secrets) any {
+	if v != nil && slices.ContainsFunc(models, isSecret) {
+		return value.Secret{Value: v}
+	}
+	switch v := v.(type) {
+	case string:
+		if secrets.Within(v) {
+			return value.Secret{Value: v}
+		}
+	case value.Object:
+		out := make(value.Object, len(v))
+		for name, element := range v {
+			inner := mapList(models, func(model any) any { return value.At[any](model, name) })
+			if name == LastApplied {
+				inner = []any{value.Secret{}}
+			}
+			out[name] = n.Field(name).conceal(element, inner, secrets)
+		}
+		return out
+	case []any:
+		indexes := mapList(models, func(model any) any { return n.Index(model) })
+		out := make([]any, len(v))
+		for i, identity := range n.Identities(v) {
+			inner := mapList(indexes, func(index any) any { return value.At[any](index, identity) })
+			out[i] = n.Elem().conceal(v[i], inner, secrets)
+		}
+		return out
+	}
+	return v
+}
+
+// Exposes reports whether a value that is secret in inputs is in clear in outputs.
+func (n Node) Exposes(outputs, inputs any) bool {
+	if outputs == nil || isSecret(outputs) {
+		return false
+	}
+	switch inputs := inputs.(type) {
+	case value.Secret:
+		return true
+	case value.Object:
+		for name, element := range inputs {
+			if n.Field(name).Exposes(value.At[any](outputs, name), element) {
+				return true
+			}
+		}
+	case []any:
+		entries := n.Index(outputs)
+		for i, identity := range n.Identities(inputs) {
+			if n.Elem().Exposes(entries[identity], inputs[i]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isSecret(v any) bool {
+	_, ok := v.(value.Secret)
+	return ok
+}
