@@ -158,3 +158,9 @@ func missingKind(err error) string {
 	}
 	return ""
 }
+
+// IsUnauthorizedWrite tells the authorizer's refusal, as a read-only preview meets, from a denial by admission.
+// Both are a 403, and only the wording differs.
+func IsUnauthorizedWrite(err error) bool {
+	return apierrors.IsForbidden(err) && (strings.Contains(err.Error(), " cannot patch resource ") || strings.Contains(err.Error(), " cannot create resource "))
+}

@@ -129,3 +129,17 @@ func selectIn(part Part, unit Path, pattern resource.PropertyPath) []Match {
 	}
 	return matches
 }
+
+// Locate returns the Pulumi property path of a place in obj whose names need no escaping.
+func Locate(obj value.Object, path Path) resource.PropertyPath {
+	located := make(resource.PropertyPath, len(path))
+	for i, step := range path {
+		if step.FieldName != nil {
+			located[i] = *step.FieldName
+		} else {
+			list, _ := Get(obj, path[:i])
+			located[i] = position(list, step)
+		}
+	}
+	return located
+}

@@ -1,0 +1,53 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+func (o object) Delete(ctx context.Context, old *State) error {
+	t, live, err := o.find(ctx, old.ID)
+	if err != nil || live == nil || old.supersededOn(live) {
+		return err
+	}
+	if !old.describes(live) {
+		o.Warn("%s is left in place: someone else created it after this resource's object was deleted", old.ID)
+		return nil
+	}
+	policy, err := deletionPolicy(old.Inputs)
+	if err != nil {
+		return err
+	}
+	uid := value.At[string](live, "metadata", "uid")
+	lingers, err := t.Delete(ctx, old.ID, uid, policy)
+	for err == nil && lingers {
+		if live, err = t.Get(ctx, old.ID); err != nil || value.At[string](live, "metadata", "uid") != uid {
+			break
+		}
+		if err = cluster.Sleep(ctx, pollInterval); err != nil {
+			return fmt.Errorf("the object is marked for deletion, but the finalizers %q remain: %w", value.At[[]any](live, "metadata", "finalizers"), err)
+		}
+	}
+	return err
+}
+
+// deletionPolicy defaults to background: foreground never ends without a garbage collector.
+func deletionPolicy(inputs value.Object) (metav1.DeletionPropagation, error) {
+	chosen := value.Annotation(inputs, settings.DeletionPolicy)
+	if chosen == "" {
+		return metav1.DeletePropagationBackground, nil
+	}
+	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan} {
+		if strings.EqualFold(chosen, string(policy)) {
+			return policy, nil
+		}
+	}
+	return "", fmt.Errorf("the annotation %s is %q, not background, foreground or orphan", settings.DeletionPolicy, chosen)
+}

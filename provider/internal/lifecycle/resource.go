@@ -1,0 +1,69 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// Resource is the behaviour of one sort of resource. A write that returns a state with its error has changed, or
+// may have changed, the cluster: that state must be kept.
+type Resource interface {
+	Create(ctx context.Context, inputs value.Object) (*State, error)
+	Update(ctx context.Context, old *State, inputs value.Object) (*State, error)
+	Delete(ctx context.Context, old *State) error
+	// Refresh returns nil if the resource is gone.
+	Refresh(ctx context.Context, old *State) (*State, error)
+	// Lookup serves get and import. It writes nothing, and returns nil if there is no such object.
+	Lookup(ctx context.Context, id string) (*State, error)
+	Diff(old *State, inputs value.Object) []diff.Change
+}
+
+// Operation is the setting of one call from the engine.
+type Operation struct {
+	Options
+	Cluster *cluster.Client
+	Kind    model.Kind
+	Node    shape.Node
+	// Owner is the same in every run for one resource of one stack.
+	Owner   string
+	Preview bool
+	// Offline is set in a preview that could not reach the server.
+	Offline bool
+	Ignore  []resource.PropertyPath
+	// PreviousID is the ID that the state has for this resource, if Check was shown it.
+	PreviousID string
+	Leftovers  *Leftovers
+	Warn       func(format string, args ...any)
+}
+
+// Options are the parts of the provider's config that steer writes.
+type Options struct {
+	// Namespace is that of objects that name none.
+	Namespace   string
+	Force       bool
+	StrictDrift bool
+	// EnforcementWait replaces the default waits when it is set.
+	EnforcementWait *time.Duration
+}
+
+func (op *Operation) forces(inputs value.Object) bool {
+	return op.Force || value.Annotation(inputs, settings.PatchForce) == "true"
+}
+
+// echoes reports whether a preview must do without the server's dry run.
+func (op *Operation) echoes(inputs value.Object) bool {
+	return op.Preview && (op.Offline || value.Contains[value.Unknown](inputs))
+}
+
+func (op *Operation) echo(inputs value.Object) *State {
+	return &State{ID: value.ID(inputs), Inputs: inputs, Live: op.Node.Defaulted(op.Node.Declared(inputs))}
+}

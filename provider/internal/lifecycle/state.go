@@ -1,0 +1,99 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"fmt"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+const (
+	// RecordKey is the output that holds a [Record].
+	RecordKey = "__k8spolicy"
+	// recordFormat rises when an older provider would misread a record.
+	recordFormat = 1
+)
+
+// State is what Pulumi stores for a resource.
+type State struct {
+	ID     string
+	Inputs value.Object
+	// Live is the object as last seen, without its managedFields.
+	Live value.Object
+	Record
+}
+
+// Record is what the provider must remember beyond the object itself.
+type Record struct {
+	Format  int               `json:"format,omitempty"`
+	Cluster *cluster.Identity `json:"cluster,omitempty"`
+	// Manager is empty until the first write to an object that was imported or moved.
+	Manager string `json:"manager,omitempty"`
+	// Predecessors are the managers that the program replaces. Their fields become ours as it declares them.
+	Predecessors []string `json:"predecessors,omitempty"`
+	// Earlier is what a Patch found in each place that it wrote.
+	Earlier []Earlier `json:"earlier,omitempty"`
+	// Items are the records of a List's items, in their order.
+	Items []Record `json:"items,omitempty"`
+	// File is the name of a rendered manifest.
+	File string `json:"file,omitempty"`
+	// Moving is set for the official provider's state, which has no record.
+	Moving bool `json:"-"`
+}
+
+// Earlier is a value that a Patch will put back.
+type Earlier struct {
+	Path []string `json:"path"`
+	// Value is JSON text, and is empty if there was no value.
+	Value  string           `json:"value,omitempty"`
+	Owners []fields.Manager `json:"owners,omitempty"`
+}
+
+func (s *State) uid() string { return value.At[string](s.Live, "metadata", "uid") }
+
+// Encode returns the record as an output value.
+func (r Record) Encode() (value.Object, error) {
+	r.Format = recordFormat
+	data, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	var encoded value.Object
+	return encoded, kjson.Unmarshal(data, &encoded)
+}
+
+// TakeRecord removes the bookkeeping, ours or the official provider's, from revealed outputs and returns it.
+// It reports false if there is none, as for get and import.
+func TakeRecord(outputs value.Object) (Record, bool, error) {
+	stored, officialManager, officialInputs := outputs[RecordKey], outputs["__fieldManager"], outputs["__inputs"]
+	for _, key := range []string{RecordKey, "__fieldManager", "__inputs", "__initialApiVersion"} {
+		delete(outputs, key)
+	}
+	if stored == nil {
+		if officialInputs == nil {
+			return Record{}, false, nil
+		}
+		// Since 4.29 it creates by POST, under a manager that its state does not name.
+		record := Record{Moving: true, Predecessors: []string{"pulumi-kubernetes", "pulumi-resource-kubernetes"}}
+		if name, _ := officialManager.(string); name != "" {
+			record.Predecessors = append(record.Predecessors, name)
+		}
+		return record, true, nil
+	}
+	if format := value.At[int64](stored, "format"); format > recordFormat {
+		return Record{}, false, fmt.Errorf("the state has format %d, and this provider reads up to %d: upgrade the k8spolicy plugin", format, recordFormat)
+	}
+	var record Record
+	data, err := json.Marshal(stored)
+	if err == nil {
+		err = json.Unmarshal(data, &record)
+	}
+	if err != nil {
+		return Record{}, false, fmt.Errorf("reading %s in the state: %w", RecordKey, err)
+	}
+	return record, true, nil
+}
