@@ -80,3 +80,14 @@ func isInjectedBundle(path fields.Path, owners *fields.Owners) bool {
 	authors := slices.Concat(owners.Of(fields.Child(clientConfig, "url")), owners.Of(fields.Child(fields.Child(clientConfig, "service"), "name")))
 	return !slices.ContainsFunc(owners.Of(path), func(manager fields.Manager) bool { return slices.Contains(authors, manager) })
 }
+
+// ForgetUndeclared narrows just-imported inputs to the program's. What the program never had, it has not removed.
+func (s *State) ForgetUndeclared(node shape.Node, inputs value.Object) {
+	fields.Walk(node, value.Clone(s.Inputs), func(part fields.Part) bool {
+		declared := fields.Has(inputs, part.Path)
+		if !declared {
+			fields.Remove(s.Inputs, part.Path)
+		}
+		return declared
+	})
+}

@@ -70,9 +70,7 @@ func (r Record) Encode() (value.Object, error) {
 // It reports false if there is none, as for get and import.
 func TakeRecord(outputs value.Object) (Record, bool, error) {
 	stored, officialManager, officialInputs := outputs[RecordKey], outputs["__fieldManager"], outputs["__inputs"]
-	for _, key := range []string{RecordKey, "__fieldManager", "__inputs", "__initialApiVersion"} {
-		delete(outputs, key)
-	}
+	WithoutRecord(outputs)
 	if stored == nil {
 		if officialInputs == nil {
 			return Record{}, false, nil
@@ -96,4 +94,12 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 		return Record{}, false, fmt.Errorf("reading %s in the state: %w", RecordKey, err)
 	}
 	return record, true, nil
+}
+
+// WithoutRecord removes the bookkeeping from outputs, and returns them.
+func WithoutRecord(outputs value.Object) value.Object {
+	for _, key := range []string{RecordKey, "__fieldManager", "__inputs", "__initialApiVersion"} {
+		delete(outputs, key)
+	}
+	return outputs
 }

@@ -177,3 +177,9 @@ func (n Node) key(entry any) string {
 }
 
 func (n Node) inGroup(group string) bool { return strings.HasPrefix(string(n.shape.Ref), group+"/") }
+
+// Requires reports whether an object must have a field.
+func (n Node) Requires(name string) bool {
+	field := n.named().Field(name)
+	return field != nil && field.Required
+}

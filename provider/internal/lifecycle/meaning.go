@@ -1,0 +1,40 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// MeaningShifts describes each place where a change of API version, and not an edit, changes what an object does.
+func (op *Operation) MeaningShifts(oldInputs, declared value.Object) []string {
+	from, to := value.At[string](oldInputs, "apiVersion"), op.Kind.APIVersion()
+	if from == "" || from == to {
+		return nil
+	}
+	asOldVersion := func(obj value.Object) value.Object {
+		obj = op.Node.Declared(obj)
+		obj["apiVersion"] = from
+		obj = op.Node.Defaulted(obj)
+		apiversions.Relabel(obj, to)
+		return obj
+	}
+	before, unedited := asOldVersion(oldInputs), asOldVersion(declared)
+	var shifts []string
+	for _, leaf := range fields.Leaves(op.Node, op.Node.Defaulted(declared)) {
+		was, existed := fields.Get(before, leaf.Path)
+		would, _ := fields.Get(unedited, leaf.Path)
+		if !existed || diff.Equivalent(leaf.Node, was, leaf.Value) || diff.Equivalent(leaf.Node, would, leaf.Value) {
+			continue
+		}
+		shift := fmt.Sprintf("its default changes from %v to %v; set it to keep the old meaning", was, leaf.Value)
+		if op.Kind.Group == apiversions.PolicyGroup {
+			shift = "an empty selector matches no pod in v1beta1, and every pod in the namespace in v1"
+		}
+		shifts = append(shifts, fmt.Sprintf("%s changes meaning from %s to %s: %s", fields.Describe(leaf.Path), from, to, shift))
+	}
+	return shifts
+}

@@ -1,0 +1,150 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// call is one request about one resource. It turns the engine's values into plain objects and back, and keeps their
+// secrets out of all that it says.
+type call struct {
+	*lifecycle.Operation
+	server  *Server
+	urn     resource.URN
+	variant schema.Variant
+	// root is the type of the resource's properties, which for a List is not the kind's.
+	root shape.Node
+	// marked are the inputs that were read, with their secrets still marked.
+	marked  []value.Object
+	secrets value.Secrets
+}
+
+func (s *Server) begin(urn string) (*call, error) {
+	c := &call{server: s, urn: resource.URN(urn)}
+	if !c.urn.IsValid() {
+		return nil, fmt.Errorf("%q is not a URN", urn)
+	}
+	pkg, err := s.pkg()
+	if err != nil {
+		return nil, err
+	}
+	kind, variant, found := pkg.Resource(string(c.urn.Type()))
+	if !found {
+		return nil, fmt.Errorf("the package %s has no resource type %s", pkg.Name, c.urn.Type())
+	}
+	previousID, _ := s.previousIDs.Load(c.urn)
+	c.Operation = &lifecycle.Operation{
+		Options: lifecycle.Options{
+			Namespace: s.namespace, Force: s.config.EnablePatchForce, StrictDrift: s.config.StrictDrift,
+			EnforcementWait: s.config.EnforcementWait(),
+		},
+		Cluster: s.cluster, Kind: kind, Node: shape.Of(pkg.API, kind), Owner: lifecycle.OwnerOf(s.id, urn),
+		PreviousID: value.At[string](previousID), Leftovers: &s.leftovers, Warn: c.warn,
+	}
+	c.variant, c.root = variant, c.Node
+	if variant == schema.List {
+		c.root = shape.ListOf(c.Node)
+	}
+	return c, nil
+}
+
+func (c *call) resource() lifecycle.Resource {
+	single := lifecycle.Object
+	if dir := c.server.config.RenderYamlToDirectory; dir != "" {
+		patchName := ""
+		if c.variant == schema.Patch {
+			patchName = c.urn.Name()
+		}
+		single = func(op *lifecycle.Operation) lifecycle.Resource { return lifecycle.Rendered(op, dir, patchName) }
+	} else if c.variant == schema.Patch {
+		single = lifecycle.Patch
+	}
+	if c.variant == schema.List {
+		return lifecycle.List(c.Operation, single)
+	}
+	return single(c.Operation)
+}
+
+// context ends with the request, on Cancel, and when the operation's time is up.
+func (c *call) context(ctx context.Context, customTimeout float64, inputs value.Object) (context.Context, func()) {
+	limit := lifecycle.Timeout(customTimeout, inputs)
+	ctx, cancel := context.WithCancelCause(cluster.WithWarnings(ctx, func(text string) { c.warn("%s", text) }))
+	stopWatching := context.AfterFunc(c.server.cancelled, func() { cancel(context.Cause(c.server.cancelled)) })
+	ctx, stopTimer := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
+	return ctx, func() {
+		stopTimer()
+		stopWatching()
+		cancel(nil)
+	}
+}
+
+func (c *call) inputs(properties *structpb.Struct) value.Object {
+	marked := c.root.ToWire(value.Decode(properties))
+	c.marked = append(c.marked, marked)
+	c.secrets = value.SecretsOf(c.marked...)
+	return value.Reveal(marked)
+}
+
+// state also reports whether the outputs are a managed resource's, as those of get and import are not.
+func (c *call) state(id string, inputs, outputs *structpb.Struct) (*lifecycle.State, bool, error) {
+	live := revealed(outputs)
+	record, found, err := lifecycle.TakeRecord(live)
+	return &lifecycle.State{ID: id, Inputs: c.inputs(inputs), Live: c.root.ToWire(live), Record: record}, found, err
+}
+
+func (c *call) ignore(paths []string) error {
+	for _, text := range paths {
+		path, err := resource.ParsePropertyPath(text)
+		if err != nil {
+			return fmt.Errorf("ignoreChanges has %q: %w", text, err)
+		}
+		c.Ignore = append(c.Ignore, path)
+	}
+	return nil
+}
+
+// properties returns an object as the engine wants it, secret wherever the inputs or the other models are.
+func (c *call) properties(obj value.Object, models ...value.Object) value.Object {
+	if obj == nil {
+		return nil
+	}
+	if c.Kind.Group == "" && c.Kind.Name == "Secret" {
+		data := value.Object{"data": value.Secret{}, "stringData": value.Secret{}}
+		models = append(models, data, value.Object{"items": value.Secret{}})
+	}
+	return c.root.FromWire(c.root.Conceal(obj, append(models, c.marked...)...))
+}
+
+func (c *call) outputs(state *lifecycle.State, models ...value.Object) (*structpb.Struct, error) {
+	record, err := state.Encode()
+	outputs := c.properties(state.Live, models...)
+	if earlier := record["earlier"]; earlier != nil && value.Contains[value.Secret](outputs) {
+		record["earlier"] = value.Secret{Value: earlier}
+	}
+	outputs[lifecycle.RecordKey] = record
+	return value.Encode(outputs), cmp.Or(err, c.root.CheckIntegers(state.Live))
+}
+
+func (c *call) warn(format string, args ...any) {
+	c.server.log(diag.Warning, string(c.urn), c.secrets.Redact(fmt.Sprintf(format, args...)))
+}
+
+// explain names the resource in an error, and masks the secrets that a server may have echoed.
+func (c *call) explain(id string, err error) error {
+	if c.variant == schema.List {
+		return errors.New(c.secrets.Redact(fmt.Sprintf("%sList: %v", c.Kind.Name, err)))
+	}
+	return errors.New(c.secrets.Redact(fmt.Sprintf("%s %q: %v", c.Kind.Name, id, err)))
+}

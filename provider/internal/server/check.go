@@ -1,0 +1,124 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// Check completes the inputs and runs the single-object lint rules, with no cluster.
+func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	c, err := s.begin(request.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	if c.Kind.Plural == "" { // its source did not give its scope
+		served, err := s.cluster.Resource(ctx, c.Kind)
+		if err != nil {
+			return nil, err
+		}
+		c.Kind.Namespaced = served.Namespaced
+	}
+	old, inputs := c.root.ToWire(revealed(request.GetOlds())), c.inputs(request.GetNews())
+	k := &check{call: c, request: request}
+	if c.variant == schema.List {
+		k.list(inputs, old)
+	} else {
+		s.previousIDs.Store(c.urn, cmp.Or(value.ID(old), c.PreviousID))
+		k.object(inputs, old)
+	}
+	return &pulumirpc.CheckResponse{Inputs: value.Encode(c.properties(inputs)), Failures: k.failures}, nil
+}
+
+type check struct {
+	*call
+	request *pulumirpc.CheckRequest
+	// prefix is the path of the List item that is being checked.
+	prefix   string
+	failures []*pulumirpc.CheckFailure
+}
+
+// fail puts the path in the reason, since the engine can only look up a top-level property.
+func (k *check) fail(err error) {
+	if err != nil {
+		k.failures = append(k.failures, &pulumirpc.CheckFailure{Reason: k.secrets.Redact(k.prefix + err.Error())})
+	}
+}
+
+func (k *check) list(inputs, old value.Object) {
+	inputs["apiVersion"], inputs["kind"] = k.Kind.APIVersion(), k.Kind.Name+"List"
+	before, seen := map[string]value.Object{}, map[string]bool{}
+	for _, item := range value.At[[]any](old, "items") {
+		before[value.ID(item)], _ = item.(value.Object)
+	}
+	if !isA[[]any](inputs["items"]) {
+		k.fail(errors.New("items: must be a list"))
+	}
+	for i, entry := range value.At[[]any](inputs, "items") {
+		k.prefix = fmt.Sprintf("items[%d].", i)
+		item, isObject := entry.(value.Object)
+		if !isObject {
+			if entry != any(value.Unknown{}) {
+				k.fail(errors.New("metadata: each item must be an object"))
+			}
+			continue
+		}
+		k.complete(item, nil)
+		id := value.ID(item)
+		if id != "" && seen[id] {
+			k.fail(fmt.Errorf("metadata.name: %s is in the List twice", id))
+		}
+		seen[id] = true
+		k.judge(item, before[id])
+	}
+}
+
+// isA reports whether v is absent, unknown or a T.
+func isA[T any](v any) bool {
+	_, matches := v.(T)
+	return matches || v == nil || v == any(value.Unknown{})
+}
+
+func (k *check) object(inputs, old value.Object) {
+	k.complete(inputs, old)
+	k.judge(inputs, old)
+}
+
+func (k *check) judge(obj, old value.Object) {
+	if len(k.failures) > 0 && k.prefix == "" {
+		return
+	}
+	k.fail(k.Node.CheckIntegers(obj))
+	k.fail(lifecycle.CheckAnnotations(obj))
+	known, unknown := value.Known(k.Node.Declared(obj))
+	if k.variant != schema.Patch {
+		for _, shift := range k.MeaningShifts(old, known) {
+			k.warn("%s%s", k.prefix, shift)
+		}
+	}
+	if k.server.config.Checks == "off" {
+		return
+	}
+	var findings []lint.Finding
+	if k.variant == schema.Patch {
+		findings = lint.Patch(known, unknown)
+	} else {
+		findings = lint.CustomResource(k.Kind, known, unknown)
+	}
+	for _, finding := range findings {
+		text := fmt.Sprintf("%s: %s [%s]", cmp.Or(finding.Path, "metadata"), finding.Message, finding.Rule)
+		if finding.Severity == lint.Error || k.server.config.Checks == "error" {
+			k.fail(errors.New(text))
+		} else {
+			k.warn("%s%s", k.prefix, text)
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package server implements Pulumi's provider protocol, a file per verb.
+package server
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	pulumiprovider "github.com/pulumi/pulumi/pkg/v3/resource/provider"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/config"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// Server is one provider instance. The engine parameterizes and configures it before any resource call.
+type Server struct {
+	pulumirpc.UnimplementedResourceProviderServer
+
+	host      *pulumiprovider.HostClient
+	pkg       func() (*schema.Package, error)
+	cancelled context.Context
+	cancel    context.CancelCauseFunc
+
+	id        string
+	config    config.Config
+	namespace string
+	cluster   *cluster.Client
+	guard     *clusterGuard
+
+	leftovers lifecycle.Leftovers
+	// previousIDs and imports are what earlier calls of this run showed about each URN.
+	previousIDs, imports sync.Map
+}
+
+// New returns a provider. The host is nil until the engine attaches to one that it did not start.
+func New(host *pulumiprovider.HostClient) *Server {
+	s := &Server{host: host, pkg: sync.OnceValues(schema.Builtin), namespace: "default"}
+	s.cancelled, s.cancel = context.WithCancelCause(context.Background())
+	s.cluster = cluster.New(nil, errors.New("the provider is not configured"), cluster.Limits{})
+	s.guard = &clusterGuard{server: s}
+	go s.pkg() //nolint:errcheck // read ahead while the engine connects; the first use reports any error
+	return s
+}
+
+// Handshake agrees on capabilities.
+func (*Server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (*pulumirpc.ProviderHandshakeResponse, error) {
+	return &pulumirpc.ProviderHandshakeResponse{AcceptSecrets: true, AcceptResources: true, SupportsAutonamingConfiguration: true}, nil
+}
+
+// Attach connects a provider that was started by hand.
+func (s *Server) Attach(_ context.Context, request *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
+	s.host, err = pulumiprovider.NewHostClient(request.GetAddress())
+	return &emptypb.Empty{}, err
+}
+
+// GetPluginInfo returns the plugin's version.
+func (*Server) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: version.Version}, nil
+}
+
+// Cancel ends every request and wait. The engine sends it at each shutdown too.
+func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	s.cancel(errors.New("cancelled"))
+	return &emptypb.Empty{}, nil
+}
+
+func (s *Server) log(severity diag.Severity, urn, message string) {
+	if s.host != nil {
+		_ = s.host.Log(context.Background(), severity, resource.URN(urn), message) // there is nowhere else to say it
+	}
+}
