@@ -27,7 +27,7 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 
 	root.AddCommand(newEvalCommand())
 
-	// adopt
+	root.AddCommand(newAdoptCommand())
 
 	return root
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-func revealed(properties *structpb.Struct) value.Object { return value.Reveal(value.Decode(properties)) }
+func revealed(properties *structpb.Struct) value.Object {
+	return value.Reveal(value.Decode(properties))
+}
 
 // CheckConfig validates the config and records where it leads. It makes no request.
 func (s *Server) CheckConfig(_ context.Context, request *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
