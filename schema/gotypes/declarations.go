@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
@@ -124,6 +125,10 @@ func (d *declarer) fields(pkg *loader.Package, info *markers.TypeInfo) (fields [
 			Name: source.Name, Description: source.Doc, Markers: markerTexts(source.Markers),
 			Type: d.goType(pkg.TypesInfo.TypeOf(source.RawField.Type)), Tag: string(source.Tag),
 		}
+		// Machinery such as a lock, embedded as any JSON, would take over the encoding of the whole struct.
+		if source.Name == "" && source.Tag == "" && field.Type == anyJSON() {
+			continue
+		}
 		// The default of the type's own package does not come along with a copy of it.
 		if packageMarkers.Get("kubebuilder:validation:Optional") != nil && !statesPresence(source.Markers) {
 			field.Markers = append(field.Markers, "+optional")
@@ -159,7 +164,10 @@ func (d *declarer) addConstant(c *types.Const, typeName string) {
 		return
 	case constant.Float:
 		// The exact form is a fraction, which Go would divide as integers.
-		literal = "1.0 * " + literal
+		value, _ := constant.Float64Val(c.Val())
+		if literal = strconv.FormatFloat(value, 'f', -1, 64); !strings.Contains(literal, ".") {
+			literal += ".0"
+		}
 	default:
 	}
 	d.result.Constants = append(d.result.Constants, model.GoConstant{Name: d.claim(c.Name()), Type: typeName, Value: literal})

@@ -37,7 +37,7 @@ func TestController(t *testing.T) {
 	t.Setenv("KUBECONFIG", cluster.Kubeconfig)
 	run(t, "go", "build", "-C", module, "./...")
 	out := run(t, "go", "test", "-C", module, "-vet=off", "-ldflags=-s -w", "-v", ".")
-	for _, name := range []string{"TestClient", "TestObjectsSurviveAnUpdate", "TestCopiesShareNoMemory"} {
+	for _, name := range []string{"TestClient", "TestPayloadsAndConstants", "TestObjectsSurviveAnUpdate", "TestCopiesShareNoMemory"} {
 		assert.Contains(t, out, "--- PASS: "+name)
 	}
 }

@@ -48,10 +48,22 @@ func (n normalizer) Visit(schema *jsonSchema) crd.SchemaVisitor {
 	if schema != nil {
 		dropProse(schema)
 		dropRedundancy(schema)
-		// No marker can state these.
-		schema.OneOf, schema.AnyOf, schema.AllOf, schema.Not = nil, nil, nil, nil
+		dropWhatNoMarkerStates(schema)
 	}
 	return n
+}
+
+func dropWhatNoMarkerStates(schema *jsonSchema) {
+	schema.OneOf, schema.AnyOf, schema.AllOf, schema.Not = nil, nil, nil, nil
+	var element *jsonSchema
+	if schema.Items != nil {
+		element = schema.Items.Schema
+	} else if schema.AdditionalProperties != nil {
+		element = schema.AdditionalProperties.Schema
+	}
+	if element != nil && element.XPreserveUnknownFields != nil && len(element.Properties) > 0 {
+		element.MinProperties, element.MaxProperties = nil, nil
+	}
 }
 
 func dropProse(schema *jsonSchema) {

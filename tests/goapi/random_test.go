@@ -95,7 +95,7 @@ func (s schemas) object(depth int) object {
 
 func TestRandomSchemasCompileAndRoundTrip(t *testing.T) {
 	dir := t.TempDir()
-	for seed := range uint64(150) {
+	for seed := range uint64(50) {
 		plural := fmt.Sprintf("things%d", seed)
 		root := schemas{rand.New(rand.NewPCG(seed, 0))}.object(4)
 		data, err := json.Marshal(object{

@@ -36,12 +36,18 @@ func describe(g *jen.Group, description string) {
 		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "+") {
 			line = `\` + trimmed
 		}
-		g.Comment("// " + line)
+		comment(g, line)
 	}
 }
 
 func mark(g *jen.Group, markers []string) {
 	for _, marker := range markers {
-		g.Comment("// " + escapeInvisible(marker))
+		comment(g, escapeInvisible(marker))
 	}
+}
+
+// comment is indented until it is formatted. gofmt takes one at the margin for prose, and turns the empty string
+// of a CEL rule into a typographic quote.
+func comment(g *jen.Group, line string) {
+	g.Op(" ").Comment("// " + line)
 }

@@ -53,6 +53,7 @@ func constraintMarkers(jsonType string, limits apiextensionsv1.JSONSchemaProps) 
 		l.bound("Minimum", limits.Minimum, jsonType)
 		l.bound("Maximum", limits.Maximum, jsonType)
 		l.bound("MultipleOf", limits.MultipleOf, jsonType)
+		l.flag("Format="+strconv.Quote(limits.Format), limits.Format != "")
 		l.flag("ExclusiveMinimum=true", limits.ExclusiveMinimum)
 		l.flag("ExclusiveMaximum=true", limits.ExclusiveMaximum)
 	case "array":

@@ -72,7 +72,7 @@ func (f file) writeDeclaration(d *declaration) {
 	if f.isObject(d.Name) {
 		mark(f.Group, []string{"+kubebuilder:object:root=true"})
 	}
-	// Markers stand apart from the doc comment, in which gofmt would turn a rule's '' into a typographic quote.
+	// Markers stand apart from the doc comment, so that a user's gofmt leaves their quotes alone.
 	mark(f.Group, d.Markers)
 	f.Line()
 	describe(f.Group, d.Description)

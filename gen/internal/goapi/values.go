@@ -162,8 +162,15 @@ func (p *plan) wrap(elem model.GoType, markers []string, place string) model.GoT
 		d.Fields = []model.GoField{{Type: elem, Tag: jsonTag(",inline")}}
 	case local != nil && local.Underlying == nil:
 		d.Fields = []model.GoField{{Type: elem, Tag: jsonTag(",inline")}}
-		// controller-gen does not look inside a type that has both JSON methods and a Type marker.
-		d.Markers = slices.DeleteFunc(markers, func(m string) bool { return strings.HasPrefix(m, validation+"Type=") })
+		// On a type with JSON methods, controller-gen takes a Type marker for the whole schema, and without one it
+		// refuses to count properties.
+		d.Markers = slices.DeleteFunc(markers, func(m string) bool {
+			name, _, _ := strings.Cut(strings.TrimPrefix(m, validation), "=")
+			return name == "Type" || local.open && strings.HasSuffix(name, "Properties")
+		})
+	case elem.Elem != nil && elem.Elem.Name == "byte":
+		// controller-gen takes every named slice for an array.
+		d.Underlying, d.Markers = &model.GoType{Name: "string"}, append(markers, validation+"Format=byte")
 	default:
 		d.Underlying = &elem
 	}

@@ -15,6 +15,9 @@ func constraints(schema *spec.Schema) json.RawMessage {
 		MinItems: schema.MinItems, MaxItems: schema.MaxItems,
 		MinProperties: schema.MinProperties, MaxProperties: schema.MaxProperties,
 	}}
+	if name := typeOf(schema); name == "number" || name == "integer" && schema.Format != "int32" && schema.Format != "int64" {
+		kept.Format = schema.Format
+	}
 	if enumOf(schema) == nil {
 		kept.Enum = schema.Enum
 	}

@@ -50,7 +50,7 @@ spec:
                 replicas: {type: integer, format: int32, minimum: -1, maximum: 10, exclusiveMaximum: true, default: 1}
                 serial: {type: integer, format: int64, multipleOf: 3}
                 level: {type: integer, format: int32, enum: [-1, 0, 1]}
-                ratio: {type: number, minimum: 0.25}
+                ratio: {type: number, format: double, minimum: 0.25}
                 enabled: {type: boolean, default: true}
                 since: {type: string, format: date-time}
                 blob: {type: string, format: byte}

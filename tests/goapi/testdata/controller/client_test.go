@@ -41,6 +41,8 @@ func newClient(t *testing.T) client.Client {
 	require.NotEmpty(t, os.Getenv("KUBECONFIG"))
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	require.NoError(t, err)
+	// For Kubernetes' own groups the client would choose protobuf.
+	config.ContentType = runtime.ContentTypeJSON
 	c, err := client.New(config, client.Options{Scheme: newScheme(t)})
 	require.NoError(t, err)
 	return c
@@ -77,6 +79,13 @@ func TestClient(t *testing.T) {
 
 	require.NoError(t, c.Delete(ctx, automation))
 	assert.True(t, apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(automation), automation)))
+}
+
+func TestPayloadsAndConstants(t *testing.T) {
+	data, err := yaml.Marshal(fleetv1.Logbook{Entries: map[string][]string{"monday": {"calm"}}})
+	require.NoError(t, err)
+	assert.YAMLEq(t, "entries: {monday: [calm]}", string(data))
+	assert.Equal(t, []any{12, 0.5, fleetv1.Flag("Red")}, []any{fleetv1.DefaultCrew, fleetv1.Ratio, fleetv1.FlagRed})
 }
 
 // TestObjectsSurviveAnUpdate reads each object into its generated type and writes it back, as a controller does.

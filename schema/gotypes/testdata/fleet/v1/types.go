@@ -131,6 +131,7 @@ type Ocean struct {
 
 // Logbook is sent to other programs, and is part of no kind.
 type Logbook struct {
+	Navigator
 	Entries  map[string][]string `json:"entries"`
 	Previous *Logbook            `json:"previous,omitempty"`
 }
