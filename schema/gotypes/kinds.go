@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -70,7 +69,7 @@ func (d *definer) kind(definition apiextensionsv1.CustomResourceDefinitionSpec, 
 		kind.Deprecation = *cmp.Or(version.DeprecationWarning, new(kind.APIVersion()+" "+kind.Name+" is deprecated"))
 	}
 	// The server validates its own kinds in code, not by a schema.
-	if strings.HasPrefix(loader.NonVendorPath(d.root.PkgPath), "k8s.io/api/") {
+	if isBuiltIn(d.root.Package) {
 		return kind, nil
 	}
 	validation, err := toOpenAPI(openUntyped(*version.Schema.OpenAPIV3Schema))

@@ -3,6 +3,8 @@ package gotypes
 import (
 	"context"
 	"fmt"
+	"go/constant"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -60,6 +62,12 @@ func Load(ctx context.Context, patterns []string) (api *model.API, err error) {
 func findKinds(parser *crd.Parser, roots []*loader.Package) []schema.GroupKind {
 	for _, root := range roots {
 		parser.NeedPackage(root)
+		// Some packages, such as k8s.io/api/policy/v1, give their group in a constant alone.
+		groupVersion, indexed := parser.GroupVersions[root]
+		group, ok := root.Types.Scope().Lookup("GroupName").(*types.Const)
+		if indexed && groupVersion.Empty() && ok && group.Val().Kind() == constant.String {
+			parser.GroupVersions[root] = schema.GroupVersion{Group: constant.StringVal(group.Val()), Version: root.Name}
+		}
 	}
 	metav1 := crd.FindMetav1(roots)
 	if metav1 == nil {

@@ -115,6 +115,19 @@ func TestTypesThatContainThemselves(t *testing.T) {
 	assert.Equal(t, new(true), validation.Properties["root"].Properties["children"].Items.Schema.XPreserveUnknownFields)
 }
 
+func TestKubernetesOwnPackages(t *testing.T) {
+	api, err := gotypes.Load(t.Context(), []string{"k8s.io/api/policy/v1", "k8s.io/api/admissionregistration/v1beta1"})
+	require.NoError(t, err)
+	namespaced := map[string]bool{}
+	for _, kind := range api.Kinds {
+		namespaced[kind.APIVersion()+" "+kind.Name] = kind.Namespaced
+		assert.Empty(t, kind.Validation)
+	}
+	assert.Subset(t, namespaced, map[string]bool{
+		"policy/v1 PodDisruptionBudget": true, "admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration": false,
+	})
+}
+
 func TestProblems(t *testing.T) {
 	unparsable := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(unparsable, "go.mod"), []byte("module example.com/m\n"), 0o600))

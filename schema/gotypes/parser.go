@@ -51,8 +51,7 @@ func problems(roots []*loader.Package) error {
 	var messages []string
 	for pkg := range packages.Postorder(loaded) {
 		for _, problem := range pkg.Errors {
-			// Type errors come of checking only some imports. Only a server cares which version is stored.
-			if problem.Kind != packages.TypeError && !strings.HasSuffix(problem.Msg, "has no storage version") {
+			if !isHarmless(pkg, problem) {
 				messages = append(messages, strings.TrimPrefix(problem.Error(), "-: "))
 			}
 		}
@@ -62,6 +61,17 @@ func problems(roots []*loader.Package) error {
 	}
 	slices.Sort(messages)
 	return errors.New(strings.Join(slices.Compact(messages), "\n"))
+}
+
+// isHarmless passes type errors, which come of checking only some imports; the lack of a stored version, which only
+// a server needs; and misplaced markers in Kubernetes' own types, which no user can mend.
+func isHarmless(pkg *packages.Package, problem packages.Error) bool {
+	return problem.Kind == packages.TypeError || strings.HasSuffix(problem.Msg, "has no storage version") ||
+		isBuiltIn(pkg) && strings.HasPrefix(problem.Msg, "must apply ")
+}
+
+func isBuiltIn(pkg *packages.Package) bool {
+	return strings.HasPrefix(loader.NonVendorPath(pkg.PkgPath), "k8s.io/api/")
 }
 
 // The markers of Kubernetes' own generators that controller-gen does not read.

@@ -69,6 +69,11 @@ func TestControllerGenRestoresCRDs(t *testing.T) {
 	assertRoundTrip(t, "testdata/hostile.yaml")
 }
 
+func TestControllerGenUpgradesV1beta1(t *testing.T) {
+	types := generate(t, newModule(t), "testdata/legacy.yaml")
+	assertEquivalent(t, readDefinitions(t, "testdata/legacy-as-v1.yaml"), controllerGen(t, filepath.Join(types, "...")))
+}
+
 func TestControllerGenSeesGoTypesUnchanged(t *testing.T) {
 	types := generate(t, newModule(t), goTypesFlags(fleetPackages())...)
 	assertEquivalent(t, controllerGen(t, fleetPackages()...), controllerGen(t, filepath.Join(types, "...")))
