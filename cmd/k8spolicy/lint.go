@@ -71,6 +71,9 @@ func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
 		inputs = append(inputs, live...)
 	}
 	report := newLintReport(inputs, documents)
+	if report.judged == 0 {
+		cmd.PrintErrln("warning: there is no object to check")
+	}
 	if err := write(cmd.OutOrStdout(), report); err != nil {
 		return err
 	}

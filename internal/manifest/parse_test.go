@@ -69,7 +69,7 @@ func TestProblemsNameTheirLine(t *testing.T) {
 		"a: 1\nb: 2\na: 3":                  `in.yaml:3: duplicate key "a", first set on line 1`,
 		"a: 1\n---\n{\"a\": 1,\n\"a\": 2}":  `in.yaml:4: duplicate key "a", first set on line 3`,
 		"a:\n  b:\n    c: 1\n   d: 2\ne: 1": "in.yaml:4: invalid YAML: did not find expected key",
-		"a: 1\nb:\n\tc: 1":                  "in.yaml:3: invalid YAML: found character",
+		"a: 1\nb:\n\tc: 1":                  "in.yaml:3: invalid YAML: found character that cannot start any token; indent with spaces",
 		"a: 1\nb: [1, 2\nc: 3\nd: 4":        "in.yaml:2: invalid YAML: did not find expected ','",
 		"a: 1\n\nb: *gone":                  "in.yaml:3: invalid YAML: unknown anchor 'gone'",
 		"{\n\"a\": 1\n\"b\": 2\n}":          "in.yaml:3: invalid JSON",

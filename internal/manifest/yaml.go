@@ -47,10 +47,23 @@ func locate(text []byte, err error) *syntaxError {
 		line++ // The parser counts from 0, the scanner from 1.
 	}
 	line = min(max(line, 1), lineAt(text, len(bytes.TrimRight(text, "\r\n"))))
-	if bytes.Contains(text, []byte("{{")) {
-		problem += "; if this is a template, render it first"
+	return &syntaxError{line, fmt.Errorf("invalid YAML: %s%s", problem, likelyCause(text))}
+}
+
+// likelyCause names what the parser's own words do not point to.
+func likelyCause(text []byte) string {
+	for _, cause := range []struct{ sign, advice string }{
+		{`\{\{`, "if this is a template, render it first"},
+		{`(?m)^ *\t`, "indent with spaces, not tabs"},
+		{`(?m)(^ *|:)\x{a0}`, "the text holds no-break spaces"},
+		{"(?m)^```", "remove the Markdown fences"},
+		{`(?m)^\s*//`, "comments start with #"},
+	} {
+		if regexp.MustCompile(cause.sign).Match(text) {
+			return "; " + cause.advice
+		}
 	}
-	return &syntaxError{line, fmt.Errorf("invalid YAML: %s", problem)}
+	return ""
 }
 
 func splitYAMLError(err error) (line int, problem string) {

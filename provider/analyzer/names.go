@@ -1,0 +1,90 @@
+package analyzer
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"unicode"
+
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// withWireNames gives fields the names that a server knows. The engine does not tell a policy pack what a package
+// was generated from, so the names are worked out again from the definition, where the stack has it.
+func withWireNames(objects []*object) []*object {
+	definitions := map[kubeschema.GroupKind]*object{}
+	for _, o := range objects {
+		if o.kind().GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io" {
+			o.set(value.Transform(o.marked, respellExtensions).(value.Object))
+			defined := kubeschema.GroupKind{Group: value.At[string](o.fields, "spec", "group"), Kind: value.At[string](o.fields, "spec", "names", "kind")}
+			definitions[defined] = o
+		}
+	}
+	renamers := map[kubeschema.GroupVersionKind]func(value.Object) value.Object{}
+	for _, o := range objects {
+		if o.pkg == officialPackage {
+			continue
+		}
+		if renamers[o.kind()] == nil {
+			renamers[o.kind()] = renamer(definitions[o.kind().GroupKind()], o.kind())
+		}
+		if o.result != nil {
+			o.result = renamers[o.kind()](o.result)
+		}
+		o.set(renamers[o.kind()](o.marked))
+	}
+	return objects
+}
+
+func renamer(definition *object, kind kubeschema.GroupVersionKind) func(value.Object) value.Object {
+	if definition != nil && !value.Contains[value.Unknown](definition.fields["spec"]) {
+		known, _ := value.Known(definition.fields)
+		document, _ := json.Marshal(known)
+		// A definition that cannot be read is reported when the policies are compiled.
+		if pkg, err := schema.Load(schema.Sources{Documents: map[string][]byte{"definition": document}}); err == nil {
+			for _, candidate := range pkg.API.Kinds {
+				if candidate.Version == kind.Version {
+					return shape.Of(pkg.API, candidate).ToWire
+				}
+			}
+		}
+	}
+	return func(fields value.Object) value.Object { return value.Transform(fields, spreadUnlisted).(value.Object) }
+}
+
+// spreadUnlisted is all that can be done without a definition.
+func spreadUnlisted(v any) any {
+	fields, _ := v.(value.Object)
+	unlisted, ok := markedInside(fields[model.Unlisted]).(value.Object)
+	if !ok {
+		return v
+	}
+	delete(fields, model.Unlisted)
+	maps.Copy(unlisted, fields)
+	return unlisted
+}
+
+// respellExtensions turns x_kubernetes_list_type and xKubernetesListType, as SDKs have it, into x-kubernetes-list-type.
+func respellExtensions(v any) any {
+	fields, _ := v.(value.Object)
+	for key, field := range fields {
+		if !strings.HasPrefix(key, "x_kubernetes_") && !strings.HasPrefix(key, "xKubernetes") {
+			continue
+		}
+		var wire strings.Builder
+		for _, r := range strings.ReplaceAll(key, "_", "-") {
+			if unicode.IsUpper(r) {
+				wire.WriteByte('-')
+			}
+			wire.WriteRune(unicode.ToLower(r))
+		}
+		delete(fields, key)
+		fields[wire.String()] = field
+	}
+	return v
+}

@@ -1,0 +1,159 @@
+package analyzer
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+const officialPackage = "kubernetes"
+
+// object is a Kubernetes object that a resource declares or reads.
+type object struct {
+	urn string
+	// pkg is the Pulumi package of the resource.
+	pkg      string
+	provider *pulumirpc.AnalyzerProviderResource
+	// fields holds no secret mark. marked is the same with them.
+	fields, marked value.Object
+	// external is set for an object that the stack only reads.
+	external bool
+	patch    bool
+	// opaque is set when nothing but the type is known.
+	opaque bool
+	// result is the whole object after a patch, if a server gave it.
+	result value.Object
+}
+
+func (o *object) set(marked value.Object) { o.marked, o.fields = marked, value.Reveal(marked) }
+
+func (o *object) kind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(value.At[string](o.fields, "apiVersion"), value.At[string](o.fields, "kind"))
+}
+
+func (o *object) hasSecret() bool { return value.Contains[value.Secret](o.marked) }
+
+func (o *object) String() string {
+	name := path.Join(value.At[string](o.fields, "metadata", "namespace"), value.At[string](o.fields, "metadata", "name"))
+	return strings.TrimSpace(o.kind().Kind + " " + name)
+}
+
+// objectsOf returns nothing for a resource that is no Kubernetes object. Without inputs, it uses the outputs.
+func objectsOf(resource *pulumirpc.AnalyzerResource, inputs *structpb.Struct, external bool) []*object {
+	token := strings.Split(resource.GetType(), ":")
+	if len(token) != 3 || !strings.Contains(token[1], "/v") {
+		return nil
+	}
+	properties := value.Decode(cmp.Or(inputs, resource.GetProperties()))
+	apiVersion, kind, ok := typeOf(token[0], token[1], token[2], value.Reveal(properties))
+	if !ok {
+		return nil
+	}
+	newObject := func(fields value.Object, kind string) *object {
+		o := &object{urn: resource.GetUrn(), pkg: token[0], provider: resource.GetProvider(), external: external}
+		o.set(identified(fields, apiVersion, kind))
+		return o
+	}
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	if items, has := properties["items"]; isList && has && value.At[any](value.Reveal(properties), "metadata", "name") == nil {
+		var objects []*object
+		for _, item := range itemsOf(items) {
+			opaque := len(item) == 1 && value.Contains[value.Unknown](item)
+			o := newObject(item, itemKind)
+			o.opaque, objects = opaque, append(objects, o)
+		}
+		return objects
+	}
+	o := newObject(properties, kind)
+	if o.patch = strings.Contains(strings.TrimPrefix(token[2], kind), "Patch") && !external; o.patch {
+		if outputs := value.Decode(resource.GetProperties()); value.At[string](outputs, "metadata", "uid") != "" {
+			o.result = identified(outputs, apiVersion, kind)
+		}
+	}
+	return []*object{o}
+}
+
+// typeOf recognises a token such as pkg:apps/v1:Deployment. A package made by `k8spolicy gen` can have any name,
+// and other clouds have tokens of this form, so there the apiVersion must agree with the token.
+func typeOf(pkg, module, name string, properties value.Object) (apiVersion, kind string, ok bool) {
+	implied := strings.TrimPrefix(strings.TrimPrefix(module, "_"), "core/")
+	apiVersion, kind = value.At[string](properties, "apiVersion"), value.At[string](properties, "kind")
+	if pkg != officialPackage && pkg != packName {
+		return apiVersion, kind, apiVersion == implied && kind != ""
+	}
+	// These hold charts and files. Any objects in them that Pulumi knows are resources of their own.
+	group, _, _ := strings.Cut(module, "/")
+	ok = !slices.Contains([]string{"helm.sh", "yaml", "kustomize"}, group)
+	return cmp.Or(apiVersion, implied), cmp.Or(kind, strings.TrimSuffix(name, "Patch")), ok
+}
+
+// itemsOf gives an object with unknown metadata and nothing else in place of an unknown list or item.
+func itemsOf(items any) []value.Object {
+	switch items := markedInside(items).(type) {
+	case []any:
+		var objects []value.Object
+		for _, item := range items {
+			objects = append(objects, itemsOf(item)...)
+		}
+		return objects
+	case value.Object:
+		return []value.Object{items}
+	case value.Unknown:
+		return []value.Object{{"metadata": items}}
+	default:
+		return nil
+	}
+}
+
+// markedInside moves the secret mark of an object or a list onto its entries.
+func markedInside(v any) any {
+	secret, ok := v.(value.Secret)
+	if !ok {
+		return v
+	}
+	switch inner := secret.Value.(type) {
+	case value.Object:
+		marked := value.Object{}
+		for key, entry := range inner {
+			marked[key] = value.Secret{Value: entry}
+		}
+		return marked
+	case []any:
+		marked := make([]any, len(inner))
+		for i, entry := range inner {
+			marked[i] = value.Secret{Value: entry}
+		}
+		return marked
+	case value.Secret, value.Unknown:
+		return markedInside(inner)
+	default:
+		return v
+	}
+}
+
+// identified fills in the type, and a name that the provider has yet to choose.
+func identified(fields value.Object, apiVersion, kind string) value.Object {
+	for key := range fields {
+		if strings.HasPrefix(key, "__") {
+			delete(fields, key)
+		}
+	}
+	revealed := value.Reveal(fields)
+	fields["apiVersion"] = cmp.Or(value.At[string](revealed, "apiVersion"), apiVersion)
+	fields["kind"] = cmp.Or(value.At[string](revealed, "kind"), kind)
+	if fields["metadata"] == nil {
+		fields["metadata"] = value.Object{}
+	}
+	fields["metadata"] = markedInside(fields["metadata"])
+	if metadata, ok := fields["metadata"].(value.Object); ok && metadata["name"] == nil {
+		metadata["name"] = value.Unknown{}
+	}
+	return fields
+}
