@@ -1,0 +1,36 @@
+package lint_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+func TestPolicyPackInPreview(t *testing.T) {
+	project, err := os.ReadFile("testdata/stack/Pulumi.yaml")
+	require.NoError(t, err)
+	pack := harness.Binary(t, "pulumi-analyzer-k8spolicy")
+	for name, cluster := range map[string]*harness.Cluster{"no cluster": nil, "a cluster": harness.Shared(t)} {
+		t.Run(name, func(t *testing.T) {
+			stack := harness.NewYAMLStack(t, cluster, string(project))
+			stack.SetConfig("k8spolicy:checks", "off")
+			result := stack.Preview("--policy-pack", pack).Fails(
+				"[advisory]  lockout-self", "its own Service hooks/guard",
+				"[advisory]  pdb-overlap", "[advisory]  binding-dangling",
+				"[mandatory]  admission-denied", "PodDisruptionBudget default/strict: The server would deny it",
+				"[advisory]  admission-unknown", "PodDisruptionBudget default/later")
+			assert.NotContains(t, result.Output, "hunter2")
+			assert.NotContains(t, result.Output, "policy-unbound")
+
+			levels := filepath.Join(t.TempDir(), "levels.json")
+			require.NoError(t, os.WriteFile(levels, []byte(`{"all": "disabled", "admission-denied": "advisory"}`), 0o600))
+			result = stack.Preview("--policy-pack", pack, "--policy-pack-config", levels).OK("[advisory]  admission-denied")
+			assert.NotContains(t, result.Output, "lockout-self")
+		})
+	}
+}
