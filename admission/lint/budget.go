@@ -29,7 +29,7 @@ func (s *subject) checkBudget() {
 	s.checkAmount(spec.MaxUnavailable, path.Child("maxUnavailable"))
 	s.checkSelector(spec.Selector, path.Child("selector"))
 	oneOf(s, path.Child("unhealthyPodEvictionPolicy"), spec.UnhealthyPodEvictionPolicy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
-	if path := s.forbidsEviction(); path != "" && !(s.selectsNothing() && s.knows("spec.selector")) {
+	if path := s.forbidsEviction(); path != "" && (!s.selectsNothing() || !s.knows("spec.selector")) {
 		s.report(pdbBlocksDrain, path, "The budget allows no eviction, however many pods there are")
 	}
 }

@@ -90,3 +90,10 @@ func TestOCMPolicyName(t *testing.T) {
 	assert.Empty(t, check(60))
 	assert.Equal(t, []string{"invalid metadata.name"}, check(61))
 }
+
+func TestOCMKindsNeedNoDefinition(t *testing.T) {
+	const automation = `{apiVersion: policy.open-cluster-management.io/v1beta1, kind: PolicyAutomation, metadata: {name: a},
+		spec: {mode: once, policyRef: p, automationDef: {name: a, secret: s}}}`
+	assert.Empty(t, together(t, automation))
+	assert.Equal(t, []string{"invalid a"}, together(t, strings.Replace(automation, "once", "twice", 1)))
+}

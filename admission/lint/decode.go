@@ -52,9 +52,10 @@ type policySpec struct {
 }
 
 func newSubject(input Input) *subject {
-	s := &subject{Input: input, GroupVersionKind: (&unstructured.Unstructured{Object: input.Object}).GroupVersionKind()}
+	s := &subject{Input: input, hidden: pathSet{}, counts: map[string]int{}}
+	s.GroupVersionKind = (&unstructured.Unstructured{Object: input.Object}).GroupVersionKind()
 	for _, path := range input.Unknown {
-		s.hidden = append(s.hidden, dotted(path))
+		s.hidden.add(path)
 	}
 	faults := strictdecode.Into(&s.meta, input.Object["metadata"], field.NewPath("metadata"))
 	s.accepted = strings.Fields(strings.ReplaceAll(s.meta.Annotations[settings.Accept], ",", " "))
@@ -65,7 +66,7 @@ func newSubject(input Input) *subject {
 	}
 	for _, err := range faults.Mistyped {
 		s.report(invalid, err.Field, err.ErrorBody())
-		s.hidden = append(s.hidden, dotted(err.Field))
+		s.hidden.add(err.Field)
 	}
 	for _, path := range faults.Unlisted {
 		s.reportUnlisted(path)

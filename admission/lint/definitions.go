@@ -2,16 +2,14 @@ package lint
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
+	"sync"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/builtin"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
+	packages "github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
 var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
@@ -28,7 +26,7 @@ func (w *world) definition(kind schema.GroupVersionKind) *definition {
 	if d, cached := w.definitions[kind]; cached || w.alone {
 		return d
 	}
-	w.definitions[kind] = nil
+	w.definitions[kind] = pinnedDefinition(kind)
 	for _, crd := range w.byKind[definitionKind] {
 		if crd.text("spec", "group") == kind.Group && crd.text("spec", "names", "kind") == kind.Kind && crd.knows("spec") && !crd.Partial {
 			w.definitions[kind] = crd.defines(kind.Version)
@@ -36,6 +34,23 @@ func (w *world) definition(kind schema.GroupVersionKind) *definition {
 		}
 	}
 	return w.definitions[kind]
+}
+
+var pinned = sync.OnceValues(packages.Builtin)
+
+// pinnedDefinition returns the provider's own schema of an Open Cluster Management kind, or nil.
+func pinnedDefinition(kind schema.GroupVersionKind) *definition {
+	if kind.Group != ocmGroup {
+		return nil
+	}
+	if pkg, err := pinned(); err == nil {
+		for _, known := range pkg.API.Kinds {
+			if known.APIVersion() == kind.GroupVersion().String() && known.Name == kind.Kind {
+				return &definition{served: true, schema: known.Validation}
+			}
+		}
+	}
+	return nil
 }
 
 func (s *subject) text(fields ...string) string {
@@ -67,20 +82,30 @@ func (s *subject) defines(version string) *definition {
 func (w *world) schemaOf(kind schema.GroupVersionKind) *spec.Schema {
 	d := w.definition(kind)
 	if d == nil {
-		found, _ := builtin.Resolver{}.ResolveSchema(kind)
-		return found
+		return builtinSchema(kind)
 	}
 	var custom spec.Schema
 	if json.Unmarshal(d.schema, &custom) != nil || len(custom.Properties) == 0 {
 		return nil
 	}
 	// A definition need not repeat what every object has.
-	if model := w.schemaOf(schema.GroupVersionKind{Version: v1, Kind: "ConfigMap"}); model != nil {
+	if model := builtinSchema(schema.GroupVersionKind{Version: v1, Kind: "ConfigMap"}); model != nil {
 		for _, name := range []string{"apiVersion", "kind", "metadata"} {
 			custom.Properties[name] = model.Properties[name]
 		}
 	}
 	return &custom
+}
+
+var builtinSchemas sync.Map
+
+func builtinSchema(kind schema.GroupVersionKind) *spec.Schema {
+	found, cached := builtinSchemas.Load(kind)
+	if !cached {
+		found, _ = builtin.Resolver{}.ResolveSchema(kind)
+		builtinSchemas.Store(kind, found)
+	}
+	return found.(*spec.Schema)
 }
 
 // kindOf returns the name of a resource's kind, or "".
@@ -94,51 +119,4 @@ func (w *world) kindOf(resource schema.GroupVersionResource) string {
 		}
 	}
 	return ""
-}
-
-// typesInSight returns what a policy's expressions can see.
-func (s *subject) typesInSight(w *world) celcheck.Policy {
-	policy := celcheck.Policy{
-		HasParams:     s.policy.ParamKind != nil || !s.knows("spec.paramKind"),
-		MoreVariables: !s.knows("spec.variables"),
-	}
-	if kind := s.policy.ParamKind; kind != nil && s.knows("spec.paramKind") {
-		policy.Params = w.schemaOf(schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind))
-	}
-	if s.policy.MatchConstraints == nil || !s.knows("spec.matchConstraints.resourceRules") {
-		return policy
-	}
-	seen := map[schema.GroupVersionResource]bool{}
-	for _, rule := range s.policy.MatchConstraints.ResourceRules {
-		resources, all := resourcesOf(rule.Rule)
-		policy.MoreKinds = policy.MoreKinds || !all
-		for _, resource := range slices.DeleteFunc(resources, func(r schema.GroupVersionResource) bool { return seen[r] }) {
-			seen[resource] = true
-			kind := resource.GroupVersion().WithKind(w.kindOf(resource))
-			if found := w.schemaOf(kind); found != nil {
-				policy.Kinds = append(policy.Kinds, celcheck.Kind{Name: kind.GroupVersion().String() + " " + kind.Kind, Schema: found})
-			} else {
-				policy.MoreKinds = true
-			}
-		}
-	}
-	return policy
-}
-
-// maxTypedResources bounds the work on a rule that names a great many.
-const maxTypedResources = 256
-
-// resourcesOf spells a rule out, and reports whether that is all of it. Any version is read as v1.
-func resourcesOf(rule admissionv1.Rule) (resources []schema.GroupVersionResource, all bool) {
-	if len(rule.APIGroups)*len(rule.APIVersions)*len(rule.Resources) > maxTypedResources {
-		return nil, false
-	}
-	for _, group := range rule.APIGroups {
-		for _, version := range rule.APIVersions {
-			for _, name := range rule.Resources {
-				resources = append(resources, schema.GroupVersionResource{Group: group, Version: strings.Replace(version, wildcard, v1, 1), Resource: name})
-			}
-		}
-	}
-	return resources, true
 }

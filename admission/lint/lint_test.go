@@ -2,6 +2,7 @@ package lint_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -169,6 +170,13 @@ func TestUnknownsHideNothingElse(t *testing.T) {
 	object := parse(t, webhook("rules: ["+rule("", "pods")+"], timeoutSeconds: 0"))
 	assert.Equal(t, []string{"invalid webhooks[0].timeoutSeconds", "lockout-self webhooks[0]", "lockout-system webhooks[0]"},
 		places(lint.Object(object, []string{"webhooks[0].clientConfig.caBundle"})))
+}
+
+func TestFindingsOfOneRuleAreBounded(t *testing.T) {
+	findings := lint.Object(parse(t, webhook("rules: ["+strings.Repeat("1,", 500)+"], other: 1")), nil)
+	require.Len(t, findings, 101)
+	assert.Contains(t, findings[99].Message, "no more findings of this rule")
+	assert.Equal(t, "unknown-field", findings[100].Rule)
 }
 
 func BenchmarkObject(b *testing.B) {

@@ -3,7 +3,6 @@ package lint
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -25,70 +24,29 @@ type subject struct {
 	binding  *admissionv1.ValidatingAdmissionPolicyBindingSpec
 	budget   *policyv1.PodDisruptionBudgetSpec
 
-	// hidden are the paths, in dotted form, of values that are unknown or did not decode.
-	hidden   []string
+	// hidden holds the values that are unknown or did not decode.
+	hidden   pathSet
 	accepted []string
 	findings []Finding
+	// counts are of findings, by rule.
+	counts map[string]int
 }
+
+// maxFindings bounds the findings of one rule in one object.
+const maxFindings = 100
 
 func (s *subject) mutating() bool { return strings.HasPrefix(s.Kind, "Mutating") }
 
 // namespace is where a namespaced object lands when nothing says otherwise.
 func (s *subject) namespace() string { return cmp.Or(s.meta.Namespace, metav1.NamespaceDefault) }
 
-// dotted gives one spelling to a[0].b, a["0"]["b"] and a.0.b, and ends each element with a dot.
-func dotted(path string) string {
-	if path == "" {
-		return ""
-	}
-	for _, mark := range []string{`["`, "["} {
-		path = strings.ReplaceAll(path, mark, ".")
-	}
-	for _, mark := range []string{`"]`, "]"} {
-		path = strings.ReplaceAll(path, mark, "")
-	}
-	return strings.TrimPrefix(path, ".") + "."
-}
-
-// knows reports whether the values at these paths are known in full, be they absent or present.
-func (s *subject) knows(paths ...string) bool {
-	if len(s.hidden) == 0 && !s.Partial {
-		return true
-	}
-	for _, path := range paths {
-		path = dotted(path)
-		overlaps := func(hidden string) bool { return strings.HasPrefix(path, hidden) || strings.HasPrefix(hidden, path) }
-		if slices.ContainsFunc(s.hidden, overlaps) || s.Partial && !holds(s.Object, path) {
-			return false
-		}
-	}
-	return true
-}
-
-// holds reports whether there is a value at a dotted path.
-func holds(value any, path string) bool {
-	if path == "" {
-		return value != nil
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for key, inner := range value {
-			if rest, ok := strings.CutPrefix(path, key+"."); ok && holds(inner, rest) {
-				return true
-			}
-		}
-	case []any:
-		index, rest, _ := strings.Cut(path, ".")
-		i, err := strconv.Atoi(index)
-		return err == nil && i >= 0 && i < len(value) && holds(value[i], rest)
-	}
-	return false
-}
-
 // report records a finding. The caller has made sure that it rests on nothing unknown.
 func (s *subject) report(ruleName, path, problem string) {
-	if s.Context || slices.Contains(s.accepted, ruleName) {
+	if s.Context || s.counts[ruleName] == maxFindings || slices.Contains(s.accepted, ruleName) {
 		return
+	}
+	if s.counts[ruleName]++; s.counts[ruleName] == maxFindings {
+		problem += " (no more findings of this rule are listed for the object)"
 	}
 	rule := Rules[slices.IndexFunc(Rules, func(r Rule) bool { return r.Name == ruleName })]
 	s.findings = append(s.findings, Finding{
