@@ -1,15 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/cmd/k8spolicy/internal/linting"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 )
 
@@ -47,8 +46,8 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
 }
 
 func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
-	write := map[string]func(io.Writer, lintReport) error{
-		"text": writeLintText, "json": writeLintJSON, "sarif": writeLintSARIF,
+	write := map[string]func(linting.Report, io.Writer) error{
+		"text": linting.Report.WriteText, "json": linting.Report.WriteJSON, "sarif": linting.Report.WriteSARIF,
 	}[c.output]
 	switch {
 	case write == nil:
@@ -59,76 +58,28 @@ func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
 		return errors.New("--kubeconfig and --context go with --cluster")
 	}
 	documents, err := manifest.Read(paths, cmd.InOrStdin())
-	inputs, untyped := lintInputs(documents)
+	inputs, untyped := linting.Inputs(documents)
 	if err := errors.Join(err, untyped); err != nil {
 		return err
 	}
 	if c.useCluster {
-		live, err := c.readCluster(cmd, inputs, len(paths) == 0)
+		config, err := c.cluster.restConfig()
 		if err != nil {
 			return err
 		}
-		inputs = append(inputs, live...)
+		if inputs, err = linting.AddCluster(cmd.Context(), config, inputs, len(paths) == 0, cmd.ErrOrStderr()); err != nil {
+			return err
+		}
 	}
-	report := newLintReport(inputs, documents)
-	if report.judged == 0 {
+	report := linting.NewReport(inputs, documents)
+	if report.Judged == 0 {
 		cmd.PrintErrln("warning: there is no object to check")
 	}
-	if err := write(cmd.OutOrStdout(), report); err != nil {
+	if err := write(report, cmd.OutOrStdout()); err != nil {
 		return err
 	}
-	if report.count(lint.Error) > 0 || c.strict && len(report.Findings) > 0 {
+	if report.Count(lint.Error) > 0 || c.strict && len(report.Findings) > 0 {
 		return errFound
 	}
 	return nil
-}
-
-// lintInputs refuses a document with no type: skipping it would pass a manifest that was never checked.
-func lintInputs(documents []manifest.Document) ([]lint.Input, error) {
-	var inputs []lint.Input
-	var problems []error
-	for _, document := range documents {
-		apiVersion, _ := document.Object["apiVersion"].(string)
-		kind, _ := document.Object["kind"].(string)
-		if apiVersion == "" || kind == "" {
-			problems = append(problems, fmt.Errorf("%s:%d: a Kubernetes object needs apiVersion and kind", document.File, document.Line))
-		}
-		inputs = append(inputs, lint.Input{Object: document.Object})
-	}
-	return inputs, errors.Join(problems...)
-}
-
-type lintReport struct {
-	Findings []lint.Finding `json:"findings"`
-	judged   int
-}
-
-// newLintReport takes the documents that the first inputs came from.
-func newLintReport(inputs []lint.Input, documents []manifest.Document) lintReport {
-	report := lintReport{Findings: []lint.Finding{}}
-	for i, findings := range lint.Objects(inputs) {
-		if !inputs[i].Context {
-			report.judged++
-		}
-		if i < len(documents) {
-			for j := range findings {
-				findings[j].File, findings[j].Line = documents[i].File, documents[i].LineOf(findings[j].Path)
-			}
-		}
-		slices.SortStableFunc(findings, func(a, b lint.Finding) int {
-			return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-		})
-		report.Findings = append(report.Findings, findings...)
-	}
-	return report
-}
-
-func (r lintReport) count(severity lint.Severity) int {
-	count := 0
-	for _, finding := range r.Findings {
-		if finding.Severity == severity {
-			count++
-		}
-	}
-	return count
 }

@@ -1,11 +1,11 @@
-package main
+package linting
 
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
-	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,54 +36,58 @@ var (
 	}
 )
 
-// readCluster lists what the rules need. Unless judge is set, all of it is context for the given inputs.
-func (c *lintCommand) readCluster(cmd *cobra.Command, given []lint.Input, judge bool) ([]lint.Input, error) {
-	config, err := c.cluster.restConfig()
-	if err != nil {
-		return nil, err
-	}
-	reader, err := newLintReader(config)
+// AddCluster appends the cluster's objects to the inputs. Unless judge is set, all of them are only context.
+func AddCluster(ctx context.Context, config *rest.Config, inputs []lint.Input, judge bool, warnings io.Writer) ([]lint.Input, error) {
+	reader, err := newReader(config)
 	if err != nil {
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	}
-	kinds := slices.Concat(lintedKinds, contextKinds)
-	var live []lint.Input
-	for i := 0; i < len(kinds); i++ {
-		judged := judge && i < len(lintedKinds)
-		objects, err := reader.list(cmd.Context(), kinds[i], i >= len(lintedKinds)+len(contextKinds))
+	add := func(kind string, judged, onlyMetadata bool) error {
+		objects, err := reader.list(ctx, kind, onlyMetadata)
 		if apierrors.IsForbidden(err) && !judged {
-			cmd.PrintErrf("warning: not allowed to list %s, so none is in sight\n", kinds[i])
+			fmt.Fprintf(warnings, "warning: not allowed to list %s, so none is in sight\n", kind)
 		} else if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", kinds[i], err)
+			return fmt.Errorf("listing %s: %w", kind, err)
 		}
 		for _, object := range objects {
-			live = append(live, lint.Input{Object: object, Context: !judged})
+			inputs = append(inputs, lint.Input{Object: object, Context: !judged})
 		}
-		if i == len(lintedKinds)-1 {
-			kinds = appendParamKinds(kinds, slices.Concat(given, live))
+		return nil
+	}
+	kinds := slices.Concat(lintedKinds, contextKinds)
+	for _, kind := range kinds {
+		if err := add(kind, judge && slices.Contains(lintedKinds, kind), false); err != nil {
+			return nil, err
 		}
 	}
-	return live, nil
+	for _, kind := range paramKinds(inputs, kinds) {
+		if err := add(kind, false, true); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
 }
 
-func appendParamKinds(kinds []string, inputs []lint.Input) []string {
+// paramKinds returns the kinds that policies take as parameters, except those listed already.
+func paramKinds(inputs []lint.Input, listed []string) []string {
+	var kinds []string
 	for _, input := range inputs {
 		param, _, _ := unstructured.NestedStringMap(input.Object, "spec", "paramKind")
 		kind := schema.FromAPIVersionAndKind(param["apiVersion"], param["kind"]).GroupKind().String()
-		if param["kind"] != "" && !slices.Contains(kinds, kind) {
+		if param["kind"] != "" && !slices.Contains(listed, kind) && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
 	return kinds
 }
 
-type lintReader struct {
+type reader struct {
 	mapper   meta.RESTMapper
 	whole    dynamic.Interface
 	metadata metadata.Interface
 }
 
-func newLintReader(config *rest.Config) (*lintReader, error) {
+func newReader(config *rest.Config) (*reader, error) {
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
@@ -93,17 +97,17 @@ func newLintReader(config *rest.Config) (*lintReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &lintReader{mapper: restmapper.NewDiscoveryRESTMapper(groups)}
-	if reader.whole, err = dynamic.NewForConfig(config); err != nil {
+	r := &reader{mapper: restmapper.NewDiscoveryRESTMapper(groups)}
+	if r.whole, err = dynamic.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	reader.metadata, err = metadata.NewForConfig(config)
-	return reader, err
+	r.metadata, err = metadata.NewForConfig(config)
+	return r, err
 }
 
 // list returns nothing for a kind that the cluster does not serve. Parameters may be Secrets, and only their
 // names and labels matter, so onlyMetadata leaves the rest on the server.
-func (r *lintReader) list(ctx context.Context, kind string, onlyMetadata bool) ([]map[string]any, error) {
+func (r *reader) list(ctx context.Context, kind string, onlyMetadata bool) ([]map[string]any, error) {
 	mapping, err := r.mapper.RESTMapping(schema.ParseGroupKind(kind))
 	if meta.IsNoMatchError(err) {
 		return nil, nil

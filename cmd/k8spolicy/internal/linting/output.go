@@ -1,4 +1,4 @@
-package main
+package linting
 
 import (
 	"bufio"
@@ -15,9 +15,10 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 )
 
-func writeLintText(w io.Writer, report lintReport) error {
+// WriteText writes two lines for each finding, and a total.
+func (r Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	for _, f := range report.Findings {
+	for _, f := range r.Findings {
 		source := "cluster"
 		if f.File != "" {
 			source = fmt.Sprintf("%s:%d", f.File, f.Line)
@@ -25,8 +26,8 @@ func writeLintText(w io.Writer, report lintReport) error {
 		head := fmt.Sprintf("%s: %s [%s] %s", source, f.Severity, f.Rule, placeOf(f))
 		fmt.Fprintf(out, "%s\n    %s\n", oneLine(head), oneLine(f.Message))
 	}
-	fmt.Fprintf(out, "%s, %s in %s\n", counted(report.count(lint.Error), "error"),
-		counted(report.count(lint.Warning), "warning"), counted(report.judged, "object"))
+	fmt.Fprintf(out, "%s, %s in %s\n", counted(r.Count(lint.Error), "error"),
+		counted(r.Count(lint.Warning), "warning"), counted(r.Judged, "object"))
 	return out.Flush()
 }
 
@@ -51,7 +52,8 @@ func counted(count int, noun string) string {
 	return fmt.Sprintf("%d %s", count, noun)
 }
 
-func writeLintJSON(w io.Writer, report lintReport) error { return writeIndented(w, report) }
+// WriteJSON writes the findings as one object.
+func (r Report) WriteJSON(w io.Writer) error { return writeIndented(w, r) }
 
 func writeIndented(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
@@ -60,8 +62,8 @@ func writeIndented(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// writeLintSARIF writes SARIF 2.1.0, which code scanning services read.
-func writeLintSARIF(w io.Writer, report lintReport) error {
+// WriteSARIF writes SARIF 2.1.0, which code scanning services read.
+func (r Report) WriteSARIF(w io.Writer) error {
 	type object = map[string]any
 	rules, results := []object{}, []object{}
 	for _, rule := range lint.Rules {
@@ -73,7 +75,7 @@ func writeLintSARIF(w io.Writer, report lintReport) error {
 			"defaultConfiguration": object{"level": rule.Severity},
 		})
 	}
-	for _, f := range report.Findings {
+	for _, f := range r.Findings {
 		location := object{"logicalLocations": []object{{"fullyQualifiedName": placeOf(f)}}}
 		if f.File != "" {
 			location["physicalLocation"] = object{"artifactLocation": object{"uri": fileURI(f.File)}, "region": object{"startLine": f.Line}}
