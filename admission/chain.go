@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	server "k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/initializer"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/informers"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/intree"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policy"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
@@ -49,8 +49,8 @@ func (e *Engine) start(config Config, objects *store.Store) error {
 		initializer.NewAPIServerIDInitializer("k8spolicy"),
 		remainingInitializer{e.catalog, cmp.Or(config.Quota, quotas.NewConfiguration(nil, nil))},
 	}
-	pods := Plugin{"PodDefaults", podPlugin{server.NewHandler(server.Create), e}}
-	if e.chain, err = newChain(slices.Concat([]Plugin{pods}, config.Plugins, standard), config.Plugins, initializers); err != nil || !hasPlugins {
+	first := Plugin{"InTree", inTreePlugin{server.NewHandler(server.Create), e.inTree}}
+	if e.chain, err = newChain(slices.Concat([]Plugin{first}, config.Plugins, standard), config.Plugins, initializers); err != nil || !hasPlugins {
 		return err
 	}
 	e.informers.Start(e.drained)
@@ -137,16 +137,15 @@ func doubtPermission(ctx context.Context, _ authorizer.Attributes) (authorizer.D
 	return authorizer.DecisionNoOpinion, trace.NoAuthorizerDoubt, nil
 }
 
-// podPlugin is in the chain for the second pass, in which a container that a policy added gets its token.
-type podPlugin struct {
+// inTreePlugin is in the chain for the second pass, in which a container that a policy added gets its token.
+type inTreePlugin struct {
 	*server.Handler
-	engine *Engine
+	plugins intree.Plugins
 }
 
-func (p podPlugin) Admit(ctx context.Context, a server.Attributes, _ server.ObjectInterfaces) error {
-	run := trace.From(ctx)
-	if pod, ok := a.GetObject().(*core.Pod); ok && a.GetReinvocationContext().IsReinvoke() && !run.Existing {
-		run.Object = p.engine.pods.Admit(pod, run.Object)
+func (p inTreePlugin) Admit(ctx context.Context, a server.Attributes, _ server.ObjectInterfaces) error {
+	if run := trace.From(ctx); a.GetReinvocationContext().IsReinvoke() && !run.Existing {
+		run.Object = p.plugins.Admit(a.GetObject(), run.Object)
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func objectError(index int, object map[string]any, err error) error {
 type Engine struct {
 	catalog      *kinds.Catalog
 	namespaces   store.Namespaces
-	pods         intree.Plugins
+	inTree       intree.Plugins
 	chain        chain
 	noAuthorizer bool
 
@@ -88,7 +88,7 @@ func New(config Config) (*Engine, error) {
 	e := &Engine{
 		catalog:      objects.Catalog,
 		namespaces:   objects.Namespaces(),
-		pods:         intree.New(objects),
+		inTree:       intree.New(objects),
 		noAuthorizer: config.Authorizer == nil,
 		drained:      make(chan struct{}),
 	}

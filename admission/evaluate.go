@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 
-	core "k8s.io/api/core/v1"
 	server "k8s.io/apiserver/pkg/admission"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/jsondiff"
@@ -68,8 +67,8 @@ func (e *Engine) mutate(ctx context.Context, x *exchange) ([]PatchOperation, err
 	default:
 		x.Existing = x.object.GetUID() != ""
 		x.Object = prepare.Receive(x.Kind, x.object, x.Object)
-		if pod, ok := x.object.(*core.Pod); ok && !x.Existing {
-			x.Object = e.pods.Admit(pod, x.Object)
+		if !x.Existing {
+			x.Object = e.inTree.Admit(x.object, x.Object)
 		}
 	}
 	before := x.object.DeepCopyObject()
@@ -94,7 +93,7 @@ func (e *Engine) validate(ctx context.Context, x *exchange) (map[string]any, err
 	case server.Create:
 		unnamed := x.object.GetName() == ""
 		if x.Object = prepare.Create(x.Kind, x.object, x.Object); unnamed {
-			x.Identify(x.Object)
+			x.NameGap = x.Object.At("metadata", "name")
 		}
 	case server.Update:
 		x.Object = prepare.Update(x.Kind, x.object, x.old, x.Object, x.OldObject)

@@ -45,6 +45,7 @@ type exchange struct {
 	*trace.Trace
 	// object is nil for a deletion, and old for a creation.
 	object, old kinds.Object
+	namespace   string
 	user        user.Info
 	dropped     []string
 }
@@ -77,11 +78,10 @@ func (e *Engine) receive(request Request) (*exchange, error) {
 		}
 	}
 	x.Incomplete = x.Object != nil || x.OldObject != nil
-	x.Identify(cmp.Or(x.Object, x.OldObject))
+	x.locate(e.namespaces)
 	if x.old != nil {
 		x.OldObject = prepare.Stored(x.Kind, x.old, x.OldObject)
 	}
-	x.Namespace = e.namespaceGaps(x)
 	return x, nil
 }
 
@@ -99,8 +99,12 @@ func (x *exchange) read(catalog *kinds.Catalog, plain map[string]any) (kinds.Obj
 		return nil, nil, nil, &kinds.FieldError{Path: "apiVersion", Err: err}
 	}
 	object, gaps, dropped, err := store.Read(x.Kind, plain)
-	generated := x.Operation == server.Create && err == nil && object.GetGenerateName() != ""
-	if err == nil && object.GetName() == "" && !generated && gaps.At("metadata", "name") == nil && !x.Undefined() {
+	switch {
+	case err != nil || object.GetName() != "":
+	case gaps.At("metadata", "name") != nil:
+		object.SetName("unknown") // It only holds the place: the server's code takes no name for no object.
+	case x.Operation == server.Create && (object.GetGenerateName() != "" || gaps.At("metadata", "generateName") != nil):
+	case !x.Undefined():
 		err = &kinds.FieldError{Path: "metadata", Err: errors.New("metadata.name is required")}
 	}
 	return object, gaps, dropped, err
@@ -110,22 +114,18 @@ func (x *exchange) subject() kinds.Object {
 	return cmp.Or(x.object, x.old)
 }
 
-// namespace is the request's. That of a request for a Namespace is the Namespace itself.
-func (x *exchange) namespace() string {
-	if x.Kind.GroupKind().String() == "Namespace" {
-		return x.subject().GetName()
+// locate settles the request's name and namespace. The namespace of a request for a Namespace is that Namespace.
+func (x *exchange) locate(namespaces store.Namespaces) {
+	metadata := unknown.Merge(x.Object, x.OldObject).At("metadata")
+	x.NameGap = metadata.At("name")
+	if x.Kind.Namespaced {
+		x.namespace, x.NamespaceNameGap = x.subject().GetNamespace(), metadata.At("namespace")
+	} else if x.Kind.GroupKind().String() == "Namespace" {
+		x.namespace, x.NamespaceNameGap = x.subject().GetName(), x.NameGap
 	}
-	return x.subject().GetNamespace()
-}
-
-func (e *Engine) namespaceGaps(x *exchange) *unknown.Tree {
-	switch {
-	case x.namespace() == "":
-		return nil
-	case x.Kind.Namespaced && x.Identity("namespace") != nil:
-		return x.Identity("namespace")
+	if x.Namespace = x.NamespaceNameGap; x.Namespace == nil && x.namespace != "" {
+		x.Namespace = namespaces.Gaps(x.namespace)
 	}
-	return e.namespaces.Gaps(x.namespace())
 }
 
 // attributes describes the request to plugins.
@@ -136,6 +136,6 @@ func (x *exchange) attributes() server.Attributes {
 		server.Update: &metav1.UpdateOptions{TypeMeta: typeMeta("UpdateOptions")},
 		server.Delete: &metav1.DeleteOptions{TypeMeta: typeMeta("DeleteOptions")},
 	}[x.Operation]
-	return server.NewAttributesRecord(x.object, x.old, x.Kind.GroupVersionKind, x.namespace(), x.subject().GetName(),
+	return server.NewAttributesRecord(x.object, x.old, x.Kind.GroupVersionKind, x.namespace, x.subject().GetName(),
 		x.Kind.GroupVersionResource(), "", x.Operation, options, false, x.user)
 }

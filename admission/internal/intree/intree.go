@@ -1,137 +1,81 @@
-// Package intree does to a new pod what three of the plugins that every cluster runs by default do:
-// ServiceAccount, Priority and DefaultTolerationSeconds. Policies see pods only after them.
+// Package intree does to a new object what mutating plugins that every cluster runs by default do: ServiceAccount,
+// Priority, DefaultTolerationSeconds, DefaultStorageClass, DefaultIngressClass and StorageObjectInUseProtection.
+// Policies see an object only after them.
 package intree
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	core "k8s.io/api/core/v1"
+	networking "k8s.io/api/networking/v1"
 	scheduling "k8s.io/api/scheduling/v1"
+	storage "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-const (
-	tokenVolumePrefix = "kube-api-access-"
-	tokenMountPath    = "/var/run/secrets/kubernetes.io/serviceaccount"
-)
-
-// Plugins are the three plugins, and the objects that they consult.
+// Plugins are those plugins, and the objects that they consult.
 type Plugins struct {
-	accounts, classes *store.Set
+	accounts, priorityClasses, storageClasses, ingressClasses *store.Set
 }
 
-// New loads the service accounts and priority classes.
+// New loads the service accounts and the classes.
 func New(s *store.Store) Plugins {
 	return Plugins{
-		accounts: s.Load(schema.GroupKind{Kind: "ServiceAccount"}),
-		classes:  s.Load(schema.GroupKind{Group: scheduling.GroupName, Kind: "PriorityClass"}),
+		accounts:        s.Load(schema.GroupKind{Kind: "ServiceAccount"}),
+		priorityClasses: s.Load(schema.GroupKind{Group: scheduling.GroupName, Kind: "PriorityClass"}),
+		storageClasses:  s.Load(schema.GroupKind{Group: storage.GroupName, Kind: "StorageClass"}),
+		ingressClasses:  s.Load(schema.GroupKind{Group: networking.GroupName, Kind: "IngressClass"}),
 	}
 }
 
-// Admit changes a new pod, and returns the tree of its unknown parts. A second call adds only what a change
+// Admit changes a new object, and returns the tree of its unknown parts. A second call adds only what a change
 // since the first calls for.
-func (p Plugins) Admit(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
-	if _, mirror := pod.Annotations[core.MirrorPodAnnotationKey]; !mirror {
-		p.useServiceAccount(pod)
+func (p Plugins) Admit(object runtime.Object, gaps *unknown.Tree) *unknown.Tree {
+	switch o := object.(type) {
+	case *core.Pod:
+		return p.admitPod(o, gaps)
+	case *core.PersistentVolume:
+		protect(o, "kubernetes.io/pv-protection")
+	case *core.PersistentVolumeClaim:
+		protect(o, "kubernetes.io/pvc-protection")
+		if !metav1.HasAnnotation(o.ObjectMeta, core.BetaStorageClassAnnotation) {
+			missing := useDefault(&o.Spec.StorageClassName, p.storageClasses, "storageclass.kubernetes.io/is-default-class")
+			return unknown.Merge(gaps, missing.Under("spec", "storageClassName"))
+		}
+	case *networking.Ingress:
+		if !metav1.HasAnnotation(o.ObjectMeta, "kubernetes.io/ingress.class") {
+			missing := useDefault(&o.Spec.IngressClassName, p.ingressClasses, networking.AnnotationIsDefaultIngressClass)
+			return unknown.Merge(gaps, missing.Under("spec", "ingressClassName"))
+		}
 	}
-	tolerate(&pod.Spec, core.TaintNodeNotReady)
-	tolerate(&pod.Spec, core.TaintNodeUnreachable)
-	if pod.Spec.Priority != nil {
-		return gaps
-	}
-	class := p.priorityClass(pod.Spec.PriorityClassName)
-	if class == nil {
-		const why = "is not known, since the PriorityClass was not given"
-		return gaps.With(why, "spec", "priority").With(why, "spec", "preemptionPolicy")
-	}
-	pod.Spec.PriorityClassName, pod.Spec.Priority = class.Name, new(class.Value)
-	pod.Spec.PreemptionPolicy = cmp.Or(pod.Spec.PreemptionPolicy, class.DeepCopy().PreemptionPolicy, new(core.PreemptLowerPriority))
 	return gaps
 }
 
-// useServiceAccount takes an account that was not given to have nothing but a name.
-func (p Plugins) useServiceAccount(pod *core.Pod) {
-	spec := &pod.Spec
-	spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, "default")
-	spec.DeprecatedServiceAccount = spec.ServiceAccountName
-	account := &core.ServiceAccount{}
-	if item := p.accounts.Get(pod.Namespace, spec.ServiceAccountName); item != nil {
-		if given, ok := item.Object.(*core.ServiceAccount); ok {
-			account = given
-		}
-	}
-	if len(spec.ImagePullSecrets) == 0 {
-		spec.ImagePullSecrets = slices.Clone(account.ImagePullSecrets)
-	}
-	if *cmp.Or(spec.AutomountServiceAccountToken, account.AutomountServiceAccountToken, new(true)) {
-		mountToken(spec)
+func protect(object metav1.Object, finalizer string) {
+	if !slices.Contains(object.GetFinalizers(), finalizer) {
+		object.SetFinalizers(append(object.GetFinalizers(), finalizer))
 	}
 }
 
-func mountToken(spec *core.PodSpec) {
-	volume := tokenVolume()
-	existing := slices.IndexFunc(spec.Volumes, func(v core.Volume) bool { return strings.HasPrefix(v.Name, tokenVolumePrefix) })
-	if existing >= 0 {
-		volume = spec.Volumes[existing]
-	}
-	mounted := false
-	for c := range defaults.Containers(spec) {
-		if !slices.ContainsFunc(c.VolumeMounts, func(m core.VolumeMount) bool { return m.MountPath == tokenMountPath }) {
-			c.VolumeMounts = append(c.VolumeMounts, core.VolumeMount{Name: volume.Name, ReadOnly: true, MountPath: tokenMountPath})
-			mounted = true
-		}
-	}
-	if mounted && existing < 0 {
-		spec.Volumes = append(spec.Volumes, volume)
-	}
-}
-
-func tokenVolume() core.Volume {
-	token := core.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(3607))}
-	authority := core.ConfigMapProjection{Items: []core.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}}}
-	authority.Name = "kube-root-ca.crt"
-	namespace := core.DownwardAPIProjection{Items: []core.DownwardAPIVolumeFile{
-		{Path: "namespace", FieldRef: &core.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.namespace"}},
-	}}
-	volume := core.Volume{Name: tokenVolumePrefix + prepare.RandomSuffix}
-	volume.Projected = &core.ProjectedVolumeSource{
-		DefaultMode: new(core.ProjectedVolumeSourceDefaultMode),
-		Sources:     []core.VolumeProjection{{ServiceAccountToken: &token}, {ConfigMap: &authority}, {DownwardAPI: &namespace}},
-	}
-	return volume
-}
-
-func tolerate(spec *core.PodSpec, taint string) {
-	covers := func(t core.Toleration) bool {
-		return cmp.Or(t.Key, taint) == taint && cmp.Or(t.Effect, core.TaintEffectNoExecute) == core.TaintEffectNoExecute
-	}
-	if !slices.ContainsFunc(spec.Tolerations, covers) {
-		spec.Tolerations = append(spec.Tolerations, core.Toleration{
-			Key: taint, Operator: core.TolerationOpExists, Effect: core.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
-		})
-	}
-}
-
-// priorityClass returns the class with a name, or the default class for none. It returns nil if that is not known.
-func (p Plugins) priorityClass(name string) *scheduling.PriorityClass {
-	for _, item := range p.classes.Items {
-		class, ok := item.Object.(*scheduling.PriorityClass)
-		if ok && item.Gaps.At("value") == nil && (class.Name == name || name == "" && class.GlobalDefault) {
-			return class
-		}
-	}
-	value, builtIn := map[string]int32{"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}[name]
-	if !builtIn {
+// useDefault fills an unset field with the name of the class that is marked as the default, and returns the
+// field's tree.
+func useDefault(field **string, classes *store.Set, mark string) *unknown.Tree {
+	if *field != nil {
 		return nil
 	}
-	class := &scheduling.PriorityClass{Value: value}
-	class.Name = name
-	return class
+	for _, class := range classes.Items {
+		if class.GetAnnotations()[mark] == "true" {
+			*field = new(class.GetName())
+			return nil
+		}
+	}
+	if classes.Open {
+		return unknown.Whole("is not known, since the cluster may have a default class")
+	}
+	return nil
 }

@@ -61,7 +61,7 @@ func (p *params) missing(run *trace.Trace, requestNamespace string) []string {
 	if p == nil || p.ref == nil {
 		return nil
 	}
-	if gap := run.Identity("namespace"); gap != nil && p.namespaced && p.ref.Namespace == "" {
+	if gap := run.NamespaceNameGap; gap != nil && p.namespaced && p.ref.Namespace == "" {
 		return []string{"request.namespace " + gap.Why()}
 	}
 	here := p.in(cmp.Or(p.ref.Namespace, requestNamespace))

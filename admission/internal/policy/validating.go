@@ -83,7 +83,7 @@ func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace
 			v.doubt(v.unsure, missing)
 			return validating.ValidateResult{}
 		}))
-		if len(v.blind) > 0 || v.run.Identity("namespace") != nil {
+		if len(v.blind) > 0 || v.run.NamespaceNameGap != nil {
 			return
 		}
 	}

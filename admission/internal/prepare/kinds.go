@@ -1,7 +1,6 @@
 package prepare
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -100,42 +99,4 @@ func completeJob(job *batch.Job, gaps *unknown.Tree) *unknown.Tree {
 		}
 	}
 	return gaps
-}
-
-func completePod(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
-	if pod.Status.QOSClass != "" {
-		return gaps
-	}
-	pod.Status.Phase = cmp.Or(pod.Status.Phase, core.PodPending)
-	pod.Status.QOSClass = qosClass(&pod.Spec)
-	if pod.Spec.Resources != nil {
-		gaps = gaps.With(notSimulated, "spec", "resources", "requests").With(notSimulated, "status", "qosClass")
-	}
-	if gaps.At("spec", "containers") != nil || gaps.At("spec", "initContainers") != nil {
-		gaps = gaps.With(assigned, "status", "qosClass")
-	}
-	if len(pod.Spec.SchedulingGates) > 0 {
-		gaps = gaps.With(assigned, "status", "conditions")
-	}
-	return gaps
-}
-
-// qosClass is Guaranteed if every container's CPU and memory are limited to what it requests, and BestEffort if
-// none asks for either.
-func qosClass(spec *core.PodSpec) core.PodQOSClass {
-	asks, exact := false, true
-	for c := range defaults.Containers(spec) {
-		for _, name := range []core.ResourceName{core.ResourceCPU, core.ResourceMemory} {
-			request, limit := c.Resources.Requests[name], c.Resources.Limits[name]
-			asks = asks || !request.IsZero() || !limit.IsZero()
-			exact = exact && !limit.IsZero() && request.Equal(limit)
-		}
-	}
-	switch {
-	case !asks:
-		return core.PodQOSBestEffort
-	case exact:
-		return core.PodQOSGuaranteed
-	}
-	return core.PodQOSBurstable
 }

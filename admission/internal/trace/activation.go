@@ -97,18 +97,5 @@ func (t *Trace) requestGaps() *unknown.Tree {
 	if t.NoUser {
 		gaps = gaps.With(noUser, "userInfo")
 	}
-	for _, field := range []string{"name", "namespace"} {
-		gaps = unknown.Merge(gaps, t.Identity(field).Under(field))
-	}
-	return gaps
-}
-
-// Identity returns the tree of the request's "name" or "namespace".
-func (t *Trace) Identity(field string) *unknown.Tree {
-	return t.identity.At(field)
-}
-
-// Identify records whether the request's name and namespace are known, which no mutation changes.
-func (t *Trace) Identify(gaps *unknown.Tree) {
-	t.identity = gaps.At("metadata")
+	return unknown.Merge(gaps, unknown.Merge(t.NameGap.Under("name"), t.NamespaceNameGap.Under("namespace")))
 }

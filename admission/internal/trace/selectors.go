@@ -57,7 +57,7 @@ func (t *Trace) Widen(match *registration.MatchResources, a admission.Attributes
 	wider := *match
 	wider.ObjectSelector = t.WidenObjectSelector(match.ObjectSelector)
 	wider.NamespaceSelector = t.WidenNamespaceSelector(match.NamespaceSelector, a)
-	name := place{t, "request.name", t.Identity("name")}
+	name := place{t, "request.name", t.NameGap}
 	named := func(rule registration.NamedRuleWithOperations) bool { return len(rule.ResourceNames) > 0 }
 	if name.gaps != nil && slices.ContainsFunc(slices.Concat(match.ResourceRules, match.ExcludeResourceRules), named) {
 		name.doubt()

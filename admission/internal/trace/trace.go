@@ -48,7 +48,9 @@ type Trace struct {
 	Operation admission.Operation
 	// These are the unknown parts of what expressions can read. Mutations change Object.
 	Object, OldObject, Namespace *unknown.Tree
-	NoUser, NoAuthorizer         bool
+	// These are set if the request's name or namespace is unknown.
+	NameGap, NamespaceNameGap *unknown.Tree
+	NoUser, NoAuthorizer      bool
 	// Incomplete is true if the caller left parts of the object unknown.
 	Incomplete bool
 	// Existing is true if the object was read from a server, whose own plugins have been through it.
@@ -63,7 +65,6 @@ type Trace struct {
 	// Assumed are the doubts of match conditions that were taken to hold, and Undecided those of validations.
 	Assumed, Undecided []string
 
-	identity  *unknown.Tree
 	found     map[Finding]bool
 	reads     []string
 	variables map[string][]string

@@ -5,6 +5,7 @@ package webhooks
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,37 +19,45 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
 // NewMutating returns the plugin for the mutating webhooks in a store, or nil if it has none.
 func NewMutating(s *store.Store) (admission.Interface, error) {
-	var hooks source
-	for _, c := range store.Registrations[registration.MutatingWebhookConfiguration](s, "MutatingWebhookConfiguration") {
-		for i := range c.Object.Webhooks {
-			hooks.add(s, c.Index, i, c.Gaps, webhook.NewMutatingWebhookAccessor("", c.Name, &c.Object.Webhooks[i]))
-		}
+	webhooks := func(c *registration.MutatingWebhookConfiguration) []registration.MutatingWebhook { return c.Webhooks }
+	p, err := newPlugin(load(s, "MutatingWebhookConfiguration", webhooks, webhook.NewMutatingWebhookAccessor))
+	if p == nil {
+		return nil, err
 	}
-	if len(hooks) == 0 {
-		return nil, nil
-	}
-	p, err := newPlugin(hooks)
 	return mutatingPlugin{p}, err
 }
 
 // NewValidating returns the plugin for the validating webhooks in a store, or nil if it has none.
 func NewValidating(s *store.Store) (admission.Interface, error) {
+	webhooks := func(c *registration.ValidatingWebhookConfiguration) []registration.ValidatingWebhook {
+		return c.Webhooks
+	}
+	p, err := newPlugin(load(s, "ValidatingWebhookConfiguration", webhooks, webhook.NewValidatingWebhookAccessor))
+	if p == nil {
+		return nil, err
+	}
+	return validatingPlugin{p}, err
+}
+
+func load[C, W any](s *store.Store, kind string, webhooksOf func(*C) []W, access func(uid, configuration string, w *W) webhook.WebhookAccessor) source {
 	var hooks source
-	for _, c := range store.Registrations[registration.ValidatingWebhookConfiguration](s, "ValidatingWebhookConfiguration") {
-		for i := range c.Object.Webhooks {
-			hooks.add(s, c.Index, i, c.Gaps, webhook.NewValidatingWebhookAccessor("", c.Name, &c.Object.Webhooks[i]))
+	for _, c := range store.Registrations[C](s, kind) {
+		webhooks := webhooksOf(c.Object)
+		if c.Gaps.At("webhooks").Why() != "" {
+			webhooks = make([]W, 1) // It stands for all, and each of its fields is unknown.
+		}
+		for i := range webhooks {
+			h, err := newHook(access("", c.Name, &webhooks[i]), fmt.Sprintf("webhooks[%d]", i), c.Gaps.At("webhooks", strconv.Itoa(i)))
+			if s.Reject(c.Index, err); err == nil {
+				hooks = append(hooks, h)
+			}
 		}
 	}
-	if len(hooks) == 0 {
-		return nil, nil
-	}
-	p, err := newPlugin(hooks)
-	return validatingPlugin{p}, err
+	return hooks
 }
 
 type source []webhook.WebhookAccessor
@@ -56,16 +65,12 @@ type source []webhook.WebhookAccessor
 func (s source) Webhooks() []webhook.WebhookAccessor { return s }
 func (source) HasSynced() bool                       { return true }
 
-func (s *source) add(objects *store.Store, index, position int, gaps *unknown.Tree, accessor webhook.WebhookAccessor) {
-	h, err := newHook(accessor, fmt.Sprintf("webhooks[%d]", position), gaps.At("webhooks", fmt.Sprint(position)))
-	if objects.Reject(index, err); err == nil {
-		*s = append(*s, h)
-	}
-}
-
 type plugin struct{ *generic.Webhook }
 
 func newPlugin(hooks source) (p *plugin, err error) {
+	if len(hooks) == 0 {
+		return nil, nil
+	}
 	p = &plugin{}
 	p.Webhook, err = generic.NewWebhook(admission.NewHandler(admission.Create, admission.Update, admission.Delete), nil,
 		func(informers.SharedInformerFactory, sets.Set[schema.GroupResource]) generic.Source { return hooks },

@@ -42,6 +42,7 @@ func (j Job) readPolicies() ([]manifest.Document, error) {
 // checkPolicies fails on what a server would refuse, since verdicts by such a policy mean nothing. Its remarks are
 // on what takes no effect.
 func checkPolicies(documents []manifest.Document) (remarks []string, err error) {
+	documents, remarks = latest(documents)
 	var refused []error
 	for _, document := range documents {
 		id := identify(document)
@@ -64,20 +65,25 @@ func checkPolicies(documents []manifest.Document) (remarks []string, err error) 
 			}
 		}
 	}
-	return slices.Concat(remarks, replaced(documents), unpaired(documents)), errors.Join(refused...)
+	return append(remarks, unpaired(documents)...), errors.Join(refused...)
 }
 
-// replaced remarks on documents that a later, different one with the same name takes the place of.
-func replaced(documents []manifest.Document) (remarks []string) {
-	last := map[identity]manifest.Document{}
+// latest keeps the last document with each name, and remarks on each different one that it replaces.
+func latest(documents []manifest.Document) (kept []manifest.Document, remarks []string) {
+	position := map[identity]int{}
 	for _, document := range documents {
 		id := identify(document)
-		if earlier, ok := last[id]; ok && !reflect.DeepEqual(earlier.Object, document.Object) {
-			remarks = append(remarks, fmt.Sprintf("%s: %s %q replaces the one at %s", at(document, ""), id.Kind, id.name, at(earlier, "")))
+		i, seen := position[id]
+		if !seen {
+			position[id], kept = len(kept), append(kept, document)
+			continue
 		}
-		last[id] = document
+		if !reflect.DeepEqual(kept[i].Object, document.Object) {
+			remarks = append(remarks, fmt.Sprintf("%s: %s %q replaces the one at %s", at(document, ""), id.Kind, id.name, at(kept[i], "")))
+		}
+		kept[i] = document
 	}
-	return remarks
+	return kept, remarks
 }
 
 // unpaired remarks on policies with no binding, and bindings with no policy.

@@ -1,0 +1,71 @@
+// Package eval tests the admission engine against a real API server, and `k8spolicy eval` as a user runs it.
+package eval
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+const (
+	patience = 2 * time.Minute
+	tick     = 50 * time.Millisecond
+)
+
+type object = map[string]any
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func parse(t testing.TB, text string) []object {
+	t.Helper()
+	documents, err := manifest.Parse("test", []byte(text))
+	require.NoError(t, err, text)
+	var objects []object
+	for _, document := range documents {
+		objects = append(objects, document.Object)
+	}
+	return objects
+}
+
+func load(t testing.TB, path string) []object {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return parse(t, string(data))
+}
+
+func write(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+type output struct {
+	stdout, stderr string
+	status         int
+}
+
+// eval runs the command with no kubeconfig within reach.
+func eval(t testing.TB, stdin string, args ...string) output {
+	t.Helper()
+	cmd := exec.Command(harness.Binary(t, "k8spolicy"), append([]string{"eval"}, args...)...)
+	cmd.Env = []string{"HOME=" + t.TempDir()}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		_, exited := errors.AsType[*exec.ExitError](err)
+		require.True(t, exited, err)
+	}
+	return output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
