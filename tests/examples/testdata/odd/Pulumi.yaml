@@ -1,0 +1,2 @@
+name: odd
+runtime: go
