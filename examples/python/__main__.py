@@ -69,4 +69,4 @@ k8s.admissionregistration.v1.ValidatingWebhookConfigurationPatch(
 )
 
 pulumi.export("guardPort", guard.webhooks[0].client_config.service.port)
-pulumi.export("baselineFailurePolicy", baseline.webhooks[0].failure_policy)
+pulumi.export("baselineFailurePolicy", baseline.webhooks.apply(lambda webhooks: webhooks[0].failure_policy))

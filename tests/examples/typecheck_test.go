@@ -56,11 +56,11 @@ func TestGoRejectsMistakes(t *testing.T) {
 func TestMypyRejectsMistakes(t *testing.T) {
 	file, check := mypy(t, harness.Path("examples", "python"))
 	rejects(t, file, check, []mistake{
-		{`"timeout_seconds": 5`, `"timeout_seconds": "5"`, `timeout_seconds`},
-		{`"side_effects"`, `"side_efects"`, `side_efects`},
+		{`"timeout_seconds": 5`, `"timeout_seconds": "5"`, `No overload variant of "ValidatingWebhookConfigurationPatch"`},
+		{`"side_effects"`, `"side_efects"`, `No overload variant of "ValidatingWebhookConfiguration"`},
 		{"max_unavailable=", "max_unavailible=", `Unexpected keyword argument "max_unavailible"`},
 		{`namespace="default"`, "namespace=1", `Argument "namespace" to "ObjectMetaArgs" has incompatible type "int"`},
-		{"service.port", "service.prot", `has no attribute "prot"`},
+		{"[0].failure_policy", "[0].failure_polcy", `has no attribute "failure_polcy"`},
 	})
 }
 

@@ -2,7 +2,6 @@
 package golang
 
 import (
-	"bytes"
 	"path"
 	"strings"
 
@@ -33,6 +32,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		return nil, err
 	}
 	hideAnyOutput(files, layout)
+	forbidInlining(files)
 	addModuleFiles(files, layout)
 	files["README.md"] = []byte(specs.Readme(pkg))
 	return files, nil
@@ -52,16 +52,5 @@ func options(layout layout) gogen.GoPackageInfo {
 		// No property has a default, and looking for one walks every type that a property reaches.
 		DisableObjectDefaults: true,
 		RespectSchemaVersion:  true,
-	}
-}
-
-// hideAnyOutput makes the accessors of object metadata return the interface pulumi.Output for untyped JSON, which is
-// only managedFields[].fieldsV1. The methods of pulumi.AnyOutput instantiate some 8,000 generic functions in every
-// package that can reach that type, and every package and program reaches metadata: it is most of a cold build.
-func hideAnyOutput(files map[string][]byte, layout layout) {
-	name := path.Join(layout.root(), "meta/v1/pulumiTypes.go")
-	if source, ok := files[name]; ok {
-		source = bytes.ReplaceAll(source, []byte("() pulumi.AnyOutput {\n"), []byte("() pulumi.Output {\n"))
-		files[name] = bytes.ReplaceAll(source, []byte("}).(pulumi.AnyOutput)\n"), []byte("})\n"))
 	}
 }

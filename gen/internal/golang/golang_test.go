@@ -44,9 +44,9 @@ func TestRequirementsAreThoseOfThisModule(t *testing.T) {
 	}
 }
 
-func TestAdmissionPackagesDoNotReachAnyOutput(t *testing.T) {
+func TestAdmissionPackagesAvoidWhatIsSlowToCompile(t *testing.T) {
 	files := generate(t, schema.Sources{Groups: []string{"admissionregistration.k8s.io"}})
-	assert.Contains(t, string(files["go/k8spolicy/meta/v1/pulumiTypes.go"]), "FieldsV1() pulumi.Output {")
+	assert.Contains(t, string(files["go/k8spolicy/meta/v1/pulumiTypes.go"]), "//go:noinline\nfunc (o ManagedFieldsEntryOutput) FieldsV1() pulumi.Output {")
 	for name, content := range files {
 		assert.False(t, strings.Contains(string(content), "pulumi.AnyOutput"), name)
 	}

@@ -44,22 +44,27 @@ type KubeClientSettingsArgs struct {
 	Timeout pulumi.IntPtrInput `pulumi:"timeout"`
 }
 
+//go:noinline
 func (KubeClientSettingsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*KubeClientSettings)(nil)).Elem()
 }
 
+//go:noinline
 func (i KubeClientSettingsArgs) ToKubeClientSettingsOutput() KubeClientSettingsOutput {
 	return i.ToKubeClientSettingsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i KubeClientSettingsArgs) ToKubeClientSettingsOutputWithContext(ctx context.Context) KubeClientSettingsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(KubeClientSettingsOutput)
 }
 
+//go:noinline
 func (i KubeClientSettingsArgs) ToKubeClientSettingsPtrOutput() KubeClientSettingsPtrOutput {
 	return i.ToKubeClientSettingsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i KubeClientSettingsArgs) ToKubeClientSettingsPtrOutputWithContext(ctx context.Context) KubeClientSettingsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(KubeClientSettingsOutput).ToKubeClientSettingsPtrOutputWithContext(ctx)
 }
@@ -85,14 +90,17 @@ func KubeClientSettingsPtr(v *KubeClientSettingsArgs) KubeClientSettingsPtrInput
 	return (*kubeClientSettingsPtrType)(v)
 }
 
+//go:noinline
 func (*kubeClientSettingsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**KubeClientSettings)(nil)).Elem()
 }
 
+//go:noinline
 func (i *kubeClientSettingsPtrType) ToKubeClientSettingsPtrOutput() KubeClientSettingsPtrOutput {
 	return i.ToKubeClientSettingsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *kubeClientSettingsPtrType) ToKubeClientSettingsPtrOutputWithContext(ctx context.Context) KubeClientSettingsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(KubeClientSettingsPtrOutput)
 }
@@ -100,22 +108,27 @@ func (i *kubeClientSettingsPtrType) ToKubeClientSettingsPtrOutputWithContext(ctx
 // Limits of the Kubernetes client.
 type KubeClientSettingsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (KubeClientSettingsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*KubeClientSettings)(nil)).Elem()
 }
 
+//go:noinline
 func (o KubeClientSettingsOutput) ToKubeClientSettingsOutput() KubeClientSettingsOutput {
 	return o
 }
 
+//go:noinline
 func (o KubeClientSettingsOutput) ToKubeClientSettingsOutputWithContext(ctx context.Context) KubeClientSettingsOutput {
 	return o
 }
 
+//go:noinline
 func (o KubeClientSettingsOutput) ToKubeClientSettingsPtrOutput() KubeClientSettingsPtrOutput {
 	return o.ToKubeClientSettingsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o KubeClientSettingsOutput) ToKubeClientSettingsPtrOutputWithContext(ctx context.Context) KubeClientSettingsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v KubeClientSettings) *KubeClientSettings {
 		return &v
@@ -123,34 +136,44 @@ func (o KubeClientSettingsOutput) ToKubeClientSettingsPtrOutputWithContext(ctx c
 }
 
 // Requests that may exceed `qps` at once. The default is 120.
+//
+//go:noinline
 func (o KubeClientSettingsOutput) Burst() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v KubeClientSettings) *int { return v.Burst }).(pulumi.IntPtrOutput)
 }
 
 // Requests a second. By default the client does not throttle itself, and obeys the server's 429 responses.
+//
+//go:noinline
 func (o KubeClientSettingsOutput) Qps() pulumi.Float64PtrOutput {
 	return o.ApplyT(func(v KubeClientSettings) *float64 { return v.Qps }).(pulumi.Float64PtrOutput)
 }
 
 // Seconds that one request may take. The default is 32.
+//
+//go:noinline
 func (o KubeClientSettingsOutput) Timeout() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v KubeClientSettings) *int { return v.Timeout }).(pulumi.IntPtrOutput)
 }
 
 type KubeClientSettingsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (KubeClientSettingsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**KubeClientSettings)(nil)).Elem()
 }
 
+//go:noinline
 func (o KubeClientSettingsPtrOutput) ToKubeClientSettingsPtrOutput() KubeClientSettingsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o KubeClientSettingsPtrOutput) ToKubeClientSettingsPtrOutputWithContext(ctx context.Context) KubeClientSettingsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o KubeClientSettingsPtrOutput) Elem() KubeClientSettingsOutput {
 	return o.ApplyT(func(v *KubeClientSettings) KubeClientSettings {
 		if v != nil {
@@ -162,6 +185,8 @@ func (o KubeClientSettingsPtrOutput) Elem() KubeClientSettingsOutput {
 }
 
 // Requests that may exceed `qps` at once. The default is 120.
+//
+//go:noinline
 func (o KubeClientSettingsPtrOutput) Burst() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *KubeClientSettings) *int {
 		if v == nil {
@@ -172,6 +197,8 @@ func (o KubeClientSettingsPtrOutput) Burst() pulumi.IntPtrOutput {
 }
 
 // Requests a second. By default the client does not throttle itself, and obeys the server's 429 responses.
+//
+//go:noinline
 func (o KubeClientSettingsPtrOutput) Qps() pulumi.Float64PtrOutput {
 	return o.ApplyT(func(v *KubeClientSettings) *float64 {
 		if v == nil {
@@ -182,6 +209,8 @@ func (o KubeClientSettingsPtrOutput) Qps() pulumi.Float64PtrOutput {
 }
 
 // Seconds that one request may take. The default is 32.
+//
+//go:noinline
 func (o KubeClientSettingsPtrOutput) Timeout() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *KubeClientSettings) *int {
 		if v == nil {

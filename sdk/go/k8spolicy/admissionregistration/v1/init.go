@@ -15,10 +15,12 @@ type module struct {
 	version semver.Version
 }
 
+//go:noinline
 func (m *module) Version() semver.Version {
 	return m.version
 }
 
+//go:noinline
 func (m *module) Construct(ctx *pulumi.Context, name, typ, urn string) (r pulumi.Resource, err error) {
 	switch typ {
 	case "k8spolicy:admissionregistration.k8s.io/v1:MutatingAdmissionPolicy":

@@ -89,6 +89,7 @@ type mutatingAdmissionPolicyBindingState struct {
 type MutatingAdmissionPolicyBindingState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingState)(nil)).Elem()
 }
@@ -130,6 +131,7 @@ type MutatingAdmissionPolicyBindingArgs struct {
 	Spec MutatingAdmissionPolicyBindingSpecPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingArgs)(nil)).Elem()
 }
@@ -141,14 +143,17 @@ type MutatingAdmissionPolicyBindingInput interface {
 	ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyBinding) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBinding) ToMutatingAdmissionPolicyBindingOutput() MutatingAdmissionPolicyBindingOutput {
 	return i.ToMutatingAdmissionPolicyBindingOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBinding) ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingOutput)
 }
@@ -166,14 +171,17 @@ type MutatingAdmissionPolicyBindingArrayInput interface {
 
 type MutatingAdmissionPolicyBindingArray []MutatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingArray) ToMutatingAdmissionPolicyBindingArrayOutput() MutatingAdmissionPolicyBindingArrayOutput {
 	return i.ToMutatingAdmissionPolicyBindingArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingArray) ToMutatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingArrayOutput)
 }
@@ -191,28 +199,34 @@ type MutatingAdmissionPolicyBindingMapInput interface {
 
 type MutatingAdmissionPolicyBindingMap map[string]MutatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingMap) ToMutatingAdmissionPolicyBindingMapOutput() MutatingAdmissionPolicyBindingMapOutput {
 	return i.ToMutatingAdmissionPolicyBindingMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingMap) ToMutatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingMapOutput)
 }
 
 type MutatingAdmissionPolicyBindingOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ToMutatingAdmissionPolicyBindingOutput() MutatingAdmissionPolicyBindingOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput {
 	return o
 }
@@ -221,6 +235,8 @@ func (o MutatingAdmissionPolicyBindingOutput) ToMutatingAdmissionPolicyBindingOu
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
@@ -230,34 +246,44 @@ func (o MutatingAdmissionPolicyBindingOutput) ApiVersion() pulumi.StringOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // spec defines the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Spec() MutatingAdmissionPolicyBindingSpecOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) MutatingAdmissionPolicyBindingSpecOutput { return v.Spec }).(MutatingAdmissionPolicyBindingSpecOutput)
 }
 
 type MutatingAdmissionPolicyBindingArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) ToMutatingAdmissionPolicyBindingArrayOutput() MutatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) ToMutatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBinding {
 		return vs[0].([]*MutatingAdmissionPolicyBinding)[vs[1].(int)]
@@ -266,18 +292,22 @@ func (o MutatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) Muta
 
 type MutatingAdmissionPolicyBindingMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) ToMutatingAdmissionPolicyBindingMapOutput() MutatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) ToMutatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBinding {
 		return vs[0].(map[string]*MutatingAdmissionPolicyBinding)[vs[1].(string)]

@@ -91,6 +91,7 @@ type mutatingAdmissionPolicyBindingPatchState struct {
 type MutatingAdmissionPolicyBindingPatchState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingPatchState)(nil)).Elem()
 }
@@ -132,6 +133,7 @@ type MutatingAdmissionPolicyBindingPatchArgs struct {
 	Spec MutatingAdmissionPolicyBindingSpecPatchPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingPatchArgs)(nil)).Elem()
 }
@@ -143,14 +145,17 @@ type MutatingAdmissionPolicyBindingPatchInput interface {
 	ToMutatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyBindingPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBindingPatch) ToMutatingAdmissionPolicyBindingPatchOutput() MutatingAdmissionPolicyBindingPatchOutput {
 	return i.ToMutatingAdmissionPolicyBindingPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBindingPatch) ToMutatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingPatchOutput)
 }
@@ -168,14 +173,17 @@ type MutatingAdmissionPolicyBindingPatchArrayInput interface {
 
 type MutatingAdmissionPolicyBindingPatchArray []MutatingAdmissionPolicyBindingPatchInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingPatchArray) ToMutatingAdmissionPolicyBindingPatchArrayOutput() MutatingAdmissionPolicyBindingPatchArrayOutput {
 	return i.ToMutatingAdmissionPolicyBindingPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingPatchArray) ToMutatingAdmissionPolicyBindingPatchArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingPatchArrayOutput)
 }
@@ -193,28 +201,34 @@ type MutatingAdmissionPolicyBindingPatchMapInput interface {
 
 type MutatingAdmissionPolicyBindingPatchMap map[string]MutatingAdmissionPolicyBindingPatchInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingPatchMap) ToMutatingAdmissionPolicyBindingPatchMapOutput() MutatingAdmissionPolicyBindingPatchMapOutput {
 	return i.ToMutatingAdmissionPolicyBindingPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingPatchMap) ToMutatingAdmissionPolicyBindingPatchMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingPatchMapOutput)
 }
 
 type MutatingAdmissionPolicyBindingPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) ToMutatingAdmissionPolicyBindingPatchOutput() MutatingAdmissionPolicyBindingPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) ToMutatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchOutput {
 	return o
 }
@@ -223,6 +237,8 @@ func (o MutatingAdmissionPolicyBindingPatchOutput) ToMutatingAdmissionPolicyBind
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -232,16 +248,22 @@ func (o MutatingAdmissionPolicyBindingPatchOutput) ApiVersion() pulumi.StringPtr
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // spec defines the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchOutput) Spec() MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingPatch) MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 		return v.Spec
@@ -250,18 +272,22 @@ func (o MutatingAdmissionPolicyBindingPatchOutput) Spec() MutatingAdmissionPolic
 
 type MutatingAdmissionPolicyBindingPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchArrayOutput) ToMutatingAdmissionPolicyBindingPatchArrayOutput() MutatingAdmissionPolicyBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchArrayOutput) ToMutatingAdmissionPolicyBindingPatchArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBindingPatch {
 		return vs[0].([]*MutatingAdmissionPolicyBindingPatch)[vs[1].(int)]
@@ -270,18 +296,22 @@ func (o MutatingAdmissionPolicyBindingPatchArrayOutput) Index(i pulumi.IntInput)
 
 type MutatingAdmissionPolicyBindingPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchMapOutput) ToMutatingAdmissionPolicyBindingPatchMapOutput() MutatingAdmissionPolicyBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchMapOutput) ToMutatingAdmissionPolicyBindingPatchMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingPatchMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBindingPatch {
 		return vs[0].(map[string]*MutatingAdmissionPolicyBindingPatch)[vs[1].(string)]

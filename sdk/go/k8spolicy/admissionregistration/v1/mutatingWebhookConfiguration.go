@@ -69,6 +69,7 @@ type mutatingWebhookConfigurationState struct {
 type MutatingWebhookConfigurationState struct {
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationState)(nil)).Elem()
 }
@@ -96,6 +97,7 @@ type MutatingWebhookConfigurationArgs struct {
 	Webhooks MutatingWebhookArrayInput
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationArgs)(nil)).Elem()
 }
@@ -107,14 +109,17 @@ type MutatingWebhookConfigurationInput interface {
 	ToMutatingWebhookConfigurationOutputWithContext(ctx context.Context) MutatingWebhookConfigurationOutput
 }
 
+//go:noinline
 func (*MutatingWebhookConfiguration) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingWebhookConfiguration) ToMutatingWebhookConfigurationOutput() MutatingWebhookConfigurationOutput {
 	return i.ToMutatingWebhookConfigurationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingWebhookConfiguration) ToMutatingWebhookConfigurationOutputWithContext(ctx context.Context) MutatingWebhookConfigurationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationOutput)
 }
@@ -132,14 +137,17 @@ type MutatingWebhookConfigurationArrayInput interface {
 
 type MutatingWebhookConfigurationArray []MutatingWebhookConfigurationInput
 
+//go:noinline
 func (MutatingWebhookConfigurationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationArray) ToMutatingWebhookConfigurationArrayOutput() MutatingWebhookConfigurationArrayOutput {
 	return i.ToMutatingWebhookConfigurationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationArray) ToMutatingWebhookConfigurationArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationArrayOutput)
 }
@@ -157,66 +165,84 @@ type MutatingWebhookConfigurationMapInput interface {
 
 type MutatingWebhookConfigurationMap map[string]MutatingWebhookConfigurationInput
 
+//go:noinline
 func (MutatingWebhookConfigurationMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationMap) ToMutatingWebhookConfigurationMapOutput() MutatingWebhookConfigurationMapOutput {
 	return i.ToMutatingWebhookConfigurationMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationMap) ToMutatingWebhookConfigurationMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationMapOutput)
 }
 
 type MutatingWebhookConfigurationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) ToMutatingWebhookConfigurationOutput() MutatingWebhookConfigurationOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) ToMutatingWebhookConfigurationOutputWithContext(ctx context.Context) MutatingWebhookConfigurationOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfiguration) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfiguration) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfiguration) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationOutput) Webhooks() MutatingWebhookArrayOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfiguration) MutatingWebhookArrayOutput { return v.Webhooks }).(MutatingWebhookArrayOutput)
 }
 
 type MutatingWebhookConfigurationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationArrayOutput) ToMutatingWebhookConfigurationArrayOutput() MutatingWebhookConfigurationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationArrayOutput) ToMutatingWebhookConfigurationArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationArrayOutput) Index(i pulumi.IntInput) MutatingWebhookConfigurationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingWebhookConfiguration {
 		return vs[0].([]*MutatingWebhookConfiguration)[vs[1].(int)]
@@ -225,18 +251,22 @@ func (o MutatingWebhookConfigurationArrayOutput) Index(i pulumi.IntInput) Mutati
 
 type MutatingWebhookConfigurationMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationMapOutput) ToMutatingWebhookConfigurationMapOutput() MutatingWebhookConfigurationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationMapOutput) ToMutatingWebhookConfigurationMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationMapOutput) MapIndex(k pulumi.StringInput) MutatingWebhookConfigurationOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingWebhookConfiguration {
 		return vs[0].(map[string]*MutatingWebhookConfiguration)[vs[1].(string)]

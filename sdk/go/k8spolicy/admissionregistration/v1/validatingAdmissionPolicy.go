@@ -74,6 +74,7 @@ type validatingAdmissionPolicyState struct {
 type ValidatingAdmissionPolicyState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyState)(nil)).Elem()
 }
@@ -101,6 +102,7 @@ type ValidatingAdmissionPolicyArgs struct {
 	Spec ValidatingAdmissionPolicySpecPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyArgs)(nil)).Elem()
 }
@@ -112,14 +114,17 @@ type ValidatingAdmissionPolicyInput interface {
 	ToValidatingAdmissionPolicyOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicy) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicy) ToValidatingAdmissionPolicyOutput() ValidatingAdmissionPolicyOutput {
 	return i.ToValidatingAdmissionPolicyOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicy) ToValidatingAdmissionPolicyOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyOutput)
 }
@@ -137,14 +142,17 @@ type ValidatingAdmissionPolicyArrayInput interface {
 
 type ValidatingAdmissionPolicyArray []ValidatingAdmissionPolicyInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyArray) ToValidatingAdmissionPolicyArrayOutput() ValidatingAdmissionPolicyArrayOutput {
 	return i.ToValidatingAdmissionPolicyArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyArray) ToValidatingAdmissionPolicyArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyArrayOutput)
 }
@@ -162,71 +170,91 @@ type ValidatingAdmissionPolicyMapInput interface {
 
 type ValidatingAdmissionPolicyMap map[string]ValidatingAdmissionPolicyInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyMap) ToValidatingAdmissionPolicyMapOutput() ValidatingAdmissionPolicyMapOutput {
 	return i.ToValidatingAdmissionPolicyMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyMap) ToValidatingAdmissionPolicyMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyMapOutput)
 }
 
 type ValidatingAdmissionPolicyOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) ToValidatingAdmissionPolicyOutput() ValidatingAdmissionPolicyOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) ToValidatingAdmissionPolicyOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicy) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicy) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicy) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicy.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) Spec() ValidatingAdmissionPolicySpecOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicy) ValidatingAdmissionPolicySpecOutput { return v.Spec }).(ValidatingAdmissionPolicySpecOutput)
 }
 
 // The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyOutput) Status() ValidatingAdmissionPolicyStatusPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicy) ValidatingAdmissionPolicyStatusPtrOutput { return v.Status }).(ValidatingAdmissionPolicyStatusPtrOutput)
 }
 
 type ValidatingAdmissionPolicyArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyArrayOutput) ToValidatingAdmissionPolicyArrayOutput() ValidatingAdmissionPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyArrayOutput) ToValidatingAdmissionPolicyArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicy {
 		return vs[0].([]*ValidatingAdmissionPolicy)[vs[1].(int)]
@@ -235,18 +263,22 @@ func (o ValidatingAdmissionPolicyArrayOutput) Index(i pulumi.IntInput) Validatin
 
 type ValidatingAdmissionPolicyMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyMapOutput) ToValidatingAdmissionPolicyMapOutput() ValidatingAdmissionPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyMapOutput) ToValidatingAdmissionPolicyMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicy {
 		return vs[0].(map[string]*ValidatingAdmissionPolicy)[vs[1].(string)]

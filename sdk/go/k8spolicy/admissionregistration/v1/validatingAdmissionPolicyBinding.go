@@ -76,6 +76,7 @@ type validatingAdmissionPolicyBindingState struct {
 type ValidatingAdmissionPolicyBindingState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingState)(nil)).Elem()
 }
@@ -103,6 +104,7 @@ type ValidatingAdmissionPolicyBindingArgs struct {
 	Spec ValidatingAdmissionPolicyBindingSpecPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingArgs)(nil)).Elem()
 }
@@ -114,14 +116,17 @@ type ValidatingAdmissionPolicyBindingInput interface {
 	ToValidatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicyBinding) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBinding) ToValidatingAdmissionPolicyBindingOutput() ValidatingAdmissionPolicyBindingOutput {
 	return i.ToValidatingAdmissionPolicyBindingOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBinding) ToValidatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingOutput)
 }
@@ -139,14 +144,17 @@ type ValidatingAdmissionPolicyBindingArrayInput interface {
 
 type ValidatingAdmissionPolicyBindingArray []ValidatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingArray) ToValidatingAdmissionPolicyBindingArrayOutput() ValidatingAdmissionPolicyBindingArrayOutput {
 	return i.ToValidatingAdmissionPolicyBindingArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingArray) ToValidatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingArrayOutput)
 }
@@ -164,66 +172,84 @@ type ValidatingAdmissionPolicyBindingMapInput interface {
 
 type ValidatingAdmissionPolicyBindingMap map[string]ValidatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingMap) ToValidatingAdmissionPolicyBindingMapOutput() ValidatingAdmissionPolicyBindingMapOutput {
 	return i.ToValidatingAdmissionPolicyBindingMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingMap) ToValidatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingMapOutput)
 }
 
 type ValidatingAdmissionPolicyBindingOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) ToValidatingAdmissionPolicyBindingOutput() ValidatingAdmissionPolicyBindingOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) ToValidatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBinding) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBinding) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBinding) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingOutput) Spec() ValidatingAdmissionPolicyBindingSpecOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBinding) ValidatingAdmissionPolicyBindingSpecOutput { return v.Spec }).(ValidatingAdmissionPolicyBindingSpecOutput)
 }
 
 type ValidatingAdmissionPolicyBindingArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingArrayOutput) ToValidatingAdmissionPolicyBindingArrayOutput() ValidatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingArrayOutput) ToValidatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBinding {
 		return vs[0].([]*ValidatingAdmissionPolicyBinding)[vs[1].(int)]
@@ -232,18 +258,22 @@ func (o ValidatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) Va
 
 type ValidatingAdmissionPolicyBindingMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingMapOutput) ToValidatingAdmissionPolicyBindingMapOutput() ValidatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingMapOutput) ToValidatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBinding {
 		return vs[0].(map[string]*ValidatingAdmissionPolicyBinding)[vs[1].(string)]

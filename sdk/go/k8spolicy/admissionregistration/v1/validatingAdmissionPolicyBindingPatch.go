@@ -78,6 +78,7 @@ type validatingAdmissionPolicyBindingPatchState struct {
 type ValidatingAdmissionPolicyBindingPatchState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingPatchState)(nil)).Elem()
 }
@@ -105,6 +106,7 @@ type ValidatingAdmissionPolicyBindingPatchArgs struct {
 	Spec ValidatingAdmissionPolicyBindingSpecPatchPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingPatchArgs)(nil)).Elem()
 }
@@ -116,14 +118,17 @@ type ValidatingAdmissionPolicyBindingPatchInput interface {
 	ToValidatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicyBindingPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBindingPatch) ToValidatingAdmissionPolicyBindingPatchOutput() ValidatingAdmissionPolicyBindingPatchOutput {
 	return i.ToValidatingAdmissionPolicyBindingPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBindingPatch) ToValidatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingPatchOutput)
 }
@@ -141,14 +146,17 @@ type ValidatingAdmissionPolicyBindingPatchArrayInput interface {
 
 type ValidatingAdmissionPolicyBindingPatchArray []ValidatingAdmissionPolicyBindingPatchInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingPatchArray) ToValidatingAdmissionPolicyBindingPatchArrayOutput() ValidatingAdmissionPolicyBindingPatchArrayOutput {
 	return i.ToValidatingAdmissionPolicyBindingPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingPatchArray) ToValidatingAdmissionPolicyBindingPatchArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingPatchArrayOutput)
 }
@@ -166,48 +174,62 @@ type ValidatingAdmissionPolicyBindingPatchMapInput interface {
 
 type ValidatingAdmissionPolicyBindingPatchMap map[string]ValidatingAdmissionPolicyBindingPatchInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingPatchMap) ToValidatingAdmissionPolicyBindingPatchMapOutput() ValidatingAdmissionPolicyBindingPatchMapOutput {
 	return i.ToValidatingAdmissionPolicyBindingPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingPatchMap) ToValidatingAdmissionPolicyBindingPatchMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingPatchMapOutput)
 }
 
 type ValidatingAdmissionPolicyBindingPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) ToValidatingAdmissionPolicyBindingPatchOutput() ValidatingAdmissionPolicyBindingPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) ToValidatingAdmissionPolicyBindingPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchOutput) Spec() ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingPatch) ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 		return v.Spec
@@ -216,18 +238,22 @@ func (o ValidatingAdmissionPolicyBindingPatchOutput) Spec() ValidatingAdmissionP
 
 type ValidatingAdmissionPolicyBindingPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchArrayOutput) ToValidatingAdmissionPolicyBindingPatchArrayOutput() ValidatingAdmissionPolicyBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchArrayOutput) ToValidatingAdmissionPolicyBindingPatchArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBindingPatch {
 		return vs[0].([]*ValidatingAdmissionPolicyBindingPatch)[vs[1].(int)]
@@ -236,18 +262,22 @@ func (o ValidatingAdmissionPolicyBindingPatchArrayOutput) Index(i pulumi.IntInpu
 
 type ValidatingAdmissionPolicyBindingPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchMapOutput) ToValidatingAdmissionPolicyBindingPatchMapOutput() ValidatingAdmissionPolicyBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchMapOutput) ToValidatingAdmissionPolicyBindingPatchMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingPatchMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyBindingPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBindingPatch {
 		return vs[0].(map[string]*ValidatingAdmissionPolicyBindingPatch)[vs[1].(string)]

@@ -76,6 +76,7 @@ type validatingAdmissionPolicyPatchState struct {
 type ValidatingAdmissionPolicyPatchState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyPatchState)(nil)).Elem()
 }
@@ -103,6 +104,7 @@ type ValidatingAdmissionPolicyPatchArgs struct {
 	Spec ValidatingAdmissionPolicySpecPatchPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyPatchArgs)(nil)).Elem()
 }
@@ -114,14 +116,17 @@ type ValidatingAdmissionPolicyPatchInput interface {
 	ToValidatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicyPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyPatch) ToValidatingAdmissionPolicyPatchOutput() ValidatingAdmissionPolicyPatchOutput {
 	return i.ToValidatingAdmissionPolicyPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyPatch) ToValidatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyPatchOutput)
 }
@@ -139,14 +144,17 @@ type ValidatingAdmissionPolicyPatchArrayInput interface {
 
 type ValidatingAdmissionPolicyPatchArray []ValidatingAdmissionPolicyPatchInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyPatchArray) ToValidatingAdmissionPolicyPatchArrayOutput() ValidatingAdmissionPolicyPatchArrayOutput {
 	return i.ToValidatingAdmissionPolicyPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyPatchArray) ToValidatingAdmissionPolicyPatchArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyPatchArrayOutput)
 }
@@ -164,71 +172,91 @@ type ValidatingAdmissionPolicyPatchMapInput interface {
 
 type ValidatingAdmissionPolicyPatchMap map[string]ValidatingAdmissionPolicyPatchInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyPatchMap) ToValidatingAdmissionPolicyPatchMapOutput() ValidatingAdmissionPolicyPatchMapOutput {
 	return i.ToValidatingAdmissionPolicyPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyPatchMap) ToValidatingAdmissionPolicyPatchMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyPatchMapOutput)
 }
 
 type ValidatingAdmissionPolicyPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) ToValidatingAdmissionPolicyPatchOutput() ValidatingAdmissionPolicyPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) ToValidatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicy.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) Spec() ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyPatch) ValidatingAdmissionPolicySpecPatchPtrOutput { return v.Spec }).(ValidatingAdmissionPolicySpecPatchPtrOutput)
 }
 
 // The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchOutput) Status() ValidatingAdmissionPolicyStatusPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyPatch) ValidatingAdmissionPolicyStatusPatchPtrOutput { return v.Status }).(ValidatingAdmissionPolicyStatusPatchPtrOutput)
 }
 
 type ValidatingAdmissionPolicyPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchArrayOutput) ToValidatingAdmissionPolicyPatchArrayOutput() ValidatingAdmissionPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchArrayOutput) ToValidatingAdmissionPolicyPatchArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyPatch {
 		return vs[0].([]*ValidatingAdmissionPolicyPatch)[vs[1].(int)]
@@ -237,18 +265,22 @@ func (o ValidatingAdmissionPolicyPatchArrayOutput) Index(i pulumi.IntInput) Vali
 
 type ValidatingAdmissionPolicyPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchMapOutput) ToValidatingAdmissionPolicyPatchMapOutput() ValidatingAdmissionPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchMapOutput) ToValidatingAdmissionPolicyPatchMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyPatchMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyPatch {
 		return vs[0].(map[string]*ValidatingAdmissionPolicyPatch)[vs[1].(string)]

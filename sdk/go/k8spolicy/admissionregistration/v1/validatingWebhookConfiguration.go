@@ -69,6 +69,7 @@ type validatingWebhookConfigurationState struct {
 type ValidatingWebhookConfigurationState struct {
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationState)(nil)).Elem()
 }
@@ -96,6 +97,7 @@ type ValidatingWebhookConfigurationArgs struct {
 	Webhooks ValidatingWebhookArrayInput
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationArgs)(nil)).Elem()
 }
@@ -107,14 +109,17 @@ type ValidatingWebhookConfigurationInput interface {
 	ToValidatingWebhookConfigurationOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationOutput
 }
 
+//go:noinline
 func (*ValidatingWebhookConfiguration) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfiguration) ToValidatingWebhookConfigurationOutput() ValidatingWebhookConfigurationOutput {
 	return i.ToValidatingWebhookConfigurationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfiguration) ToValidatingWebhookConfigurationOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationOutput)
 }
@@ -132,14 +137,17 @@ type ValidatingWebhookConfigurationArrayInput interface {
 
 type ValidatingWebhookConfigurationArray []ValidatingWebhookConfigurationInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationArray) ToValidatingWebhookConfigurationArrayOutput() ValidatingWebhookConfigurationArrayOutput {
 	return i.ToValidatingWebhookConfigurationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationArray) ToValidatingWebhookConfigurationArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationArrayOutput)
 }
@@ -157,66 +165,84 @@ type ValidatingWebhookConfigurationMapInput interface {
 
 type ValidatingWebhookConfigurationMap map[string]ValidatingWebhookConfigurationInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationMap) ToValidatingWebhookConfigurationMapOutput() ValidatingWebhookConfigurationMapOutput {
 	return i.ToValidatingWebhookConfigurationMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationMap) ToValidatingWebhookConfigurationMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationMapOutput)
 }
 
 type ValidatingWebhookConfigurationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) ToValidatingWebhookConfigurationOutput() ValidatingWebhookConfigurationOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) ToValidatingWebhookConfigurationOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfiguration) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfiguration) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfiguration) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationOutput) Webhooks() ValidatingWebhookArrayOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfiguration) ValidatingWebhookArrayOutput { return v.Webhooks }).(ValidatingWebhookArrayOutput)
 }
 
 type ValidatingWebhookConfigurationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationArrayOutput) ToValidatingWebhookConfigurationArrayOutput() ValidatingWebhookConfigurationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationArrayOutput) ToValidatingWebhookConfigurationArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookConfigurationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingWebhookConfiguration {
 		return vs[0].([]*ValidatingWebhookConfiguration)[vs[1].(int)]
@@ -225,18 +251,22 @@ func (o ValidatingWebhookConfigurationArrayOutput) Index(i pulumi.IntInput) Vali
 
 type ValidatingWebhookConfigurationMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationMapOutput) ToValidatingWebhookConfigurationMapOutput() ValidatingWebhookConfigurationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationMapOutput) ToValidatingWebhookConfigurationMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationMapOutput) MapIndex(k pulumi.StringInput) ValidatingWebhookConfigurationOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingWebhookConfiguration {
 		return vs[0].(map[string]*ValidatingWebhookConfiguration)[vs[1].(string)]

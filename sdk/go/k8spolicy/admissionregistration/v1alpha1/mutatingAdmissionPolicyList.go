@@ -78,6 +78,7 @@ type mutatingAdmissionPolicyListState struct {
 type MutatingAdmissionPolicyListState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyListState)(nil)).Elem()
 }
@@ -105,6 +106,7 @@ type MutatingAdmissionPolicyListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyListArgs)(nil)).Elem()
 }
@@ -116,14 +118,17 @@ type MutatingAdmissionPolicyListInput interface {
 	ToMutatingAdmissionPolicyListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyList) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyList) ToMutatingAdmissionPolicyListOutput() MutatingAdmissionPolicyListOutput {
 	return i.ToMutatingAdmissionPolicyListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyList) ToMutatingAdmissionPolicyListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyListOutput)
 }
@@ -141,14 +146,17 @@ type MutatingAdmissionPolicyListArrayInput interface {
 
 type MutatingAdmissionPolicyListArray []MutatingAdmissionPolicyListInput
 
+//go:noinline
 func (MutatingAdmissionPolicyListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyListArray) ToMutatingAdmissionPolicyListArrayOutput() MutatingAdmissionPolicyListArrayOutput {
 	return i.ToMutatingAdmissionPolicyListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyListArray) ToMutatingAdmissionPolicyListArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyListArrayOutput)
 }
@@ -166,66 +174,84 @@ type MutatingAdmissionPolicyListMapInput interface {
 
 type MutatingAdmissionPolicyListMap map[string]MutatingAdmissionPolicyListInput
 
+//go:noinline
 func (MutatingAdmissionPolicyListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyListMap) ToMutatingAdmissionPolicyListMapOutput() MutatingAdmissionPolicyListMapOutput {
 	return i.ToMutatingAdmissionPolicyListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyListMap) ToMutatingAdmissionPolicyListMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyListMapOutput)
 }
 
 type MutatingAdmissionPolicyListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) ToMutatingAdmissionPolicyListOutput() MutatingAdmissionPolicyListOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) ToMutatingAdmissionPolicyListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of MutatingAdmissionPolicy.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) Items() MutatingAdmissionPolicyTypeArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyList) MutatingAdmissionPolicyTypeArrayOutput { return v.Items }).(MutatingAdmissionPolicyTypeArrayOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type MutatingAdmissionPolicyListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListArrayOutput) ToMutatingAdmissionPolicyListArrayOutput() MutatingAdmissionPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListArrayOutput) ToMutatingAdmissionPolicyListArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyList {
 		return vs[0].([]*MutatingAdmissionPolicyList)[vs[1].(int)]
@@ -234,18 +260,22 @@ func (o MutatingAdmissionPolicyListArrayOutput) Index(i pulumi.IntInput) Mutatin
 
 type MutatingAdmissionPolicyListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListMapOutput) ToMutatingAdmissionPolicyListMapOutput() MutatingAdmissionPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListMapOutput) ToMutatingAdmissionPolicyListMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyListMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyList {
 		return vs[0].(map[string]*MutatingAdmissionPolicyList)[vs[1].(string)]

@@ -74,6 +74,7 @@ type mutatingAdmissionPolicyPatchState struct {
 type MutatingAdmissionPolicyPatchState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyPatchState)(nil)).Elem()
 }
@@ -101,6 +102,7 @@ type MutatingAdmissionPolicyPatchArgs struct {
 	Spec MutatingAdmissionPolicySpecPatchPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyPatchArgs)(nil)).Elem()
 }
@@ -112,14 +114,17 @@ type MutatingAdmissionPolicyPatchInput interface {
 	ToMutatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyPatch) ToMutatingAdmissionPolicyPatchOutput() MutatingAdmissionPolicyPatchOutput {
 	return i.ToMutatingAdmissionPolicyPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyPatch) ToMutatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyPatchOutput)
 }
@@ -137,14 +142,17 @@ type MutatingAdmissionPolicyPatchArrayInput interface {
 
 type MutatingAdmissionPolicyPatchArray []MutatingAdmissionPolicyPatchInput
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyPatchArray) ToMutatingAdmissionPolicyPatchArrayOutput() MutatingAdmissionPolicyPatchArrayOutput {
 	return i.ToMutatingAdmissionPolicyPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyPatchArray) ToMutatingAdmissionPolicyPatchArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyPatchArrayOutput)
 }
@@ -162,66 +170,84 @@ type MutatingAdmissionPolicyPatchMapInput interface {
 
 type MutatingAdmissionPolicyPatchMap map[string]MutatingAdmissionPolicyPatchInput
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyPatchMap) ToMutatingAdmissionPolicyPatchMapOutput() MutatingAdmissionPolicyPatchMapOutput {
 	return i.ToMutatingAdmissionPolicyPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyPatchMap) ToMutatingAdmissionPolicyPatchMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyPatchMapOutput)
 }
 
 type MutatingAdmissionPolicyPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) ToMutatingAdmissionPolicyPatchOutput() MutatingAdmissionPolicyPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) ToMutatingAdmissionPolicyPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Specification of the desired behavior of the MutatingAdmissionPolicy.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyPatchOutput) Spec() MutatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyPatch) MutatingAdmissionPolicySpecPatchPtrOutput { return v.Spec }).(MutatingAdmissionPolicySpecPatchPtrOutput)
 }
 
 type MutatingAdmissionPolicyPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchArrayOutput) ToMutatingAdmissionPolicyPatchArrayOutput() MutatingAdmissionPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchArrayOutput) ToMutatingAdmissionPolicyPatchArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyPatch {
 		return vs[0].([]*MutatingAdmissionPolicyPatch)[vs[1].(int)]
@@ -230,18 +256,22 @@ func (o MutatingAdmissionPolicyPatchArrayOutput) Index(i pulumi.IntInput) Mutati
 
 type MutatingAdmissionPolicyPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchMapOutput) ToMutatingAdmissionPolicyPatchMapOutput() MutatingAdmissionPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchMapOutput) ToMutatingAdmissionPolicyPatchMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyPatchMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyPatch {
 		return vs[0].(map[string]*MutatingAdmissionPolicyPatch)[vs[1].(string)]

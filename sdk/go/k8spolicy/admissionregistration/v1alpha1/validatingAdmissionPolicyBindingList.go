@@ -78,6 +78,7 @@ type validatingAdmissionPolicyBindingListState struct {
 type ValidatingAdmissionPolicyBindingListState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingListState)(nil)).Elem()
 }
@@ -105,6 +106,7 @@ type ValidatingAdmissionPolicyBindingListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyBindingListArgs)(nil)).Elem()
 }
@@ -116,14 +118,17 @@ type ValidatingAdmissionPolicyBindingListInput interface {
 	ToValidatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicyBindingList) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBindingList) ToValidatingAdmissionPolicyBindingListOutput() ValidatingAdmissionPolicyBindingListOutput {
 	return i.ToValidatingAdmissionPolicyBindingListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyBindingList) ToValidatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingListOutput)
 }
@@ -141,14 +146,17 @@ type ValidatingAdmissionPolicyBindingListArrayInput interface {
 
 type ValidatingAdmissionPolicyBindingListArray []ValidatingAdmissionPolicyBindingListInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingListArray) ToValidatingAdmissionPolicyBindingListArrayOutput() ValidatingAdmissionPolicyBindingListArrayOutput {
 	return i.ToValidatingAdmissionPolicyBindingListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingListArray) ToValidatingAdmissionPolicyBindingListArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingListArrayOutput)
 }
@@ -166,38 +174,48 @@ type ValidatingAdmissionPolicyBindingListMapInput interface {
 
 type ValidatingAdmissionPolicyBindingListMap map[string]ValidatingAdmissionPolicyBindingListInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingListMap) ToValidatingAdmissionPolicyBindingListMapOutput() ValidatingAdmissionPolicyBindingListMapOutput {
 	return i.ToValidatingAdmissionPolicyBindingListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingListMap) ToValidatingAdmissionPolicyBindingListMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingListMapOutput)
 }
 
 type ValidatingAdmissionPolicyBindingListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) ToValidatingAdmissionPolicyBindingListOutput() ValidatingAdmissionPolicyBindingListOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) ToValidatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) Items() ValidatingAdmissionPolicyBindingTypeArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingList) ValidatingAdmissionPolicyBindingTypeArrayOutput {
 		return v.Items
@@ -205,29 +223,37 @@ func (o ValidatingAdmissionPolicyBindingListOutput) Items() ValidatingAdmissionP
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type ValidatingAdmissionPolicyBindingListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListArrayOutput) ToValidatingAdmissionPolicyBindingListArrayOutput() ValidatingAdmissionPolicyBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListArrayOutput) ToValidatingAdmissionPolicyBindingListArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyBindingListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBindingList {
 		return vs[0].([]*ValidatingAdmissionPolicyBindingList)[vs[1].(int)]
@@ -236,18 +262,22 @@ func (o ValidatingAdmissionPolicyBindingListArrayOutput) Index(i pulumi.IntInput
 
 type ValidatingAdmissionPolicyBindingListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListMapOutput) ToValidatingAdmissionPolicyBindingListMapOutput() ValidatingAdmissionPolicyBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListMapOutput) ToValidatingAdmissionPolicyBindingListMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingListMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyBindingListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyBindingList {
 		return vs[0].(map[string]*ValidatingAdmissionPolicyBindingList)[vs[1].(string)]

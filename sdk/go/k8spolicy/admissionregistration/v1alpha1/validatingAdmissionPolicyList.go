@@ -78,6 +78,7 @@ type validatingAdmissionPolicyListState struct {
 type ValidatingAdmissionPolicyListState struct {
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyListState)(nil)).Elem()
 }
@@ -105,6 +106,7 @@ type ValidatingAdmissionPolicyListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingAdmissionPolicyListArgs)(nil)).Elem()
 }
@@ -116,14 +118,17 @@ type ValidatingAdmissionPolicyListInput interface {
 	ToValidatingAdmissionPolicyListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListOutput
 }
 
+//go:noinline
 func (*ValidatingAdmissionPolicyList) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyList) ToValidatingAdmissionPolicyListOutput() ValidatingAdmissionPolicyListOutput {
 	return i.ToValidatingAdmissionPolicyListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingAdmissionPolicyList) ToValidatingAdmissionPolicyListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyListOutput)
 }
@@ -141,14 +146,17 @@ type ValidatingAdmissionPolicyListArrayInput interface {
 
 type ValidatingAdmissionPolicyListArray []ValidatingAdmissionPolicyListInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyListArray) ToValidatingAdmissionPolicyListArrayOutput() ValidatingAdmissionPolicyListArrayOutput {
 	return i.ToValidatingAdmissionPolicyListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyListArray) ToValidatingAdmissionPolicyListArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyListArrayOutput)
 }
@@ -166,66 +174,84 @@ type ValidatingAdmissionPolicyListMapInput interface {
 
 type ValidatingAdmissionPolicyListMap map[string]ValidatingAdmissionPolicyListInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyListMap) ToValidatingAdmissionPolicyListMapOutput() ValidatingAdmissionPolicyListMapOutput {
 	return i.ToValidatingAdmissionPolicyListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyListMap) ToValidatingAdmissionPolicyListMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyListMapOutput)
 }
 
 type ValidatingAdmissionPolicyListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) ToValidatingAdmissionPolicyListOutput() ValidatingAdmissionPolicyListOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) ToValidatingAdmissionPolicyListOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of ValidatingAdmissionPolicy.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) Items() ValidatingAdmissionPolicyTypeArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyList) ValidatingAdmissionPolicyTypeArrayOutput { return v.Items }).(ValidatingAdmissionPolicyTypeArrayOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type ValidatingAdmissionPolicyListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListArrayOutput) ToValidatingAdmissionPolicyListArrayOutput() ValidatingAdmissionPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListArrayOutput) ToValidatingAdmissionPolicyListArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyList {
 		return vs[0].([]*ValidatingAdmissionPolicyList)[vs[1].(int)]
@@ -234,18 +260,22 @@ func (o ValidatingAdmissionPolicyListArrayOutput) Index(i pulumi.IntInput) Valid
 
 type ValidatingAdmissionPolicyListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingAdmissionPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListMapOutput) ToValidatingAdmissionPolicyListMapOutput() ValidatingAdmissionPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListMapOutput) ToValidatingAdmissionPolicyListMapOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyListMapOutput) MapIndex(k pulumi.StringInput) ValidatingAdmissionPolicyListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingAdmissionPolicyList {
 		return vs[0].(map[string]*ValidatingAdmissionPolicyList)[vs[1].(string)]

@@ -72,6 +72,7 @@ type mutatingAdmissionPolicyState struct {
 type MutatingAdmissionPolicyState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyState)(nil)).Elem()
 }
@@ -99,6 +100,7 @@ type MutatingAdmissionPolicyArgs struct {
 	Spec MutatingAdmissionPolicySpecPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyArgs)(nil)).Elem()
 }
@@ -110,14 +112,17 @@ type MutatingAdmissionPolicyInput interface {
 	ToMutatingAdmissionPolicyOutputWithContext(ctx context.Context) MutatingAdmissionPolicyOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicy) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicy) ToMutatingAdmissionPolicyOutput() MutatingAdmissionPolicyOutput {
 	return i.ToMutatingAdmissionPolicyOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicy) ToMutatingAdmissionPolicyOutputWithContext(ctx context.Context) MutatingAdmissionPolicyOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyOutput)
 }
@@ -135,14 +140,17 @@ type MutatingAdmissionPolicyArrayInput interface {
 
 type MutatingAdmissionPolicyArray []MutatingAdmissionPolicyInput
 
+//go:noinline
 func (MutatingAdmissionPolicyArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyArray) ToMutatingAdmissionPolicyArrayOutput() MutatingAdmissionPolicyArrayOutput {
 	return i.ToMutatingAdmissionPolicyArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyArray) ToMutatingAdmissionPolicyArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyArrayOutput)
 }
@@ -160,66 +168,84 @@ type MutatingAdmissionPolicyMapInput interface {
 
 type MutatingAdmissionPolicyMap map[string]MutatingAdmissionPolicyInput
 
+//go:noinline
 func (MutatingAdmissionPolicyMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyMap) ToMutatingAdmissionPolicyMapOutput() MutatingAdmissionPolicyMapOutput {
 	return i.ToMutatingAdmissionPolicyMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyMap) ToMutatingAdmissionPolicyMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyMapOutput)
 }
 
 type MutatingAdmissionPolicyOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) ToMutatingAdmissionPolicyOutput() MutatingAdmissionPolicyOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) ToMutatingAdmissionPolicyOutputWithContext(ctx context.Context) MutatingAdmissionPolicyOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicy) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicy) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicy) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Specification of the desired behavior of the MutatingAdmissionPolicy.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyOutput) Spec() MutatingAdmissionPolicySpecOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicy) MutatingAdmissionPolicySpecOutput { return v.Spec }).(MutatingAdmissionPolicySpecOutput)
 }
 
 type MutatingAdmissionPolicyArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyArrayOutput) ToMutatingAdmissionPolicyArrayOutput() MutatingAdmissionPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyArrayOutput) ToMutatingAdmissionPolicyArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicy {
 		return vs[0].([]*MutatingAdmissionPolicy)[vs[1].(int)]
@@ -228,18 +254,22 @@ func (o MutatingAdmissionPolicyArrayOutput) Index(i pulumi.IntInput) MutatingAdm
 
 type MutatingAdmissionPolicyMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyMapOutput) ToMutatingAdmissionPolicyMapOutput() MutatingAdmissionPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyMapOutput) ToMutatingAdmissionPolicyMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicy {
 		return vs[0].(map[string]*MutatingAdmissionPolicy)[vs[1].(string)]

@@ -76,6 +76,7 @@ type mutatingAdmissionPolicyBindingState struct {
 type MutatingAdmissionPolicyBindingState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingState)(nil)).Elem()
 }
@@ -103,6 +104,7 @@ type MutatingAdmissionPolicyBindingArgs struct {
 	Spec MutatingAdmissionPolicyBindingSpecPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingArgs)(nil)).Elem()
 }
@@ -114,14 +116,17 @@ type MutatingAdmissionPolicyBindingInput interface {
 	ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyBinding) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBinding) ToMutatingAdmissionPolicyBindingOutput() MutatingAdmissionPolicyBindingOutput {
 	return i.ToMutatingAdmissionPolicyBindingOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBinding) ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingOutput)
 }
@@ -139,14 +144,17 @@ type MutatingAdmissionPolicyBindingArrayInput interface {
 
 type MutatingAdmissionPolicyBindingArray []MutatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingArray) ToMutatingAdmissionPolicyBindingArrayOutput() MutatingAdmissionPolicyBindingArrayOutput {
 	return i.ToMutatingAdmissionPolicyBindingArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingArray) ToMutatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingArrayOutput)
 }
@@ -164,66 +172,84 @@ type MutatingAdmissionPolicyBindingMapInput interface {
 
 type MutatingAdmissionPolicyBindingMap map[string]MutatingAdmissionPolicyBindingInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingMap) ToMutatingAdmissionPolicyBindingMapOutput() MutatingAdmissionPolicyBindingMapOutput {
 	return i.ToMutatingAdmissionPolicyBindingMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingMap) ToMutatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingMapOutput)
 }
 
 type MutatingAdmissionPolicyBindingOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ToMutatingAdmissionPolicyBindingOutput() MutatingAdmissionPolicyBindingOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ToMutatingAdmissionPolicyBindingOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Specification of the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingOutput) Spec() MutatingAdmissionPolicyBindingSpecOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBinding) MutatingAdmissionPolicyBindingSpecOutput { return v.Spec }).(MutatingAdmissionPolicyBindingSpecOutput)
 }
 
 type MutatingAdmissionPolicyBindingArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) ToMutatingAdmissionPolicyBindingArrayOutput() MutatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) ToMutatingAdmissionPolicyBindingArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBinding {
 		return vs[0].([]*MutatingAdmissionPolicyBinding)[vs[1].(int)]
@@ -232,18 +258,22 @@ func (o MutatingAdmissionPolicyBindingArrayOutput) Index(i pulumi.IntInput) Muta
 
 type MutatingAdmissionPolicyBindingMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) ToMutatingAdmissionPolicyBindingMapOutput() MutatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) ToMutatingAdmissionPolicyBindingMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyBindingOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBinding {
 		return vs[0].(map[string]*MutatingAdmissionPolicyBinding)[vs[1].(string)]

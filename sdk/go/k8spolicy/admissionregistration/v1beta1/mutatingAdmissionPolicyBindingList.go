@@ -78,6 +78,7 @@ type mutatingAdmissionPolicyBindingListState struct {
 type MutatingAdmissionPolicyBindingListState struct {
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingListState)(nil)).Elem()
 }
@@ -105,6 +106,7 @@ type MutatingAdmissionPolicyBindingListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingAdmissionPolicyBindingListArgs)(nil)).Elem()
 }
@@ -116,14 +118,17 @@ type MutatingAdmissionPolicyBindingListInput interface {
 	ToMutatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListOutput
 }
 
+//go:noinline
 func (*MutatingAdmissionPolicyBindingList) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBindingList) ToMutatingAdmissionPolicyBindingListOutput() MutatingAdmissionPolicyBindingListOutput {
 	return i.ToMutatingAdmissionPolicyBindingListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingAdmissionPolicyBindingList) ToMutatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingListOutput)
 }
@@ -141,14 +146,17 @@ type MutatingAdmissionPolicyBindingListArrayInput interface {
 
 type MutatingAdmissionPolicyBindingListArray []MutatingAdmissionPolicyBindingListInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingListArray) ToMutatingAdmissionPolicyBindingListArrayOutput() MutatingAdmissionPolicyBindingListArrayOutput {
 	return i.ToMutatingAdmissionPolicyBindingListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingListArray) ToMutatingAdmissionPolicyBindingListArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingListArrayOutput)
 }
@@ -166,38 +174,48 @@ type MutatingAdmissionPolicyBindingListMapInput interface {
 
 type MutatingAdmissionPolicyBindingListMap map[string]MutatingAdmissionPolicyBindingListInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingListMap) ToMutatingAdmissionPolicyBindingListMapOutput() MutatingAdmissionPolicyBindingListMapOutput {
 	return i.ToMutatingAdmissionPolicyBindingListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingListMap) ToMutatingAdmissionPolicyBindingListMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingListMapOutput)
 }
 
 type MutatingAdmissionPolicyBindingListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) ToMutatingAdmissionPolicyBindingListOutput() MutatingAdmissionPolicyBindingListOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) ToMutatingAdmissionPolicyBindingListOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of MutatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) Items() MutatingAdmissionPolicyBindingTypeArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingList) MutatingAdmissionPolicyBindingTypeArrayOutput {
 		return v.Items
@@ -205,29 +223,37 @@ func (o MutatingAdmissionPolicyBindingListOutput) Items() MutatingAdmissionPolic
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type MutatingAdmissionPolicyBindingListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListArrayOutput) ToMutatingAdmissionPolicyBindingListArrayOutput() MutatingAdmissionPolicyBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListArrayOutput) ToMutatingAdmissionPolicyBindingListArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyBindingListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBindingList {
 		return vs[0].([]*MutatingAdmissionPolicyBindingList)[vs[1].(int)]
@@ -236,18 +262,22 @@ func (o MutatingAdmissionPolicyBindingListArrayOutput) Index(i pulumi.IntInput) 
 
 type MutatingAdmissionPolicyBindingListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingAdmissionPolicyBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListMapOutput) ToMutatingAdmissionPolicyBindingListMapOutput() MutatingAdmissionPolicyBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListMapOutput) ToMutatingAdmissionPolicyBindingListMapOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingListMapOutput) MapIndex(k pulumi.StringInput) MutatingAdmissionPolicyBindingListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingAdmissionPolicyBindingList {
 		return vs[0].(map[string]*MutatingAdmissionPolicyBindingList)[vs[1].(string)]

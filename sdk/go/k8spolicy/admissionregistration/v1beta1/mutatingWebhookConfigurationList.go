@@ -77,6 +77,7 @@ type mutatingWebhookConfigurationListState struct {
 type MutatingWebhookConfigurationListState struct {
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationListState)(nil)).Elem()
 }
@@ -104,6 +105,7 @@ type MutatingWebhookConfigurationListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationListArgs)(nil)).Elem()
 }
@@ -115,14 +117,17 @@ type MutatingWebhookConfigurationListInput interface {
 	ToMutatingWebhookConfigurationListOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListOutput
 }
 
+//go:noinline
 func (*MutatingWebhookConfigurationList) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingWebhookConfigurationList) ToMutatingWebhookConfigurationListOutput() MutatingWebhookConfigurationListOutput {
 	return i.ToMutatingWebhookConfigurationListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingWebhookConfigurationList) ToMutatingWebhookConfigurationListOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationListOutput)
 }
@@ -140,14 +145,17 @@ type MutatingWebhookConfigurationListArrayInput interface {
 
 type MutatingWebhookConfigurationListArray []MutatingWebhookConfigurationListInput
 
+//go:noinline
 func (MutatingWebhookConfigurationListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationListArray) ToMutatingWebhookConfigurationListArrayOutput() MutatingWebhookConfigurationListArrayOutput {
 	return i.ToMutatingWebhookConfigurationListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationListArray) ToMutatingWebhookConfigurationListArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationListArrayOutput)
 }
@@ -165,66 +173,84 @@ type MutatingWebhookConfigurationListMapInput interface {
 
 type MutatingWebhookConfigurationListMap map[string]MutatingWebhookConfigurationListInput
 
+//go:noinline
 func (MutatingWebhookConfigurationListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationListMap) ToMutatingWebhookConfigurationListMapOutput() MutatingWebhookConfigurationListMapOutput {
 	return i.ToMutatingWebhookConfigurationListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationListMap) ToMutatingWebhookConfigurationListMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationListMapOutput)
 }
 
 type MutatingWebhookConfigurationListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) ToMutatingWebhookConfigurationListOutput() MutatingWebhookConfigurationListOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) ToMutatingWebhookConfigurationListOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of MutatingWebhookConfiguration.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) Items() MutatingWebhookConfigurationTypeArrayOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationList) MutatingWebhookConfigurationTypeArrayOutput { return v.Items }).(MutatingWebhookConfigurationTypeArrayOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type MutatingWebhookConfigurationListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListArrayOutput) ToMutatingWebhookConfigurationListArrayOutput() MutatingWebhookConfigurationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListArrayOutput) ToMutatingWebhookConfigurationListArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListArrayOutput) Index(i pulumi.IntInput) MutatingWebhookConfigurationListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingWebhookConfigurationList {
 		return vs[0].([]*MutatingWebhookConfigurationList)[vs[1].(int)]
@@ -233,18 +259,22 @@ func (o MutatingWebhookConfigurationListArrayOutput) Index(i pulumi.IntInput) Mu
 
 type MutatingWebhookConfigurationListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListMapOutput) ToMutatingWebhookConfigurationListMapOutput() MutatingWebhookConfigurationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListMapOutput) ToMutatingWebhookConfigurationListMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationListMapOutput) MapIndex(k pulumi.StringInput) MutatingWebhookConfigurationListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingWebhookConfigurationList {
 		return vs[0].(map[string]*MutatingWebhookConfigurationList)[vs[1].(string)]

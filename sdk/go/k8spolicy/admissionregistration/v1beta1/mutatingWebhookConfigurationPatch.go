@@ -73,6 +73,7 @@ type mutatingWebhookConfigurationPatchState struct {
 type MutatingWebhookConfigurationPatchState struct {
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationPatchState)(nil)).Elem()
 }
@@ -100,6 +101,7 @@ type MutatingWebhookConfigurationPatchArgs struct {
 	Webhooks MutatingWebhookPatchArrayInput
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*mutatingWebhookConfigurationPatchArgs)(nil)).Elem()
 }
@@ -111,14 +113,17 @@ type MutatingWebhookConfigurationPatchInput interface {
 	ToMutatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchOutput
 }
 
+//go:noinline
 func (*MutatingWebhookConfigurationPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *MutatingWebhookConfigurationPatch) ToMutatingWebhookConfigurationPatchOutput() MutatingWebhookConfigurationPatchOutput {
 	return i.ToMutatingWebhookConfigurationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *MutatingWebhookConfigurationPatch) ToMutatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationPatchOutput)
 }
@@ -136,14 +141,17 @@ type MutatingWebhookConfigurationPatchArrayInput interface {
 
 type MutatingWebhookConfigurationPatchArray []MutatingWebhookConfigurationPatchInput
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationPatchArray) ToMutatingWebhookConfigurationPatchArrayOutput() MutatingWebhookConfigurationPatchArrayOutput {
 	return i.ToMutatingWebhookConfigurationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationPatchArray) ToMutatingWebhookConfigurationPatchArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationPatchArrayOutput)
 }
@@ -161,66 +169,84 @@ type MutatingWebhookConfigurationPatchMapInput interface {
 
 type MutatingWebhookConfigurationPatchMap map[string]MutatingWebhookConfigurationPatchInput
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationPatchMap) ToMutatingWebhookConfigurationPatchMapOutput() MutatingWebhookConfigurationPatchMapOutput {
 	return i.ToMutatingWebhookConfigurationPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationPatchMap) ToMutatingWebhookConfigurationPatchMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationPatchMapOutput)
 }
 
 type MutatingWebhookConfigurationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) ToMutatingWebhookConfigurationPatchOutput() MutatingWebhookConfigurationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) ToMutatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationPatchOutput) Webhooks() MutatingWebhookPatchArrayOutput {
 	return o.ApplyT(func(v *MutatingWebhookConfigurationPatch) MutatingWebhookPatchArrayOutput { return v.Webhooks }).(MutatingWebhookPatchArrayOutput)
 }
 
 type MutatingWebhookConfigurationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchArrayOutput) ToMutatingWebhookConfigurationPatchArrayOutput() MutatingWebhookConfigurationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchArrayOutput) ToMutatingWebhookConfigurationPatchArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchArrayOutput) Index(i pulumi.IntInput) MutatingWebhookConfigurationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *MutatingWebhookConfigurationPatch {
 		return vs[0].([]*MutatingWebhookConfigurationPatch)[vs[1].(int)]
@@ -229,18 +255,22 @@ func (o MutatingWebhookConfigurationPatchArrayOutput) Index(i pulumi.IntInput) M
 
 type MutatingWebhookConfigurationPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*MutatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchMapOutput) ToMutatingWebhookConfigurationPatchMapOutput() MutatingWebhookConfigurationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchMapOutput) ToMutatingWebhookConfigurationPatchMapOutputWithContext(ctx context.Context) MutatingWebhookConfigurationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationPatchMapOutput) MapIndex(k pulumi.StringInput) MutatingWebhookConfigurationPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *MutatingWebhookConfigurationPatch {
 		return vs[0].(map[string]*MutatingWebhookConfigurationPatch)[vs[1].(string)]

@@ -91,22 +91,27 @@ type ApplyConfigurationArgs struct {
 	Expression pulumi.StringPtrInput `pulumi:"expression"`
 }
 
+//go:noinline
 func (ApplyConfigurationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ApplyConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i ApplyConfigurationArgs) ToApplyConfigurationOutput() ApplyConfigurationOutput {
 	return i.ToApplyConfigurationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ApplyConfigurationArgs) ToApplyConfigurationOutputWithContext(ctx context.Context) ApplyConfigurationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationOutput)
 }
 
+//go:noinline
 func (i ApplyConfigurationArgs) ToApplyConfigurationPtrOutput() ApplyConfigurationPtrOutput {
 	return i.ToApplyConfigurationPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ApplyConfigurationArgs) ToApplyConfigurationPtrOutputWithContext(ctx context.Context) ApplyConfigurationPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationOutput).ToApplyConfigurationPtrOutputWithContext(ctx)
 }
@@ -132,14 +137,17 @@ func ApplyConfigurationPtr(v *ApplyConfigurationArgs) ApplyConfigurationPtrInput
 	return (*applyConfigurationPtrType)(v)
 }
 
+//go:noinline
 func (*applyConfigurationPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ApplyConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (i *applyConfigurationPtrType) ToApplyConfigurationPtrOutput() ApplyConfigurationPtrOutput {
 	return i.ToApplyConfigurationPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *applyConfigurationPtrType) ToApplyConfigurationPtrOutputWithContext(ctx context.Context) ApplyConfigurationPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationPtrOutput)
 }
@@ -147,22 +155,27 @@ func (i *applyConfigurationPtrType) ToApplyConfigurationPtrOutputWithContext(ctx
 // ApplyConfiguration defines the desired configuration values of an object.
 type ApplyConfigurationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ApplyConfigurationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ApplyConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o ApplyConfigurationOutput) ToApplyConfigurationOutput() ApplyConfigurationOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationOutput) ToApplyConfigurationOutputWithContext(ctx context.Context) ApplyConfigurationOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationOutput) ToApplyConfigurationPtrOutput() ApplyConfigurationPtrOutput {
 	return o.ToApplyConfigurationPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ApplyConfigurationOutput) ToApplyConfigurationPtrOutputWithContext(ctx context.Context) ApplyConfigurationPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ApplyConfiguration) *ApplyConfiguration {
 		return &v
@@ -197,24 +210,30 @@ func (o ApplyConfigurationOutput) ToApplyConfigurationPtrOutputWithContext(ctx c
 // The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the object. No other metadata properties are accessible.
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o ApplyConfigurationOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ApplyConfiguration) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 type ApplyConfigurationPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ApplyConfigurationPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ApplyConfiguration)(nil)).Elem()
 }
 
+//go:noinline
 func (o ApplyConfigurationPtrOutput) ToApplyConfigurationPtrOutput() ApplyConfigurationPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPtrOutput) ToApplyConfigurationPtrOutputWithContext(ctx context.Context) ApplyConfigurationPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPtrOutput) Elem() ApplyConfigurationOutput {
 	return o.ApplyT(func(v *ApplyConfiguration) ApplyConfiguration {
 		if v != nil {
@@ -253,6 +272,8 @@ func (o ApplyConfigurationPtrOutput) Elem() ApplyConfigurationOutput {
 // The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the object. No other metadata properties are accessible.
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o ApplyConfigurationPtrOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ApplyConfiguration) *string {
 		if v == nil {
@@ -339,22 +360,27 @@ type ApplyConfigurationPatchArgs struct {
 	Expression pulumi.StringPtrInput `pulumi:"expression"`
 }
 
+//go:noinline
 func (ApplyConfigurationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ApplyConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ApplyConfigurationPatchArgs) ToApplyConfigurationPatchOutput() ApplyConfigurationPatchOutput {
 	return i.ToApplyConfigurationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ApplyConfigurationPatchArgs) ToApplyConfigurationPatchOutputWithContext(ctx context.Context) ApplyConfigurationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationPatchOutput)
 }
 
+//go:noinline
 func (i ApplyConfigurationPatchArgs) ToApplyConfigurationPatchPtrOutput() ApplyConfigurationPatchPtrOutput {
 	return i.ToApplyConfigurationPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ApplyConfigurationPatchArgs) ToApplyConfigurationPatchPtrOutputWithContext(ctx context.Context) ApplyConfigurationPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationPatchOutput).ToApplyConfigurationPatchPtrOutputWithContext(ctx)
 }
@@ -380,14 +406,17 @@ func ApplyConfigurationPatchPtr(v *ApplyConfigurationPatchArgs) ApplyConfigurati
 	return (*applyConfigurationPatchPtrType)(v)
 }
 
+//go:noinline
 func (*applyConfigurationPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ApplyConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *applyConfigurationPatchPtrType) ToApplyConfigurationPatchPtrOutput() ApplyConfigurationPatchPtrOutput {
 	return i.ToApplyConfigurationPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *applyConfigurationPatchPtrType) ToApplyConfigurationPatchPtrOutputWithContext(ctx context.Context) ApplyConfigurationPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ApplyConfigurationPatchPtrOutput)
 }
@@ -395,22 +424,27 @@ func (i *applyConfigurationPatchPtrType) ToApplyConfigurationPatchPtrOutputWithC
 // ApplyConfiguration defines the desired configuration values of an object.
 type ApplyConfigurationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ApplyConfigurationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ApplyConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchOutput) ToApplyConfigurationPatchOutput() ApplyConfigurationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchOutput) ToApplyConfigurationPatchOutputWithContext(ctx context.Context) ApplyConfigurationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchOutput) ToApplyConfigurationPatchPtrOutput() ApplyConfigurationPatchPtrOutput {
 	return o.ToApplyConfigurationPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchOutput) ToApplyConfigurationPatchPtrOutputWithContext(ctx context.Context) ApplyConfigurationPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ApplyConfigurationPatch) *ApplyConfigurationPatch {
 		return &v
@@ -445,24 +479,30 @@ func (o ApplyConfigurationPatchOutput) ToApplyConfigurationPatchPtrOutputWithCon
 // The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the object. No other metadata properties are accessible.
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o ApplyConfigurationPatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ApplyConfigurationPatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 type ApplyConfigurationPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ApplyConfigurationPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ApplyConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchPtrOutput) ToApplyConfigurationPatchPtrOutput() ApplyConfigurationPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchPtrOutput) ToApplyConfigurationPatchPtrOutputWithContext(ctx context.Context) ApplyConfigurationPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ApplyConfigurationPatchPtrOutput) Elem() ApplyConfigurationPatchOutput {
 	return o.ApplyT(func(v *ApplyConfigurationPatch) ApplyConfigurationPatch {
 		if v != nil {
@@ -501,6 +541,8 @@ func (o ApplyConfigurationPatchPtrOutput) Elem() ApplyConfigurationPatchOutput {
 // The `apiVersion`, `kind`, `metadata.name` and `metadata.generateName` are always accessible from the root of the object. No other metadata properties are accessible.
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o ApplyConfigurationPatchPtrOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ApplyConfigurationPatch) *string {
 		if v == nil {
@@ -557,14 +599,17 @@ type AuditAnnotationArgs struct {
 	ValueExpression pulumi.StringInput `pulumi:"valueExpression"`
 }
 
+//go:noinline
 func (AuditAnnotationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AuditAnnotation)(nil)).Elem()
 }
 
+//go:noinline
 func (i AuditAnnotationArgs) ToAuditAnnotationOutput() AuditAnnotationOutput {
 	return i.ToAuditAnnotationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AuditAnnotationArgs) ToAuditAnnotationOutputWithContext(ctx context.Context) AuditAnnotationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AuditAnnotationOutput)
 }
@@ -582,14 +627,17 @@ type AuditAnnotationArrayInput interface {
 
 type AuditAnnotationArray []AuditAnnotationInput
 
+//go:noinline
 func (AuditAnnotationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AuditAnnotation)(nil)).Elem()
 }
 
+//go:noinline
 func (i AuditAnnotationArray) ToAuditAnnotationArrayOutput() AuditAnnotationArrayOutput {
 	return i.ToAuditAnnotationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AuditAnnotationArray) ToAuditAnnotationArrayOutputWithContext(ctx context.Context) AuditAnnotationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AuditAnnotationArrayOutput)
 }
@@ -597,14 +645,17 @@ func (i AuditAnnotationArray) ToAuditAnnotationArrayOutputWithContext(ctx contex
 // AuditAnnotation describes how to produce an audit annotation for an API request.
 type AuditAnnotationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AuditAnnotationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AuditAnnotation)(nil)).Elem()
 }
 
+//go:noinline
 func (o AuditAnnotationOutput) ToAuditAnnotationOutput() AuditAnnotationOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationOutput) ToAuditAnnotationOutputWithContext(ctx context.Context) AuditAnnotationOutput {
 	return o
 }
@@ -616,6 +667,8 @@ func (o AuditAnnotationOutput) ToAuditAnnotationOutputWithContext(ctx context.Co
 // If an admission webhook uses the same resource name as this ValidatingAdmissionPolicy and the same audit annotation key, the annotation key will be identical. In this case, the first annotation written with the key will be included in the audit event and all subsequent annotations with the same key will be discarded.
 //
 // Required.
+//
+//go:noinline
 func (o AuditAnnotationOutput) Key() pulumi.StringOutput {
 	return o.ApplyT(func(v AuditAnnotation) string { return v.Key }).(pulumi.StringOutput)
 }
@@ -625,24 +678,30 @@ func (o AuditAnnotationOutput) Key() pulumi.StringOutput {
 // If multiple ValidatingAdmissionPolicyBinding resources match an API request, then the valueExpression will be evaluated for each binding. All unique values produced by the valueExpressions will be joined together in a comma-separated list.
 //
 // Required.
+//
+//go:noinline
 func (o AuditAnnotationOutput) ValueExpression() pulumi.StringOutput {
 	return o.ApplyT(func(v AuditAnnotation) string { return v.ValueExpression }).(pulumi.StringOutput)
 }
 
 type AuditAnnotationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AuditAnnotationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AuditAnnotation)(nil)).Elem()
 }
 
+//go:noinline
 func (o AuditAnnotationArrayOutput) ToAuditAnnotationArrayOutput() AuditAnnotationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationArrayOutput) ToAuditAnnotationArrayOutputWithContext(ctx context.Context) AuditAnnotationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationArrayOutput) Index(i pulumi.IntInput) AuditAnnotationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AuditAnnotation {
 		return vs[0].([]AuditAnnotation)[vs[1].(int)]
@@ -696,14 +755,17 @@ type AuditAnnotationPatchArgs struct {
 	ValueExpression pulumi.StringPtrInput `pulumi:"valueExpression"`
 }
 
+//go:noinline
 func (AuditAnnotationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AuditAnnotationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AuditAnnotationPatchArgs) ToAuditAnnotationPatchOutput() AuditAnnotationPatchOutput {
 	return i.ToAuditAnnotationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AuditAnnotationPatchArgs) ToAuditAnnotationPatchOutputWithContext(ctx context.Context) AuditAnnotationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AuditAnnotationPatchOutput)
 }
@@ -721,14 +783,17 @@ type AuditAnnotationPatchArrayInput interface {
 
 type AuditAnnotationPatchArray []AuditAnnotationPatchInput
 
+//go:noinline
 func (AuditAnnotationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AuditAnnotationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AuditAnnotationPatchArray) ToAuditAnnotationPatchArrayOutput() AuditAnnotationPatchArrayOutput {
 	return i.ToAuditAnnotationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AuditAnnotationPatchArray) ToAuditAnnotationPatchArrayOutputWithContext(ctx context.Context) AuditAnnotationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AuditAnnotationPatchArrayOutput)
 }
@@ -736,14 +801,17 @@ func (i AuditAnnotationPatchArray) ToAuditAnnotationPatchArrayOutputWithContext(
 // AuditAnnotation describes how to produce an audit annotation for an API request.
 type AuditAnnotationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AuditAnnotationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AuditAnnotationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AuditAnnotationPatchOutput) ToAuditAnnotationPatchOutput() AuditAnnotationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationPatchOutput) ToAuditAnnotationPatchOutputWithContext(ctx context.Context) AuditAnnotationPatchOutput {
 	return o
 }
@@ -755,6 +823,8 @@ func (o AuditAnnotationPatchOutput) ToAuditAnnotationPatchOutputWithContext(ctx 
 // If an admission webhook uses the same resource name as this ValidatingAdmissionPolicy and the same audit annotation key, the annotation key will be identical. In this case, the first annotation written with the key will be included in the audit event and all subsequent annotations with the same key will be discarded.
 //
 // Required.
+//
+//go:noinline
 func (o AuditAnnotationPatchOutput) Key() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AuditAnnotationPatch) *string { return v.Key }).(pulumi.StringPtrOutput)
 }
@@ -764,24 +834,30 @@ func (o AuditAnnotationPatchOutput) Key() pulumi.StringPtrOutput {
 // If multiple ValidatingAdmissionPolicyBinding resources match an API request, then the valueExpression will be evaluated for each binding. All unique values produced by the valueExpressions will be joined together in a comma-separated list.
 //
 // Required.
+//
+//go:noinline
 func (o AuditAnnotationPatchOutput) ValueExpression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AuditAnnotationPatch) *string { return v.ValueExpression }).(pulumi.StringPtrOutput)
 }
 
 type AuditAnnotationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AuditAnnotationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AuditAnnotationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AuditAnnotationPatchArrayOutput) ToAuditAnnotationPatchArrayOutput() AuditAnnotationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationPatchArrayOutput) ToAuditAnnotationPatchArrayOutputWithContext(ctx context.Context) AuditAnnotationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AuditAnnotationPatchArrayOutput) Index(i pulumi.IntInput) AuditAnnotationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AuditAnnotationPatch {
 		return vs[0].([]AuditAnnotationPatch)[vs[1].(int)]
@@ -815,14 +891,17 @@ type ExpressionWarningArgs struct {
 	Warning pulumi.StringInput `pulumi:"warning"`
 }
 
+//go:noinline
 func (ExpressionWarningArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ExpressionWarning)(nil)).Elem()
 }
 
+//go:noinline
 func (i ExpressionWarningArgs) ToExpressionWarningOutput() ExpressionWarningOutput {
 	return i.ToExpressionWarningOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ExpressionWarningArgs) ToExpressionWarningOutputWithContext(ctx context.Context) ExpressionWarningOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ExpressionWarningOutput)
 }
@@ -840,14 +919,17 @@ type ExpressionWarningArrayInput interface {
 
 type ExpressionWarningArray []ExpressionWarningInput
 
+//go:noinline
 func (ExpressionWarningArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ExpressionWarning)(nil)).Elem()
 }
 
+//go:noinline
 func (i ExpressionWarningArray) ToExpressionWarningArrayOutput() ExpressionWarningArrayOutput {
 	return i.ToExpressionWarningArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ExpressionWarningArray) ToExpressionWarningArrayOutputWithContext(ctx context.Context) ExpressionWarningArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ExpressionWarningArrayOutput)
 }
@@ -855,42 +937,53 @@ func (i ExpressionWarningArray) ToExpressionWarningArrayOutputWithContext(ctx co
 // ExpressionWarning is a warning information that targets a specific expression.
 type ExpressionWarningOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ExpressionWarningOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ExpressionWarning)(nil)).Elem()
 }
 
+//go:noinline
 func (o ExpressionWarningOutput) ToExpressionWarningOutput() ExpressionWarningOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningOutput) ToExpressionWarningOutputWithContext(ctx context.Context) ExpressionWarningOutput {
 	return o
 }
 
 // The path to the field that refers the expression. For example, the reference to the expression of the first item of validations is "spec.validations[0].expression"
+//
+//go:noinline
 func (o ExpressionWarningOutput) FieldRef() pulumi.StringOutput {
 	return o.ApplyT(func(v ExpressionWarning) string { return v.FieldRef }).(pulumi.StringOutput)
 }
 
 // The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler.
+//
+//go:noinline
 func (o ExpressionWarningOutput) Warning() pulumi.StringOutput {
 	return o.ApplyT(func(v ExpressionWarning) string { return v.Warning }).(pulumi.StringOutput)
 }
 
 type ExpressionWarningArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ExpressionWarningArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ExpressionWarning)(nil)).Elem()
 }
 
+//go:noinline
 func (o ExpressionWarningArrayOutput) ToExpressionWarningArrayOutput() ExpressionWarningArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningArrayOutput) ToExpressionWarningArrayOutputWithContext(ctx context.Context) ExpressionWarningArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningArrayOutput) Index(i pulumi.IntInput) ExpressionWarningOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExpressionWarning {
 		return vs[0].([]ExpressionWarning)[vs[1].(int)]
@@ -908,42 +1001,53 @@ type ExpressionWarningPatch struct {
 // ExpressionWarning is a warning information that targets a specific expression.
 type ExpressionWarningPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ExpressionWarningPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ExpressionWarningPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ExpressionWarningPatchOutput) ToExpressionWarningPatchOutput() ExpressionWarningPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningPatchOutput) ToExpressionWarningPatchOutputWithContext(ctx context.Context) ExpressionWarningPatchOutput {
 	return o
 }
 
 // The path to the field that refers the expression. For example, the reference to the expression of the first item of validations is "spec.validations[0].expression"
+//
+//go:noinline
 func (o ExpressionWarningPatchOutput) FieldRef() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ExpressionWarningPatch) *string { return v.FieldRef }).(pulumi.StringPtrOutput)
 }
 
 // The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler.
+//
+//go:noinline
 func (o ExpressionWarningPatchOutput) Warning() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ExpressionWarningPatch) *string { return v.Warning }).(pulumi.StringPtrOutput)
 }
 
 type ExpressionWarningPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ExpressionWarningPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ExpressionWarningPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ExpressionWarningPatchArrayOutput) ToExpressionWarningPatchArrayOutput() ExpressionWarningPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningPatchArrayOutput) ToExpressionWarningPatchArrayOutputWithContext(ctx context.Context) ExpressionWarningPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ExpressionWarningPatchArrayOutput) Index(i pulumi.IntInput) ExpressionWarningPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ExpressionWarningPatch {
 		return vs[0].([]ExpressionWarningPatch)[vs[1].(int)]
@@ -1079,22 +1183,27 @@ type JSONPatchArgs struct {
 	Expression pulumi.StringPtrInput `pulumi:"expression"`
 }
 
+//go:noinline
 func (JSONPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*JSONPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i JSONPatchArgs) ToJSONPatchOutput() JSONPatchOutput {
 	return i.ToJSONPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i JSONPatchArgs) ToJSONPatchOutputWithContext(ctx context.Context) JSONPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchOutput)
 }
 
+//go:noinline
 func (i JSONPatchArgs) ToJSONPatchPtrOutput() JSONPatchPtrOutput {
 	return i.ToJSONPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i JSONPatchArgs) ToJSONPatchPtrOutputWithContext(ctx context.Context) JSONPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchOutput).ToJSONPatchPtrOutputWithContext(ctx)
 }
@@ -1120,14 +1229,17 @@ func JSONPatchPtr(v *JSONPatchArgs) JSONPatchPtrInput {
 	return (*jsonpatchPtrType)(v)
 }
 
+//go:noinline
 func (*jsonpatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**JSONPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *jsonpatchPtrType) ToJSONPatchPtrOutput() JSONPatchPtrOutput {
 	return i.ToJSONPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *jsonpatchPtrType) ToJSONPatchPtrOutputWithContext(ctx context.Context) JSONPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchPtrOutput)
 }
@@ -1135,22 +1247,27 @@ func (i *jsonpatchPtrType) ToJSONPatchPtrOutputWithContext(ctx context.Context) 
 // JSONPatch defines a JSON Patch.
 type JSONPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (JSONPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*JSONPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o JSONPatchOutput) ToJSONPatchOutput() JSONPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchOutput) ToJSONPatchOutputWithContext(ctx context.Context) JSONPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchOutput) ToJSONPatchPtrOutput() JSONPatchPtrOutput {
 	return o.ToJSONPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o JSONPatchOutput) ToJSONPatchPtrOutputWithContext(ctx context.Context) JSONPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v JSONPatch) *JSONPatch {
 		return &v
@@ -1211,24 +1328,30 @@ func (o JSONPatchOutput) ToJSONPatchPtrOutputWithContext(ctx context.Context) JS
 // - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o JSONPatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v JSONPatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 type JSONPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (JSONPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**JSONPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o JSONPatchPtrOutput) ToJSONPatchPtrOutput() JSONPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPtrOutput) ToJSONPatchPtrOutputWithContext(ctx context.Context) JSONPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPtrOutput) Elem() JSONPatchOutput {
 	return o.ApplyT(func(v *JSONPatch) JSONPatch {
 		if v != nil {
@@ -1293,6 +1416,8 @@ func (o JSONPatchPtrOutput) Elem() JSONPatchOutput {
 // - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o JSONPatchPtrOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *JSONPatch) *string {
 		if v == nil {
@@ -1431,22 +1556,27 @@ type JSONPatchPatchArgs struct {
 	Expression pulumi.StringPtrInput `pulumi:"expression"`
 }
 
+//go:noinline
 func (JSONPatchPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*JSONPatchPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i JSONPatchPatchArgs) ToJSONPatchPatchOutput() JSONPatchPatchOutput {
 	return i.ToJSONPatchPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i JSONPatchPatchArgs) ToJSONPatchPatchOutputWithContext(ctx context.Context) JSONPatchPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchPatchOutput)
 }
 
+//go:noinline
 func (i JSONPatchPatchArgs) ToJSONPatchPatchPtrOutput() JSONPatchPatchPtrOutput {
 	return i.ToJSONPatchPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i JSONPatchPatchArgs) ToJSONPatchPatchPtrOutputWithContext(ctx context.Context) JSONPatchPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchPatchOutput).ToJSONPatchPatchPtrOutputWithContext(ctx)
 }
@@ -1472,14 +1602,17 @@ func JSONPatchPatchPtr(v *JSONPatchPatchArgs) JSONPatchPatchPtrInput {
 	return (*jsonpatchPatchPtrType)(v)
 }
 
+//go:noinline
 func (*jsonpatchPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**JSONPatchPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *jsonpatchPatchPtrType) ToJSONPatchPatchPtrOutput() JSONPatchPatchPtrOutput {
 	return i.ToJSONPatchPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *jsonpatchPatchPtrType) ToJSONPatchPatchPtrOutputWithContext(ctx context.Context) JSONPatchPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(JSONPatchPatchPtrOutput)
 }
@@ -1487,22 +1620,27 @@ func (i *jsonpatchPatchPtrType) ToJSONPatchPatchPtrOutputWithContext(ctx context
 // JSONPatch defines a JSON Patch.
 type JSONPatchPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (JSONPatchPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*JSONPatchPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o JSONPatchPatchOutput) ToJSONPatchPatchOutput() JSONPatchPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPatchOutput) ToJSONPatchPatchOutputWithContext(ctx context.Context) JSONPatchPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPatchOutput) ToJSONPatchPatchPtrOutput() JSONPatchPatchPtrOutput {
 	return o.ToJSONPatchPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o JSONPatchPatchOutput) ToJSONPatchPatchPtrOutputWithContext(ctx context.Context) JSONPatchPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v JSONPatchPatch) *JSONPatchPatch {
 		return &v
@@ -1563,24 +1701,30 @@ func (o JSONPatchPatchOutput) ToJSONPatchPatchPtrOutputWithContext(ctx context.C
 // - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o JSONPatchPatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v JSONPatchPatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 type JSONPatchPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (JSONPatchPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**JSONPatchPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o JSONPatchPatchPtrOutput) ToJSONPatchPatchPtrOutput() JSONPatchPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPatchPtrOutput) ToJSONPatchPatchPtrOutputWithContext(ctx context.Context) JSONPatchPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o JSONPatchPatchPtrOutput) Elem() JSONPatchPatchOutput {
 	return o.ApplyT(func(v *JSONPatchPatch) JSONPatchPatch {
 		if v != nil {
@@ -1645,6 +1789,8 @@ func (o JSONPatchPatchPtrOutput) Elem() JSONPatchPatchOutput {
 // - 'jsonpatch.escapeKey' - Performs JSONPatch key escaping. '~' and  '/' are escaped as '~0' and `~1' respectively).
 //
 // Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
+//
+//go:noinline
 func (o JSONPatchPatchPtrOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *JSONPatchPatch) *string {
 		if v == nil {
@@ -1701,14 +1847,17 @@ type MatchConditionArgs struct {
 	Name pulumi.StringInput `pulumi:"name"`
 }
 
+//go:noinline
 func (MatchConditionArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchCondition)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchConditionArgs) ToMatchConditionOutput() MatchConditionOutput {
 	return i.ToMatchConditionOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchConditionArgs) ToMatchConditionOutputWithContext(ctx context.Context) MatchConditionOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchConditionOutput)
 }
@@ -1726,14 +1875,17 @@ type MatchConditionArrayInput interface {
 
 type MatchConditionArray []MatchConditionInput
 
+//go:noinline
 func (MatchConditionArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MatchCondition)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchConditionArray) ToMatchConditionArrayOutput() MatchConditionArrayOutput {
 	return i.ToMatchConditionArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchConditionArray) ToMatchConditionArrayOutputWithContext(ctx context.Context) MatchConditionArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchConditionArrayOutput)
 }
@@ -1741,14 +1893,17 @@ func (i MatchConditionArray) ToMatchConditionArrayOutputWithContext(ctx context.
 // MatchCondition represents a condition which must be fulfilled for a request to be sent to a webhook.
 type MatchConditionOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchConditionOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchCondition)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchConditionOutput) ToMatchConditionOutput() MatchConditionOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionOutput) ToMatchConditionOutputWithContext(ctx context.Context) MatchConditionOutput {
 	return o
 }
@@ -1766,6 +1921,8 @@ func (o MatchConditionOutput) ToMatchConditionOutputWithContext(ctx context.Cont
 // Documentation on CEL: https://kubernetes.io/docs/reference/using-api/cel/
 //
 // Required.
+//
+//go:noinline
 func (o MatchConditionOutput) Expression() pulumi.StringOutput {
 	return o.ApplyT(func(v MatchCondition) string { return v.Expression }).(pulumi.StringOutput)
 }
@@ -1773,24 +1930,30 @@ func (o MatchConditionOutput) Expression() pulumi.StringOutput {
 // Name is an identifier for this match condition, used for strategic merging of MatchConditions, as well as providing an identifier for logging purposes. A good name should be descriptive of the associated expression. Name must be a qualified name consisting of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]') with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')
 //
 // Required.
+//
+//go:noinline
 func (o MatchConditionOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v MatchCondition) string { return v.Name }).(pulumi.StringOutput)
 }
 
 type MatchConditionArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchConditionArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MatchCondition)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchConditionArrayOutput) ToMatchConditionArrayOutput() MatchConditionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionArrayOutput) ToMatchConditionArrayOutputWithContext(ctx context.Context) MatchConditionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionArrayOutput) Index(i pulumi.IntInput) MatchConditionOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MatchCondition {
 		return vs[0].([]MatchCondition)[vs[1].(int)]
@@ -1844,14 +2007,17 @@ type MatchConditionPatchArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 }
 
+//go:noinline
 func (MatchConditionPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchConditionPatchArgs) ToMatchConditionPatchOutput() MatchConditionPatchOutput {
 	return i.ToMatchConditionPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchConditionPatchArgs) ToMatchConditionPatchOutputWithContext(ctx context.Context) MatchConditionPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchConditionPatchOutput)
 }
@@ -1869,14 +2035,17 @@ type MatchConditionPatchArrayInput interface {
 
 type MatchConditionPatchArray []MatchConditionPatchInput
 
+//go:noinline
 func (MatchConditionPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MatchConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchConditionPatchArray) ToMatchConditionPatchArrayOutput() MatchConditionPatchArrayOutput {
 	return i.ToMatchConditionPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchConditionPatchArray) ToMatchConditionPatchArrayOutputWithContext(ctx context.Context) MatchConditionPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchConditionPatchArrayOutput)
 }
@@ -1884,14 +2053,17 @@ func (i MatchConditionPatchArray) ToMatchConditionPatchArrayOutputWithContext(ct
 // MatchCondition represents a condition which must be fulfilled for a request to be sent to a webhook.
 type MatchConditionPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchConditionPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchConditionPatchOutput) ToMatchConditionPatchOutput() MatchConditionPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionPatchOutput) ToMatchConditionPatchOutputWithContext(ctx context.Context) MatchConditionPatchOutput {
 	return o
 }
@@ -1909,6 +2081,8 @@ func (o MatchConditionPatchOutput) ToMatchConditionPatchOutputWithContext(ctx co
 // Documentation on CEL: https://kubernetes.io/docs/reference/using-api/cel/
 //
 // Required.
+//
+//go:noinline
 func (o MatchConditionPatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MatchConditionPatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
@@ -1916,24 +2090,30 @@ func (o MatchConditionPatchOutput) Expression() pulumi.StringPtrOutput {
 // Name is an identifier for this match condition, used for strategic merging of MatchConditions, as well as providing an identifier for logging purposes. A good name should be descriptive of the associated expression. Name must be a qualified name consisting of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character (e.g. 'MyName',  or 'my.name',  or '123-abc', regex used for validation is '([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]') with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')
 //
 // Required.
+//
+//go:noinline
 func (o MatchConditionPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MatchConditionPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 type MatchConditionPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchConditionPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MatchConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchConditionPatchArrayOutput) ToMatchConditionPatchArrayOutput() MatchConditionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionPatchArrayOutput) ToMatchConditionPatchArrayOutputWithContext(ctx context.Context) MatchConditionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchConditionPatchArrayOutput) Index(i pulumi.IntInput) MatchConditionPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MatchConditionPatch {
 		return vs[0].([]MatchConditionPatch)[vs[1].(int)]
@@ -2051,22 +2231,27 @@ type MatchResourcesArgs struct {
 	ResourceRules NamedRuleWithOperationsArrayInput `pulumi:"resourceRules"`
 }
 
+//go:noinline
 func (MatchResourcesArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchResources)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchResourcesArgs) ToMatchResourcesOutput() MatchResourcesOutput {
 	return i.ToMatchResourcesOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchResourcesArgs) ToMatchResourcesOutputWithContext(ctx context.Context) MatchResourcesOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesOutput)
 }
 
+//go:noinline
 func (i MatchResourcesArgs) ToMatchResourcesPtrOutput() MatchResourcesPtrOutput {
 	return i.ToMatchResourcesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchResourcesArgs) ToMatchResourcesPtrOutputWithContext(ctx context.Context) MatchResourcesPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesOutput).ToMatchResourcesPtrOutputWithContext(ctx)
 }
@@ -2092,14 +2277,17 @@ func MatchResourcesPtr(v *MatchResourcesArgs) MatchResourcesPtrInput {
 	return (*matchResourcesPtrType)(v)
 }
 
+//go:noinline
 func (*matchResourcesPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MatchResources)(nil)).Elem()
 }
 
+//go:noinline
 func (i *matchResourcesPtrType) ToMatchResourcesPtrOutput() MatchResourcesPtrOutput {
 	return i.ToMatchResourcesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *matchResourcesPtrType) ToMatchResourcesPtrOutputWithContext(ctx context.Context) MatchResourcesPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesPtrOutput)
 }
@@ -2107,22 +2295,27 @@ func (i *matchResourcesPtrType) ToMatchResourcesPtrOutputWithContext(ctx context
 // MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
 type MatchResourcesOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchResourcesOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchResources)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchResourcesOutput) ToMatchResourcesOutput() MatchResourcesOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesOutput) ToMatchResourcesOutputWithContext(ctx context.Context) MatchResourcesOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesOutput) ToMatchResourcesPtrOutput() MatchResourcesPtrOutput {
 	return o.ToMatchResourcesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MatchResourcesOutput) ToMatchResourcesPtrOutputWithContext(ctx context.Context) MatchResourcesPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MatchResources) *MatchResources {
 		return &v
@@ -2130,6 +2323,8 @@ func (o MatchResourcesOutput) ToMatchResourcesPtrOutputWithContext(ctx context.C
 }
 
 // ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
+//
+//go:noinline
 func (o MatchResourcesOutput) ExcludeResourceRules() NamedRuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v MatchResources) []NamedRuleWithOperations { return v.ExcludeResourceRules }).(NamedRuleWithOperationsArrayOutput)
 }
@@ -2141,6 +2336,8 @@ func (o MatchResourcesOutput) ExcludeResourceRules() NamedRuleWithOperationsArra
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the ValidatingAdmissionPolicy.
 //
 // Defaults to "Equivalent"
+//
+//go:noinline
 func (o MatchResourcesOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MatchResources) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
@@ -2176,34 +2373,44 @@ func (o MatchResourcesOutput) MatchPolicy() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesOutput) NamespaceSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v MatchResources) *metav1.LabelSelector { return v.NamespaceSelector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesOutput) ObjectSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v MatchResources) *metav1.LabelSelector { return v.ObjectSelector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
+//
+//go:noinline
 func (o MatchResourcesOutput) ResourceRules() NamedRuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v MatchResources) []NamedRuleWithOperations { return v.ResourceRules }).(NamedRuleWithOperationsArrayOutput)
 }
 
 type MatchResourcesPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchResourcesPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MatchResources)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchResourcesPtrOutput) ToMatchResourcesPtrOutput() MatchResourcesPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPtrOutput) ToMatchResourcesPtrOutputWithContext(ctx context.Context) MatchResourcesPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPtrOutput) Elem() MatchResourcesOutput {
 	return o.ApplyT(func(v *MatchResources) MatchResources {
 		if v != nil {
@@ -2215,6 +2422,8 @@ func (o MatchResourcesPtrOutput) Elem() MatchResourcesOutput {
 }
 
 // ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
+//
+//go:noinline
 func (o MatchResourcesPtrOutput) ExcludeResourceRules() NamedRuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v *MatchResources) []NamedRuleWithOperations {
 		if v == nil {
@@ -2231,6 +2440,8 @@ func (o MatchResourcesPtrOutput) ExcludeResourceRules() NamedRuleWithOperationsA
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the ValidatingAdmissionPolicy.
 //
 // Defaults to "Equivalent"
+//
+//go:noinline
 func (o MatchResourcesPtrOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MatchResources) *string {
 		if v == nil {
@@ -2271,6 +2482,8 @@ func (o MatchResourcesPtrOutput) MatchPolicy() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPtrOutput) NamespaceSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v *MatchResources) *metav1.LabelSelector {
 		if v == nil {
@@ -2281,6 +2494,8 @@ func (o MatchResourcesPtrOutput) NamespaceSelector() metav1.LabelSelectorPtrOutp
 }
 
 // ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPtrOutput) ObjectSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v *MatchResources) *metav1.LabelSelector {
 		if v == nil {
@@ -2291,6 +2506,8 @@ func (o MatchResourcesPtrOutput) ObjectSelector() metav1.LabelSelectorPtrOutput 
 }
 
 // ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
+//
+//go:noinline
 func (o MatchResourcesPtrOutput) ResourceRules() NamedRuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v *MatchResources) []NamedRuleWithOperations {
 		if v == nil {
@@ -2411,22 +2628,27 @@ type MatchResourcesPatchArgs struct {
 	ResourceRules NamedRuleWithOperationsPatchArrayInput `pulumi:"resourceRules"`
 }
 
+//go:noinline
 func (MatchResourcesPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchResourcesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MatchResourcesPatchArgs) ToMatchResourcesPatchOutput() MatchResourcesPatchOutput {
 	return i.ToMatchResourcesPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchResourcesPatchArgs) ToMatchResourcesPatchOutputWithContext(ctx context.Context) MatchResourcesPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesPatchOutput)
 }
 
+//go:noinline
 func (i MatchResourcesPatchArgs) ToMatchResourcesPatchPtrOutput() MatchResourcesPatchPtrOutput {
 	return i.ToMatchResourcesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MatchResourcesPatchArgs) ToMatchResourcesPatchPtrOutputWithContext(ctx context.Context) MatchResourcesPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesPatchOutput).ToMatchResourcesPatchPtrOutputWithContext(ctx)
 }
@@ -2452,14 +2674,17 @@ func MatchResourcesPatchPtr(v *MatchResourcesPatchArgs) MatchResourcesPatchPtrIn
 	return (*matchResourcesPatchPtrType)(v)
 }
 
+//go:noinline
 func (*matchResourcesPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MatchResourcesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *matchResourcesPatchPtrType) ToMatchResourcesPatchPtrOutput() MatchResourcesPatchPtrOutput {
 	return i.ToMatchResourcesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *matchResourcesPatchPtrType) ToMatchResourcesPatchPtrOutputWithContext(ctx context.Context) MatchResourcesPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MatchResourcesPatchPtrOutput)
 }
@@ -2467,22 +2692,27 @@ func (i *matchResourcesPatchPtrType) ToMatchResourcesPatchPtrOutputWithContext(c
 // MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
 type MatchResourcesPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchResourcesPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MatchResourcesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchResourcesPatchOutput) ToMatchResourcesPatchOutput() MatchResourcesPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPatchOutput) ToMatchResourcesPatchOutputWithContext(ctx context.Context) MatchResourcesPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPatchOutput) ToMatchResourcesPatchPtrOutput() MatchResourcesPatchPtrOutput {
 	return o.ToMatchResourcesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MatchResourcesPatchOutput) ToMatchResourcesPatchPtrOutputWithContext(ctx context.Context) MatchResourcesPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MatchResourcesPatch) *MatchResourcesPatch {
 		return &v
@@ -2490,6 +2720,8 @@ func (o MatchResourcesPatchOutput) ToMatchResourcesPatchPtrOutputWithContext(ctx
 }
 
 // ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
+//
+//go:noinline
 func (o MatchResourcesPatchOutput) ExcludeResourceRules() NamedRuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v MatchResourcesPatch) []NamedRuleWithOperationsPatch { return v.ExcludeResourceRules }).(NamedRuleWithOperationsPatchArrayOutput)
 }
@@ -2501,6 +2733,8 @@ func (o MatchResourcesPatchOutput) ExcludeResourceRules() NamedRuleWithOperation
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the ValidatingAdmissionPolicy.
 //
 // Defaults to "Equivalent"
+//
+//go:noinline
 func (o MatchResourcesPatchOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MatchResourcesPatch) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
@@ -2536,34 +2770,44 @@ func (o MatchResourcesPatchOutput) MatchPolicy() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPatchOutput) NamespaceSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v MatchResourcesPatch) *metav1.LabelSelectorPatch { return v.NamespaceSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 // ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPatchOutput) ObjectSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v MatchResourcesPatch) *metav1.LabelSelectorPatch { return v.ObjectSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 // ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
+//
+//go:noinline
 func (o MatchResourcesPatchOutput) ResourceRules() NamedRuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v MatchResourcesPatch) []NamedRuleWithOperationsPatch { return v.ResourceRules }).(NamedRuleWithOperationsPatchArrayOutput)
 }
 
 type MatchResourcesPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MatchResourcesPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MatchResourcesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) ToMatchResourcesPatchPtrOutput() MatchResourcesPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) ToMatchResourcesPatchPtrOutputWithContext(ctx context.Context) MatchResourcesPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) Elem() MatchResourcesPatchOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) MatchResourcesPatch {
 		if v != nil {
@@ -2575,6 +2819,8 @@ func (o MatchResourcesPatchPtrOutput) Elem() MatchResourcesPatchOutput {
 }
 
 // ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded)
+//
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) ExcludeResourceRules() NamedRuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) []NamedRuleWithOperationsPatch {
 		if v == nil {
@@ -2591,6 +2837,8 @@ func (o MatchResourcesPatchPtrOutput) ExcludeResourceRules() NamedRuleWithOperat
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the ValidatingAdmissionPolicy.
 //
 // Defaults to "Equivalent"
+//
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) *string {
 		if v == nil {
@@ -2631,6 +2879,8 @@ func (o MatchResourcesPatchPtrOutput) MatchPolicy() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) NamespaceSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) *metav1.LabelSelectorPatch {
 		if v == nil {
@@ -2641,6 +2891,8 @@ func (o MatchResourcesPatchPtrOutput) NamespaceSelector() metav1.LabelSelectorPa
 }
 
 // ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) ObjectSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) *metav1.LabelSelectorPatch {
 		if v == nil {
@@ -2651,6 +2903,8 @@ func (o MatchResourcesPatchPtrOutput) ObjectSelector() metav1.LabelSelectorPatch
 }
 
 // ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule.
+//
+//go:noinline
 func (o MatchResourcesPatchPtrOutput) ResourceRules() NamedRuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v *MatchResourcesPatch) []NamedRuleWithOperationsPatch {
 		if v == nil {
@@ -2695,14 +2949,17 @@ type MutatingAdmissionPolicyTypeArgs struct {
 	Spec MutatingAdmissionPolicySpecPtrInput `pulumi:"spec"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyTypeArgs) ToMutatingAdmissionPolicyTypeOutput() MutatingAdmissionPolicyTypeOutput {
 	return i.ToMutatingAdmissionPolicyTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyTypeArgs) ToMutatingAdmissionPolicyTypeOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyTypeOutput)
 }
@@ -2720,14 +2977,17 @@ type MutatingAdmissionPolicyTypeArrayInput interface {
 
 type MutatingAdmissionPolicyTypeArray []MutatingAdmissionPolicyTypeInput
 
+//go:noinline
 func (MutatingAdmissionPolicyTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyTypeArray) ToMutatingAdmissionPolicyTypeArrayOutput() MutatingAdmissionPolicyTypeArrayOutput {
 	return i.ToMutatingAdmissionPolicyTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyTypeArray) ToMutatingAdmissionPolicyTypeArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyTypeArrayOutput)
 }
@@ -2735,52 +2995,67 @@ func (i MutatingAdmissionPolicyTypeArray) ToMutatingAdmissionPolicyTypeArrayOutp
 // MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain.
 type MutatingAdmissionPolicyTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) ToMutatingAdmissionPolicyTypeOutput() MutatingAdmissionPolicyTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) ToMutatingAdmissionPolicyTypeOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the MutatingAdmissionPolicy.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyTypeOutput) Spec() MutatingAdmissionPolicySpecPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *MutatingAdmissionPolicySpec { return v.Spec }).(MutatingAdmissionPolicySpecPtrOutput)
 }
 
 type MutatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyTypeArrayOutput) ToMutatingAdmissionPolicyTypeArrayOutput() MutatingAdmissionPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyTypeArrayOutput) ToMutatingAdmissionPolicyTypeArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyTypeArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutatingAdmissionPolicyType {
 		return vs[0].([]MutatingAdmissionPolicyType)[vs[1].(int)]
@@ -2830,14 +3105,17 @@ type MutatingAdmissionPolicyBindingTypeArgs struct {
 	Spec MutatingAdmissionPolicyBindingSpecPtrInput `pulumi:"spec"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingTypeArgs) ToMutatingAdmissionPolicyBindingTypeOutput() MutatingAdmissionPolicyBindingTypeOutput {
 	return i.ToMutatingAdmissionPolicyBindingTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingTypeArgs) ToMutatingAdmissionPolicyBindingTypeOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingTypeOutput)
 }
@@ -2855,14 +3133,17 @@ type MutatingAdmissionPolicyBindingTypeArrayInput interface {
 
 type MutatingAdmissionPolicyBindingTypeArray []MutatingAdmissionPolicyBindingTypeInput
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingTypeArray) ToMutatingAdmissionPolicyBindingTypeArrayOutput() MutatingAdmissionPolicyBindingTypeArrayOutput {
 	return i.ToMutatingAdmissionPolicyBindingTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingTypeArray) ToMutatingAdmissionPolicyBindingTypeArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingTypeArrayOutput)
 }
@@ -2874,52 +3155,67 @@ func (i MutatingAdmissionPolicyBindingTypeArray) ToMutatingAdmissionPolicyBindin
 // Adding/removing policies, bindings, or params can not affect whether a given (policy, binding, param) combination is within its own CEL budget.
 type MutatingAdmissionPolicyBindingTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) ToMutatingAdmissionPolicyBindingTypeOutput() MutatingAdmissionPolicyBindingTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) ToMutatingAdmissionPolicyBindingTypeOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) Spec() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *MutatingAdmissionPolicyBindingSpec { return v.Spec }).(MutatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type MutatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeArrayOutput) ToMutatingAdmissionPolicyBindingTypeArrayOutput() MutatingAdmissionPolicyBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeArrayOutput) ToMutatingAdmissionPolicyBindingTypeArrayOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingTypeArrayOutput) Index(i pulumi.IntInput) MutatingAdmissionPolicyBindingTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutatingAdmissionPolicyBindingType {
 		return vs[0].([]MutatingAdmissionPolicyBindingType)[vs[1].(int)]
@@ -2957,22 +3253,27 @@ type MutatingAdmissionPolicyBindingSpecArgs struct {
 	PolicyName pulumi.StringPtrInput `pulumi:"policyName"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecArgs) ToMutatingAdmissionPolicyBindingSpecOutput() MutatingAdmissionPolicyBindingSpecOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecArgs) ToMutatingAdmissionPolicyBindingSpecOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecOutput)
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecArgs) ToMutatingAdmissionPolicyBindingSpecPtrOutput() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecArgs) ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecOutput).ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx)
 }
@@ -2998,14 +3299,17 @@ func MutatingAdmissionPolicyBindingSpecPtr(v *MutatingAdmissionPolicyBindingSpec
 	return (*mutatingAdmissionPolicyBindingSpecPtrType)(v)
 }
 
+//go:noinline
 func (*mutatingAdmissionPolicyBindingSpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicyBindingSpecPtrType) ToMutatingAdmissionPolicyBindingSpecPtrOutput() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicyBindingSpecPtrType) ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecPtrOutput)
 }
@@ -3013,22 +3317,27 @@ func (i *mutatingAdmissionPolicyBindingSpecPtrType) ToMutatingAdmissionPolicyBin
 // MutatingAdmissionPolicyBindingSpec is the specification of the MutatingAdmissionPolicyBinding.
 type MutatingAdmissionPolicyBindingSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) ToMutatingAdmissionPolicyBindingSpecOutput() MutatingAdmissionPolicyBindingSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) ToMutatingAdmissionPolicyBindingSpecOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) ToMutatingAdmissionPolicyBindingSpecPtrOutput() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MutatingAdmissionPolicyBindingSpec) *MutatingAdmissionPolicyBindingSpec {
 		return &v
@@ -3036,34 +3345,44 @@ func (o MutatingAdmissionPolicyBindingSpecOutput) ToMutatingAdmissionPolicyBindi
 }
 
 // matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) MatchResources() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpec) *MatchResources { return v.MatchResources }).(MatchResourcesPtrOutput)
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) ParamRef() ParamRefPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpec) *ParamRef { return v.ParamRef }).(ParamRefPtrOutput)
 }
 
 // policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpec) *string { return v.PolicyName }).(pulumi.StringPtrOutput)
 }
 
 type MutatingAdmissionPolicyBindingSpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) ToMutatingAdmissionPolicyBindingSpecPtrOutput() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) ToMutatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) Elem() MutatingAdmissionPolicyBindingSpecOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpec) MutatingAdmissionPolicyBindingSpec {
 		if v != nil {
@@ -3075,6 +3394,8 @@ func (o MutatingAdmissionPolicyBindingSpecPtrOutput) Elem() MutatingAdmissionPol
 }
 
 // matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) MatchResources() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpec) *MatchResources {
 		if v == nil {
@@ -3085,6 +3406,8 @@ func (o MutatingAdmissionPolicyBindingSpecPtrOutput) MatchResources() MatchResou
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) ParamRef() ParamRefPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpec) *ParamRef {
 		if v == nil {
@@ -3095,6 +3418,8 @@ func (o MutatingAdmissionPolicyBindingSpecPtrOutput) ParamRef() ParamRefPtrOutpu
 }
 
 // policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPtrOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpec) *string {
 		if v == nil {
@@ -3135,22 +3460,27 @@ type MutatingAdmissionPolicyBindingSpecPatchArgs struct {
 	PolicyName pulumi.StringPtrInput `pulumi:"policyName"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecPatchArgs) ToMutatingAdmissionPolicyBindingSpecPatchOutput() MutatingAdmissionPolicyBindingSpecPatchOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecPatchArgs) ToMutatingAdmissionPolicyBindingSpecPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecPatchOutput)
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecPatchArgs) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutput() MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicyBindingSpecPatchArgs) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecPatchOutput).ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx)
 }
@@ -3176,14 +3506,17 @@ func MutatingAdmissionPolicyBindingSpecPatchPtr(v *MutatingAdmissionPolicyBindin
 	return (*mutatingAdmissionPolicyBindingSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*mutatingAdmissionPolicyBindingSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicyBindingSpecPatchPtrType) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutput() MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return i.ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicyBindingSpecPatchPtrType) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicyBindingSpecPatchPtrOutput)
 }
@@ -3191,22 +3524,27 @@ func (i *mutatingAdmissionPolicyBindingSpecPatchPtrType) ToMutatingAdmissionPoli
 // MutatingAdmissionPolicyBindingSpec is the specification of the MutatingAdmissionPolicyBinding.
 type MutatingAdmissionPolicyBindingSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ToMutatingAdmissionPolicyBindingSpecPatchOutput() MutatingAdmissionPolicyBindingSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ToMutatingAdmissionPolicyBindingSpecPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutput() MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MutatingAdmissionPolicyBindingSpecPatch) *MutatingAdmissionPolicyBindingSpecPatch {
 		return &v
@@ -3214,34 +3552,44 @@ func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ToMutatingAdmissionPolicy
 }
 
 // matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) MatchResources() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpecPatch) *MatchResourcesPatch { return v.MatchResources }).(MatchResourcesPatchPtrOutput)
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) ParamRef() ParamRefPatchPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpecPatch) *ParamRefPatch { return v.ParamRef }).(ParamRefPatchPtrOutput)
 }
 
 // policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingSpecPatch) *string { return v.PolicyName }).(pulumi.StringPtrOutput)
 }
 
 type MutatingAdmissionPolicyBindingSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicyBindingSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutput() MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) ToMutatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) Elem() MutatingAdmissionPolicyBindingSpecPatchOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpecPatch) MutatingAdmissionPolicyBindingSpecPatch {
 		if v != nil {
@@ -3253,6 +3601,8 @@ func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) Elem() MutatingAdmissi
 }
 
 // matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) MatchResources() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpecPatch) *MatchResourcesPatch {
 		if v == nil {
@@ -3263,6 +3613,8 @@ func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) MatchResources() Match
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) ParamRef() ParamRefPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpecPatch) *ParamRefPatch {
 		if v == nil {
@@ -3273,6 +3625,8 @@ func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) ParamRef() ParamRefPat
 }
 
 // policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicyBindingSpecPatchPtrOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingSpecPatch) *string {
 		if v == nil {
@@ -3371,22 +3725,27 @@ type MutatingAdmissionPolicySpecArgs struct {
 	Variables VariableArrayInput `pulumi:"variables"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecArgs) ToMutatingAdmissionPolicySpecOutput() MutatingAdmissionPolicySpecOutput {
 	return i.ToMutatingAdmissionPolicySpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecArgs) ToMutatingAdmissionPolicySpecOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecOutput)
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecArgs) ToMutatingAdmissionPolicySpecPtrOutput() MutatingAdmissionPolicySpecPtrOutput {
 	return i.ToMutatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecArgs) ToMutatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecOutput).ToMutatingAdmissionPolicySpecPtrOutputWithContext(ctx)
 }
@@ -3412,14 +3771,17 @@ func MutatingAdmissionPolicySpecPtr(v *MutatingAdmissionPolicySpecArgs) Mutating
 	return (*mutatingAdmissionPolicySpecPtrType)(v)
 }
 
+//go:noinline
 func (*mutatingAdmissionPolicySpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicySpecPtrType) ToMutatingAdmissionPolicySpecPtrOutput() MutatingAdmissionPolicySpecPtrOutput {
 	return i.ToMutatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicySpecPtrType) ToMutatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecPtrOutput)
 }
@@ -3427,22 +3789,27 @@ func (i *mutatingAdmissionPolicySpecPtrType) ToMutatingAdmissionPolicySpecPtrOut
 // MutatingAdmissionPolicySpec is the specification of the desired behavior of the admission policy.
 type MutatingAdmissionPolicySpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ToMutatingAdmissionPolicySpecOutput() MutatingAdmissionPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ToMutatingAdmissionPolicySpecOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ToMutatingAdmissionPolicySpecPtrOutput() MutatingAdmissionPolicySpecPtrOutput {
 	return o.ToMutatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ToMutatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MutatingAdmissionPolicySpec) *MutatingAdmissionPolicySpec {
 		return &v
@@ -3456,6 +3823,8 @@ func (o MutatingAdmissionPolicySpecOutput) ToMutatingAdmissionPolicySpecPtrOutpu
 // failurePolicy does not define how validations that evaluate to false are handled.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -3470,21 +3839,29 @@ func (o MutatingAdmissionPolicySpecOutput) FailurePolicy() pulumi.StringPtrOutpu
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) MatchConditions() MatchConditionArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) []MatchCondition { return v.MatchConditions }).(MatchConditionArrayOutput)
 }
 
 // matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) MatchConstraints() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) *MatchResources { return v.MatchConstraints }).(MatchResourcesPtrOutput)
 }
 
 // mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) Mutations() MutationArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) []Mutation { return v.Mutations }).(MutationArrayOutput)
 }
 
 // paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ParamKind() ParamKindPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) *ParamKind { return v.ParamKind }).(ParamKindPtrOutput)
 }
@@ -3494,6 +3871,8 @@ func (o MutatingAdmissionPolicySpecOutput) ParamKind() ParamKindPtrOutput {
 // Never: These mutations will not be called more than once per binding in a single admission evaluation.
 //
 // IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only reinvoked when mutations change the object after this mutation is invoked. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) *string { return v.ReinvocationPolicy }).(pulumi.StringPtrOutput)
 }
@@ -3501,24 +3880,30 @@ func (o MutatingAdmissionPolicySpecOutput) ReinvocationPolicy() pulumi.StringPtr
 // variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except matchConditions because matchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecOutput) Variables() VariableArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpec) []Variable { return v.Variables }).(VariableArrayOutput)
 }
 
 type MutatingAdmissionPolicySpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) ToMutatingAdmissionPolicySpecPtrOutput() MutatingAdmissionPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) ToMutatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) Elem() MutatingAdmissionPolicySpecOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) MutatingAdmissionPolicySpec {
 		if v != nil {
@@ -3536,6 +3921,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) Elem() MutatingAdmissionPolicySpec
 // failurePolicy does not define how validations that evaluate to false are handled.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) *string {
 		if v == nil {
@@ -3555,6 +3942,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) FailurePolicy() pulumi.StringPtrOu
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) MatchConditions() MatchConditionArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) []MatchCondition {
 		if v == nil {
@@ -3565,6 +3954,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) MatchConditions() MatchConditionAr
 }
 
 // matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) MatchConstraints() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) *MatchResources {
 		if v == nil {
@@ -3575,6 +3966,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) MatchConstraints() MatchResourcesP
 }
 
 // mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) Mutations() MutationArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) []Mutation {
 		if v == nil {
@@ -3585,6 +3978,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) Mutations() MutationArrayOutput {
 }
 
 // paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) ParamKind() ParamKindPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) *ParamKind {
 		if v == nil {
@@ -3599,6 +3994,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) ParamKind() ParamKindPtrOutput {
 // Never: These mutations will not be called more than once per binding in a single admission evaluation.
 //
 // IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only reinvoked when mutations change the object after this mutation is invoked. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) *string {
 		if v == nil {
@@ -3611,6 +4008,8 @@ func (o MutatingAdmissionPolicySpecPtrOutput) ReinvocationPolicy() pulumi.String
 // variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except matchConditions because matchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPtrOutput) Variables() VariableArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpec) []Variable {
 		if v == nil {
@@ -3709,22 +4108,27 @@ type MutatingAdmissionPolicySpecPatchArgs struct {
 	Variables VariablePatchArrayInput `pulumi:"variables"`
 }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecPatchArgs) ToMutatingAdmissionPolicySpecPatchOutput() MutatingAdmissionPolicySpecPatchOutput {
 	return i.ToMutatingAdmissionPolicySpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecPatchArgs) ToMutatingAdmissionPolicySpecPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecPatchOutput)
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecPatchArgs) ToMutatingAdmissionPolicySpecPatchPtrOutput() MutatingAdmissionPolicySpecPatchPtrOutput {
 	return i.ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingAdmissionPolicySpecPatchArgs) ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecPatchOutput).ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx)
 }
@@ -3750,14 +4154,17 @@ func MutatingAdmissionPolicySpecPatchPtr(v *MutatingAdmissionPolicySpecPatchArgs
 	return (*mutatingAdmissionPolicySpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*mutatingAdmissionPolicySpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicySpecPatchPtrType) ToMutatingAdmissionPolicySpecPatchPtrOutput() MutatingAdmissionPolicySpecPatchPtrOutput {
 	return i.ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *mutatingAdmissionPolicySpecPatchPtrType) ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingAdmissionPolicySpecPatchPtrOutput)
 }
@@ -3765,22 +4172,27 @@ func (i *mutatingAdmissionPolicySpecPatchPtrType) ToMutatingAdmissionPolicySpecP
 // MutatingAdmissionPolicySpec is the specification of the desired behavior of the admission policy.
 type MutatingAdmissionPolicySpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ToMutatingAdmissionPolicySpecPatchOutput() MutatingAdmissionPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ToMutatingAdmissionPolicySpecPatchOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ToMutatingAdmissionPolicySpecPatchPtrOutput() MutatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v MutatingAdmissionPolicySpecPatch) *MutatingAdmissionPolicySpecPatch {
 		return &v
@@ -3794,6 +4206,8 @@ func (o MutatingAdmissionPolicySpecPatchOutput) ToMutatingAdmissionPolicySpecPat
 // failurePolicy does not define how validations that evaluate to false are handled.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -3808,21 +4222,29 @@ func (o MutatingAdmissionPolicySpecPatchOutput) FailurePolicy() pulumi.StringPtr
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) MatchConditions() MatchConditionPatchArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) []MatchConditionPatch { return v.MatchConditions }).(MatchConditionPatchArrayOutput)
 }
 
 // matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) MatchConstraints() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) *MatchResourcesPatch { return v.MatchConstraints }).(MatchResourcesPatchPtrOutput)
 }
 
 // mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) Mutations() MutationPatchArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) []MutationPatch { return v.Mutations }).(MutationPatchArrayOutput)
 }
 
 // paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ParamKind() ParamKindPatchPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) *ParamKindPatch { return v.ParamKind }).(ParamKindPatchPtrOutput)
 }
@@ -3832,6 +4254,8 @@ func (o MutatingAdmissionPolicySpecPatchOutput) ParamKind() ParamKindPatchPtrOut
 // Never: These mutations will not be called more than once per binding in a single admission evaluation.
 //
 // IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only reinvoked when mutations change the object after this mutation is invoked. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) *string { return v.ReinvocationPolicy }).(pulumi.StringPtrOutput)
 }
@@ -3839,24 +4263,30 @@ func (o MutatingAdmissionPolicySpecPatchOutput) ReinvocationPolicy() pulumi.Stri
 // variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except matchConditions because matchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchOutput) Variables() VariablePatchArrayOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicySpecPatch) []VariablePatch { return v.Variables }).(VariablePatchArrayOutput)
 }
 
 type MutatingAdmissionPolicySpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingAdmissionPolicySpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**MutatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) ToMutatingAdmissionPolicySpecPatchPtrOutput() MutatingAdmissionPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) ToMutatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) Elem() MutatingAdmissionPolicySpecPatchOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) MutatingAdmissionPolicySpecPatch {
 		if v != nil {
@@ -3874,6 +4304,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) Elem() MutatingAdmissionPolic
 // failurePolicy does not define how validations that evaluate to false are handled.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) *string {
 		if v == nil {
@@ -3893,6 +4325,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) FailurePolicy() pulumi.String
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) MatchConditions() MatchConditionPatchArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) []MatchConditionPatch {
 		if v == nil {
@@ -3903,6 +4337,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) MatchConditions() MatchCondit
 }
 
 // matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '*' matches CREATE, UPDATE and CONNECT. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) MatchConstraints() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) *MatchResourcesPatch {
 		if v == nil {
@@ -3913,6 +4349,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) MatchConstraints() MatchResou
 }
 
 // mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) Mutations() MutationPatchArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) []MutationPatch {
 		if v == nil {
@@ -3923,6 +4361,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) Mutations() MutationPatchArra
 }
 
 // paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) ParamKind() ParamKindPatchPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) *ParamKindPatch {
 		if v == nil {
@@ -3937,6 +4377,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) ParamKind() ParamKindPatchPtr
 // Never: These mutations will not be called more than once per binding in a single admission evaluation.
 //
 // IfNeeded: These mutations may be invoked more than once per binding for a single admission request and there is no guarantee of order with respect to other admission plugins, admission webhooks, bindings of this policy and admission policies.  Mutations are only reinvoked when mutations change the object after this mutation is invoked. Required.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) *string {
 		if v == nil {
@@ -3949,6 +4391,8 @@ func (o MutatingAdmissionPolicySpecPatchPtrOutput) ReinvocationPolicy() pulumi.S
 // variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except matchConditions because matchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o MutatingAdmissionPolicySpecPatchPtrOutput) Variables() VariablePatchArrayOutput {
 	return o.ApplyT(func(v *MutatingAdmissionPolicySpecPatch) []VariablePatch {
 		if v == nil {
@@ -4105,14 +4549,17 @@ type MutatingWebhookArgs struct {
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 }
 
+//go:noinline
 func (MutatingWebhookArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookArgs) ToMutatingWebhookOutput() MutatingWebhookOutput {
 	return i.ToMutatingWebhookOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookArgs) ToMutatingWebhookOutputWithContext(ctx context.Context) MutatingWebhookOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookOutput)
 }
@@ -4130,14 +4577,17 @@ type MutatingWebhookArrayInput interface {
 
 type MutatingWebhookArray []MutatingWebhookInput
 
+//go:noinline
 func (MutatingWebhookArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookArray) ToMutatingWebhookArrayOutput() MutatingWebhookArrayOutput {
 	return i.ToMutatingWebhookArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookArray) ToMutatingWebhookArrayOutputWithContext(ctx context.Context) MutatingWebhookArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookArrayOutput)
 }
@@ -4145,29 +4595,38 @@ func (i MutatingWebhookArray) ToMutatingWebhookArrayOutputWithContext(ctx contex
 // MutatingWebhook describes an admission webhook and the resources and operations it applies to.
 type MutatingWebhookOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookOutput) ToMutatingWebhookOutput() MutatingWebhookOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookOutput) ToMutatingWebhookOutputWithContext(ctx context.Context) MutatingWebhookOutput {
 	return o
 }
 
 // AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`.
+//
+//go:noinline
 func (o MutatingWebhookOutput) AdmissionReviewVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v MutatingWebhook) []string { return v.AdmissionReviewVersions }).(pulumi.StringArrayOutput)
 }
 
 // ClientConfig defines how to communicate with the hook. Required
+//
+//go:noinline
 func (o MutatingWebhookOutput) ClientConfig() WebhookClientConfigOutput {
 	return o.ApplyT(func(v MutatingWebhook) WebhookClientConfig { return v.ClientConfig }).(WebhookClientConfigOutput)
 }
 
 // FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore.
+//
+//go:noinline
 func (o MutatingWebhookOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -4179,11 +4638,15 @@ func (o MutatingWebhookOutput) FailurePolicy() pulumi.StringPtrOutput {
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the webhook.
 //
 // Defaults to "Exact"
+//
+//go:noinline
 func (o MutatingWebhookOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
 
 // The name of the admission webhook. Name should be fully qualified, e.g., imagepolicy.kubernetes.io, where "imagepolicy" is the name of the webhook, and kubernetes.io is the name of the organization. Required.
+//
+//go:noinline
 func (o MutatingWebhookOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v MutatingWebhook) string { return v.Name }).(pulumi.StringOutput)
 }
@@ -4219,11 +4682,15 @@ func (o MutatingWebhookOutput) Name() pulumi.StringOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MutatingWebhookOutput) NamespaceSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *metav1.LabelSelector { return v.NamespaceSelector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MutatingWebhookOutput) ObjectSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *metav1.LabelSelector { return v.ObjectSelector }).(metav1.LabelSelectorPtrOutput)
 }
@@ -4235,39 +4702,51 @@ func (o MutatingWebhookOutput) ObjectSelector() metav1.LabelSelectorPtrOutput {
 // IfNeeded: the webhook will be called at least one additional time as part of the admission evaluation if the object being admitted is modified by other admission plugins after the initial webhook call. Webhooks that specify this option *must* be idempotent, able to process objects they previously admitted. Note: * the number of additional invocations is not guaranteed to be exactly one. * if additional invocations result in further modifications to the object, webhooks are not guaranteed to be invoked again. * webhooks that use this option may be reordered to minimize the number of additional invocations. * to validate an object after all mutations are guaranteed complete, use a validating admission webhook instead.
 //
 // Defaults to "Never".
+//
+//go:noinline
 func (o MutatingWebhookOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *string { return v.ReinvocationPolicy }).(pulumi.StringPtrOutput)
 }
 
 // Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects.
+//
+//go:noinline
 func (o MutatingWebhookOutput) Rules() RuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v MutatingWebhook) []RuleWithOperations { return v.Rules }).(RuleWithOperationsArrayOutput)
 }
 
 // SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown.
+//
+//go:noinline
 func (o MutatingWebhookOutput) SideEffects() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *string { return v.SideEffects }).(pulumi.StringPtrOutput)
 }
 
 // TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 30 seconds.
+//
+//go:noinline
 func (o MutatingWebhookOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v MutatingWebhook) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
 
 type MutatingWebhookArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookArrayOutput) ToMutatingWebhookArrayOutput() MutatingWebhookArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookArrayOutput) ToMutatingWebhookArrayOutputWithContext(ctx context.Context) MutatingWebhookArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookArrayOutput) Index(i pulumi.IntInput) MutatingWebhookOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutatingWebhook {
 		return vs[0].([]MutatingWebhook)[vs[1].(int)]
@@ -4309,14 +4788,17 @@ type MutatingWebhookConfigurationTypeArgs struct {
 	Webhooks MutatingWebhookArrayInput `pulumi:"webhooks"`
 }
 
+//go:noinline
 func (MutatingWebhookConfigurationTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationTypeArgs) ToMutatingWebhookConfigurationTypeOutput() MutatingWebhookConfigurationTypeOutput {
 	return i.ToMutatingWebhookConfigurationTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationTypeArgs) ToMutatingWebhookConfigurationTypeOutputWithContext(ctx context.Context) MutatingWebhookConfigurationTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationTypeOutput)
 }
@@ -4334,14 +4816,17 @@ type MutatingWebhookConfigurationTypeArrayInput interface {
 
 type MutatingWebhookConfigurationTypeArray []MutatingWebhookConfigurationTypeInput
 
+//go:noinline
 func (MutatingWebhookConfigurationTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationTypeArray) ToMutatingWebhookConfigurationTypeArrayOutput() MutatingWebhookConfigurationTypeArrayOutput {
 	return i.ToMutatingWebhookConfigurationTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookConfigurationTypeArray) ToMutatingWebhookConfigurationTypeArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookConfigurationTypeArrayOutput)
 }
@@ -4349,52 +4834,67 @@ func (i MutatingWebhookConfigurationTypeArray) ToMutatingWebhookConfigurationTyp
 // MutatingWebhookConfiguration describes the configuration of and admission webhook that accept or reject and may change the object. Deprecated in v1.16, planned for removal in v1.19. Use admissionregistration.k8s.io/v1 MutatingWebhookConfiguration instead.
 type MutatingWebhookConfigurationTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) ToMutatingWebhookConfigurationTypeOutput() MutatingWebhookConfigurationTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) ToMutatingWebhookConfigurationTypeOutputWithContext(ctx context.Context) MutatingWebhookConfigurationTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookConfigurationType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookConfigurationType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookConfigurationType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) Webhooks() MutatingWebhookArrayOutput {
 	return o.ApplyT(func(v MutatingWebhookConfigurationType) []MutatingWebhook { return v.Webhooks }).(MutatingWebhookArrayOutput)
 }
 
 type MutatingWebhookConfigurationTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookConfigurationTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationTypeArrayOutput) ToMutatingWebhookConfigurationTypeArrayOutput() MutatingWebhookConfigurationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationTypeArrayOutput) ToMutatingWebhookConfigurationTypeArrayOutputWithContext(ctx context.Context) MutatingWebhookConfigurationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookConfigurationTypeArrayOutput) Index(i pulumi.IntInput) MutatingWebhookConfigurationTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutatingWebhookConfigurationType {
 		return vs[0].([]MutatingWebhookConfigurationType)[vs[1].(int)]
@@ -4548,14 +5048,17 @@ type MutatingWebhookPatchArgs struct {
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 }
 
+//go:noinline
 func (MutatingWebhookPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookPatchArgs) ToMutatingWebhookPatchOutput() MutatingWebhookPatchOutput {
 	return i.ToMutatingWebhookPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookPatchArgs) ToMutatingWebhookPatchOutputWithContext(ctx context.Context) MutatingWebhookPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookPatchOutput)
 }
@@ -4573,14 +5076,17 @@ type MutatingWebhookPatchArrayInput interface {
 
 type MutatingWebhookPatchArray []MutatingWebhookPatchInput
 
+//go:noinline
 func (MutatingWebhookPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutatingWebhookPatchArray) ToMutatingWebhookPatchArrayOutput() MutatingWebhookPatchArrayOutput {
 	return i.ToMutatingWebhookPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutatingWebhookPatchArray) ToMutatingWebhookPatchArrayOutputWithContext(ctx context.Context) MutatingWebhookPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutatingWebhookPatchArrayOutput)
 }
@@ -4588,29 +5094,38 @@ func (i MutatingWebhookPatchArray) ToMutatingWebhookPatchArrayOutputWithContext(
 // MutatingWebhook describes an admission webhook and the resources and operations it applies to.
 type MutatingWebhookPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookPatchOutput) ToMutatingWebhookPatchOutput() MutatingWebhookPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookPatchOutput) ToMutatingWebhookPatchOutputWithContext(ctx context.Context) MutatingWebhookPatchOutput {
 	return o
 }
 
 // AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) AdmissionReviewVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) []string { return v.AdmissionReviewVersions }).(pulumi.StringArrayOutput)
 }
 
 // ClientConfig defines how to communicate with the hook. Required
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) ClientConfig() WebhookClientConfigPatchPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *WebhookClientConfigPatch { return v.ClientConfig }).(WebhookClientConfigPatchPtrOutput)
 }
 
 // FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -4622,11 +5137,15 @@ func (o MutatingWebhookPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the webhook.
 //
 // Defaults to "Exact"
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
 
 // The name of the admission webhook. Name should be fully qualified, e.g., imagepolicy.kubernetes.io, where "imagepolicy" is the name of the webhook, and kubernetes.io is the name of the organization. Required.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -4662,11 +5181,15 @@ func (o MutatingWebhookPatchOutput) Name() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels/ for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) NamespaceSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *metav1.LabelSelectorPatch { return v.NamespaceSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 // ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) ObjectSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *metav1.LabelSelectorPatch { return v.ObjectSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
@@ -4678,39 +5201,51 @@ func (o MutatingWebhookPatchOutput) ObjectSelector() metav1.LabelSelectorPatchPt
 // IfNeeded: the webhook will be called at least one additional time as part of the admission evaluation if the object being admitted is modified by other admission plugins after the initial webhook call. Webhooks that specify this option *must* be idempotent, able to process objects they previously admitted. Note: * the number of additional invocations is not guaranteed to be exactly one. * if additional invocations result in further modifications to the object, webhooks are not guaranteed to be invoked again. * webhooks that use this option may be reordered to minimize the number of additional invocations. * to validate an object after all mutations are guaranteed complete, use a validating admission webhook instead.
 //
 // Defaults to "Never".
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) ReinvocationPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *string { return v.ReinvocationPolicy }).(pulumi.StringPtrOutput)
 }
 
 // Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) Rules() RuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) []RuleWithOperationsPatch { return v.Rules }).(RuleWithOperationsPatchArrayOutput)
 }
 
 // SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) SideEffects() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *string { return v.SideEffects }).(pulumi.StringPtrOutput)
 }
 
 // TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 30 seconds.
+//
+//go:noinline
 func (o MutatingWebhookPatchOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v MutatingWebhookPatch) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
 
 type MutatingWebhookPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutatingWebhookPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutatingWebhookPatchArrayOutput) ToMutatingWebhookPatchArrayOutput() MutatingWebhookPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookPatchArrayOutput) ToMutatingWebhookPatchArrayOutputWithContext(ctx context.Context) MutatingWebhookPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutatingWebhookPatchArrayOutput) Index(i pulumi.IntInput) MutatingWebhookPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutatingWebhookPatch {
 		return vs[0].([]MutatingWebhookPatch)[vs[1].(int)]
@@ -4756,14 +5291,17 @@ type MutationArgs struct {
 	PatchType pulumi.StringInput `pulumi:"patchType"`
 }
 
+//go:noinline
 func (MutationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Mutation)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutationArgs) ToMutationOutput() MutationOutput {
 	return i.ToMutationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutationArgs) ToMutationOutputWithContext(ctx context.Context) MutationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutationOutput)
 }
@@ -4781,14 +5319,17 @@ type MutationArrayInput interface {
 
 type MutationArray []MutationInput
 
+//go:noinline
 func (MutationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Mutation)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutationArray) ToMutationArrayOutput() MutationArrayOutput {
 	return i.ToMutationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutationArray) ToMutationArrayOutputWithContext(ctx context.Context) MutationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutationArrayOutput)
 }
@@ -4796,24 +5337,31 @@ func (i MutationArray) ToMutationArrayOutputWithContext(ctx context.Context) Mut
 // Mutation specifies the CEL expression which is used to apply the Mutation.
 type MutationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Mutation)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutationOutput) ToMutationOutput() MutationOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationOutput) ToMutationOutputWithContext(ctx context.Context) MutationOutput {
 	return o
 }
 
 // applyConfiguration defines the desired configuration values of an object. The configuration is applied to the admission object using [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff). A CEL expression is used to create apply configuration.
+//
+//go:noinline
 func (o MutationOutput) ApplyConfiguration() ApplyConfigurationPtrOutput {
 	return o.ApplyT(func(v Mutation) *ApplyConfiguration { return v.ApplyConfiguration }).(ApplyConfigurationPtrOutput)
 }
 
 // jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object. A CEL expression is used to create the JSON patch.
+//
+//go:noinline
 func (o MutationOutput) JsonPatch() JSONPatchPtrOutput {
 	return o.ApplyT(func(v Mutation) *JSONPatch { return v.JsonPatch }).(JSONPatchPtrOutput)
 }
@@ -4823,24 +5371,30 @@ func (o MutationOutput) JsonPatch() JSONPatchPtrOutput {
 // Possible enum values:
 //   - `"ApplyConfiguration"` ApplyConfiguration indicates that the mutation is using apply configuration to mutate the object.
 //   - `"JSONPatch"` JSONPatch indicates that the object is mutated through JSON Patch.
+//
+//go:noinline
 func (o MutationOutput) PatchType() pulumi.StringOutput {
 	return o.ApplyT(func(v Mutation) string { return v.PatchType }).(pulumi.StringOutput)
 }
 
 type MutationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Mutation)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutationArrayOutput) ToMutationArrayOutput() MutationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationArrayOutput) ToMutationArrayOutputWithContext(ctx context.Context) MutationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationArrayOutput) Index(i pulumi.IntInput) MutationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Mutation {
 		return vs[0].([]Mutation)[vs[1].(int)]
@@ -4886,14 +5440,17 @@ type MutationPatchArgs struct {
 	PatchType pulumi.StringPtrInput `pulumi:"patchType"`
 }
 
+//go:noinline
 func (MutationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutationPatchArgs) ToMutationPatchOutput() MutationPatchOutput {
 	return i.ToMutationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutationPatchArgs) ToMutationPatchOutputWithContext(ctx context.Context) MutationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutationPatchOutput)
 }
@@ -4911,14 +5468,17 @@ type MutationPatchArrayInput interface {
 
 type MutationPatchArray []MutationPatchInput
 
+//go:noinline
 func (MutationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i MutationPatchArray) ToMutationPatchArrayOutput() MutationPatchArrayOutput {
 	return i.ToMutationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i MutationPatchArray) ToMutationPatchArrayOutputWithContext(ctx context.Context) MutationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(MutationPatchArrayOutput)
 }
@@ -4926,24 +5486,31 @@ func (i MutationPatchArray) ToMutationPatchArrayOutputWithContext(ctx context.Co
 // Mutation specifies the CEL expression which is used to apply the Mutation.
 type MutationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*MutationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutationPatchOutput) ToMutationPatchOutput() MutationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationPatchOutput) ToMutationPatchOutputWithContext(ctx context.Context) MutationPatchOutput {
 	return o
 }
 
 // applyConfiguration defines the desired configuration values of an object. The configuration is applied to the admission object using [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff). A CEL expression is used to create apply configuration.
+//
+//go:noinline
 func (o MutationPatchOutput) ApplyConfiguration() ApplyConfigurationPatchPtrOutput {
 	return o.ApplyT(func(v MutationPatch) *ApplyConfigurationPatch { return v.ApplyConfiguration }).(ApplyConfigurationPatchPtrOutput)
 }
 
 // jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object. A CEL expression is used to create the JSON patch.
+//
+//go:noinline
 func (o MutationPatchOutput) JsonPatch() JSONPatchPatchPtrOutput {
 	return o.ApplyT(func(v MutationPatch) *JSONPatchPatch { return v.JsonPatch }).(JSONPatchPatchPtrOutput)
 }
@@ -4953,24 +5520,30 @@ func (o MutationPatchOutput) JsonPatch() JSONPatchPatchPtrOutput {
 // Possible enum values:
 //   - `"ApplyConfiguration"` ApplyConfiguration indicates that the mutation is using apply configuration to mutate the object.
 //   - `"JSONPatch"` JSONPatch indicates that the object is mutated through JSON Patch.
+//
+//go:noinline
 func (o MutationPatchOutput) PatchType() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v MutationPatch) *string { return v.PatchType }).(pulumi.StringPtrOutput)
 }
 
 type MutationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (MutationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]MutationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o MutationPatchArrayOutput) ToMutationPatchArrayOutput() MutationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationPatchArrayOutput) ToMutationPatchArrayOutputWithContext(ctx context.Context) MutationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o MutationPatchArrayOutput) Index(i pulumi.IntInput) MutationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) MutationPatch {
 		return vs[0].([]MutationPatch)[vs[1].(int)]
@@ -5032,14 +5605,17 @@ type NamedRuleWithOperationsArgs struct {
 	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
+//go:noinline
 func (NamedRuleWithOperationsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*NamedRuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsArgs) ToNamedRuleWithOperationsOutput() NamedRuleWithOperationsOutput {
 	return i.ToNamedRuleWithOperationsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsArgs) ToNamedRuleWithOperationsOutputWithContext(ctx context.Context) NamedRuleWithOperationsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(NamedRuleWithOperationsOutput)
 }
@@ -5057,14 +5633,17 @@ type NamedRuleWithOperationsArrayInput interface {
 
 type NamedRuleWithOperationsArray []NamedRuleWithOperationsInput
 
+//go:noinline
 func (NamedRuleWithOperationsArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]NamedRuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsArray) ToNamedRuleWithOperationsArrayOutput() NamedRuleWithOperationsArrayOutput {
 	return i.ToNamedRuleWithOperationsArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsArray) ToNamedRuleWithOperationsArrayOutputWithContext(ctx context.Context) NamedRuleWithOperationsArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(NamedRuleWithOperationsArrayOutput)
 }
@@ -5072,34 +5651,45 @@ func (i NamedRuleWithOperationsArray) ToNamedRuleWithOperationsArrayOutputWithCo
 // NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames.
 type NamedRuleWithOperationsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (NamedRuleWithOperationsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*NamedRuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsOutput) ToNamedRuleWithOperationsOutput() NamedRuleWithOperationsOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsOutput) ToNamedRuleWithOperationsOutputWithContext(ctx context.Context) NamedRuleWithOperationsOutput {
 	return o
 }
 
 // APIGroups is the API groups the resources belong to. '*' is all groups. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) ApiGroups() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) []string { return v.ApiGroups }).(pulumi.StringArrayOutput)
 }
 
 // APIVersions is the API versions the resources belong to. '*' is all versions. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) ApiVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) []string { return v.ApiVersions }).(pulumi.StringArrayOutput)
 }
 
 // Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or * for all of those operations and any future admission operations that are added. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) Operations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) []string { return v.Operations }).(pulumi.StringArrayOutput)
 }
 
 // ResourceNames is an optional white list of names that the rule applies to.  An empty set means that everything is allowed.
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) ResourceNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) []string { return v.ResourceNames }).(pulumi.StringArrayOutput)
 }
@@ -5111,29 +5701,37 @@ func (o NamedRuleWithOperationsOutput) ResourceNames() pulumi.StringArrayOutput 
 // If wildcard is present, the validation rule will ensure resources do not overlap with each other.
 //
 // Depending on the enclosing object, subresources might not be allowed. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) Resources() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) []string { return v.Resources }).(pulumi.StringArrayOutput)
 }
 
 // scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "*".
+//
+//go:noinline
 func (o NamedRuleWithOperationsOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NamedRuleWithOperations) *string { return v.Scope }).(pulumi.StringPtrOutput)
 }
 
 type NamedRuleWithOperationsArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (NamedRuleWithOperationsArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]NamedRuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsArrayOutput) ToNamedRuleWithOperationsArrayOutput() NamedRuleWithOperationsArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsArrayOutput) ToNamedRuleWithOperationsArrayOutputWithContext(ctx context.Context) NamedRuleWithOperationsArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsArrayOutput) Index(i pulumi.IntInput) NamedRuleWithOperationsOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) NamedRuleWithOperations {
 		return vs[0].([]NamedRuleWithOperations)[vs[1].(int)]
@@ -5195,14 +5793,17 @@ type NamedRuleWithOperationsPatchArgs struct {
 	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
+//go:noinline
 func (NamedRuleWithOperationsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*NamedRuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsPatchArgs) ToNamedRuleWithOperationsPatchOutput() NamedRuleWithOperationsPatchOutput {
 	return i.ToNamedRuleWithOperationsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsPatchArgs) ToNamedRuleWithOperationsPatchOutputWithContext(ctx context.Context) NamedRuleWithOperationsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(NamedRuleWithOperationsPatchOutput)
 }
@@ -5220,14 +5821,17 @@ type NamedRuleWithOperationsPatchArrayInput interface {
 
 type NamedRuleWithOperationsPatchArray []NamedRuleWithOperationsPatchInput
 
+//go:noinline
 func (NamedRuleWithOperationsPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]NamedRuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsPatchArray) ToNamedRuleWithOperationsPatchArrayOutput() NamedRuleWithOperationsPatchArrayOutput {
 	return i.ToNamedRuleWithOperationsPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i NamedRuleWithOperationsPatchArray) ToNamedRuleWithOperationsPatchArrayOutputWithContext(ctx context.Context) NamedRuleWithOperationsPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(NamedRuleWithOperationsPatchArrayOutput)
 }
@@ -5235,34 +5839,45 @@ func (i NamedRuleWithOperationsPatchArray) ToNamedRuleWithOperationsPatchArrayOu
 // NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames.
 type NamedRuleWithOperationsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (NamedRuleWithOperationsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*NamedRuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) ToNamedRuleWithOperationsPatchOutput() NamedRuleWithOperationsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) ToNamedRuleWithOperationsPatchOutputWithContext(ctx context.Context) NamedRuleWithOperationsPatchOutput {
 	return o
 }
 
 // APIGroups is the API groups the resources belong to. '*' is all groups. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) ApiGroups() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) []string { return v.ApiGroups }).(pulumi.StringArrayOutput)
 }
 
 // APIVersions is the API versions the resources belong to. '*' is all versions. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) ApiVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) []string { return v.ApiVersions }).(pulumi.StringArrayOutput)
 }
 
 // Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or * for all of those operations and any future admission operations that are added. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) Operations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) []string { return v.Operations }).(pulumi.StringArrayOutput)
 }
 
 // ResourceNames is an optional white list of names that the rule applies to.  An empty set means that everything is allowed.
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) ResourceNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) []string { return v.ResourceNames }).(pulumi.StringArrayOutput)
 }
@@ -5274,29 +5889,37 @@ func (o NamedRuleWithOperationsPatchOutput) ResourceNames() pulumi.StringArrayOu
 // If wildcard is present, the validation rule will ensure resources do not overlap with each other.
 //
 // Depending on the enclosing object, subresources might not be allowed. Required.
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) Resources() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) []string { return v.Resources }).(pulumi.StringArrayOutput)
 }
 
 // scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "*".
+//
+//go:noinline
 func (o NamedRuleWithOperationsPatchOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v NamedRuleWithOperationsPatch) *string { return v.Scope }).(pulumi.StringPtrOutput)
 }
 
 type NamedRuleWithOperationsPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (NamedRuleWithOperationsPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]NamedRuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsPatchArrayOutput) ToNamedRuleWithOperationsPatchArrayOutput() NamedRuleWithOperationsPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsPatchArrayOutput) ToNamedRuleWithOperationsPatchArrayOutputWithContext(ctx context.Context) NamedRuleWithOperationsPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o NamedRuleWithOperationsPatchArrayOutput) Index(i pulumi.IntInput) NamedRuleWithOperationsPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) NamedRuleWithOperationsPatch {
 		return vs[0].([]NamedRuleWithOperationsPatch)[vs[1].(int)]
@@ -5330,22 +5953,27 @@ type ParamKindArgs struct {
 	Kind pulumi.StringPtrInput `pulumi:"kind"`
 }
 
+//go:noinline
 func (ParamKindArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamKind)(nil)).Elem()
 }
 
+//go:noinline
 func (i ParamKindArgs) ToParamKindOutput() ParamKindOutput {
 	return i.ToParamKindOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamKindArgs) ToParamKindOutputWithContext(ctx context.Context) ParamKindOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindOutput)
 }
 
+//go:noinline
 func (i ParamKindArgs) ToParamKindPtrOutput() ParamKindPtrOutput {
 	return i.ToParamKindPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamKindArgs) ToParamKindPtrOutputWithContext(ctx context.Context) ParamKindPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindOutput).ToParamKindPtrOutputWithContext(ctx)
 }
@@ -5371,14 +5999,17 @@ func ParamKindPtr(v *ParamKindArgs) ParamKindPtrInput {
 	return (*paramKindPtrType)(v)
 }
 
+//go:noinline
 func (*paramKindPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamKind)(nil)).Elem()
 }
 
+//go:noinline
 func (i *paramKindPtrType) ToParamKindPtrOutput() ParamKindPtrOutput {
 	return i.ToParamKindPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *paramKindPtrType) ToParamKindPtrOutputWithContext(ctx context.Context) ParamKindPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindPtrOutput)
 }
@@ -5386,22 +6017,27 @@ func (i *paramKindPtrType) ToParamKindPtrOutputWithContext(ctx context.Context) 
 // ParamKind is a tuple of Group Kind and Version.
 type ParamKindOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamKindOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamKind)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamKindOutput) ToParamKindOutput() ParamKindOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindOutput) ToParamKindOutputWithContext(ctx context.Context) ParamKindOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindOutput) ToParamKindPtrOutput() ParamKindPtrOutput {
 	return o.ToParamKindPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ParamKindOutput) ToParamKindPtrOutputWithContext(ctx context.Context) ParamKindPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ParamKind) *ParamKind {
 		return &v
@@ -5409,29 +6045,37 @@ func (o ParamKindOutput) ToParamKindPtrOutputWithContext(ctx context.Context) Pa
 }
 
 // APIVersion is the API group version the resources belong to. In format of "group/version". Required.
+//
+//go:noinline
 func (o ParamKindOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamKind) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is the API kind the resources belong to. Required.
+//
+//go:noinline
 func (o ParamKindOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamKind) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 type ParamKindPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamKindPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamKind)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamKindPtrOutput) ToParamKindPtrOutput() ParamKindPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPtrOutput) ToParamKindPtrOutputWithContext(ctx context.Context) ParamKindPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPtrOutput) Elem() ParamKindOutput {
 	return o.ApplyT(func(v *ParamKind) ParamKind {
 		if v != nil {
@@ -5443,6 +6087,8 @@ func (o ParamKindPtrOutput) Elem() ParamKindOutput {
 }
 
 // APIVersion is the API group version the resources belong to. In format of "group/version". Required.
+//
+//go:noinline
 func (o ParamKindPtrOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamKind) *string {
 		if v == nil {
@@ -5453,6 +6099,8 @@ func (o ParamKindPtrOutput) ApiVersion() pulumi.StringPtrOutput {
 }
 
 // Kind is the API kind the resources belong to. Required.
+//
+//go:noinline
 func (o ParamKindPtrOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamKind) *string {
 		if v == nil {
@@ -5489,22 +6137,27 @@ type ParamKindPatchArgs struct {
 	Kind pulumi.StringPtrInput `pulumi:"kind"`
 }
 
+//go:noinline
 func (ParamKindPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamKindPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ParamKindPatchArgs) ToParamKindPatchOutput() ParamKindPatchOutput {
 	return i.ToParamKindPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamKindPatchArgs) ToParamKindPatchOutputWithContext(ctx context.Context) ParamKindPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindPatchOutput)
 }
 
+//go:noinline
 func (i ParamKindPatchArgs) ToParamKindPatchPtrOutput() ParamKindPatchPtrOutput {
 	return i.ToParamKindPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamKindPatchArgs) ToParamKindPatchPtrOutputWithContext(ctx context.Context) ParamKindPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindPatchOutput).ToParamKindPatchPtrOutputWithContext(ctx)
 }
@@ -5530,14 +6183,17 @@ func ParamKindPatchPtr(v *ParamKindPatchArgs) ParamKindPatchPtrInput {
 	return (*paramKindPatchPtrType)(v)
 }
 
+//go:noinline
 func (*paramKindPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamKindPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *paramKindPatchPtrType) ToParamKindPatchPtrOutput() ParamKindPatchPtrOutput {
 	return i.ToParamKindPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *paramKindPatchPtrType) ToParamKindPatchPtrOutputWithContext(ctx context.Context) ParamKindPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamKindPatchPtrOutput)
 }
@@ -5545,22 +6201,27 @@ func (i *paramKindPatchPtrType) ToParamKindPatchPtrOutputWithContext(ctx context
 // ParamKind is a tuple of Group Kind and Version.
 type ParamKindPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamKindPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamKindPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamKindPatchOutput) ToParamKindPatchOutput() ParamKindPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPatchOutput) ToParamKindPatchOutputWithContext(ctx context.Context) ParamKindPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPatchOutput) ToParamKindPatchPtrOutput() ParamKindPatchPtrOutput {
 	return o.ToParamKindPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ParamKindPatchOutput) ToParamKindPatchPtrOutputWithContext(ctx context.Context) ParamKindPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ParamKindPatch) *ParamKindPatch {
 		return &v
@@ -5568,29 +6229,37 @@ func (o ParamKindPatchOutput) ToParamKindPatchPtrOutputWithContext(ctx context.C
 }
 
 // APIVersion is the API group version the resources belong to. In format of "group/version". Required.
+//
+//go:noinline
 func (o ParamKindPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamKindPatch) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is the API kind the resources belong to. Required.
+//
+//go:noinline
 func (o ParamKindPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamKindPatch) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 type ParamKindPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamKindPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamKindPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamKindPatchPtrOutput) ToParamKindPatchPtrOutput() ParamKindPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPatchPtrOutput) ToParamKindPatchPtrOutputWithContext(ctx context.Context) ParamKindPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamKindPatchPtrOutput) Elem() ParamKindPatchOutput {
 	return o.ApplyT(func(v *ParamKindPatch) ParamKindPatch {
 		if v != nil {
@@ -5602,6 +6271,8 @@ func (o ParamKindPatchPtrOutput) Elem() ParamKindPatchOutput {
 }
 
 // APIVersion is the API group version the resources belong to. In format of "group/version". Required.
+//
+//go:noinline
 func (o ParamKindPatchPtrOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamKindPatch) *string {
 		if v == nil {
@@ -5612,6 +6283,8 @@ func (o ParamKindPatchPtrOutput) ApiVersion() pulumi.StringPtrOutput {
 }
 
 // Kind is the API kind the resources belong to. Required.
+//
+//go:noinline
 func (o ParamKindPatchPtrOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamKindPatch) *string {
 		if v == nil {
@@ -5692,22 +6365,27 @@ type ParamRefArgs struct {
 	Selector metav1.LabelSelectorPtrInput `pulumi:"selector"`
 }
 
+//go:noinline
 func (ParamRefArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamRef)(nil)).Elem()
 }
 
+//go:noinline
 func (i ParamRefArgs) ToParamRefOutput() ParamRefOutput {
 	return i.ToParamRefOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamRefArgs) ToParamRefOutputWithContext(ctx context.Context) ParamRefOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefOutput)
 }
 
+//go:noinline
 func (i ParamRefArgs) ToParamRefPtrOutput() ParamRefPtrOutput {
 	return i.ToParamRefPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamRefArgs) ToParamRefPtrOutputWithContext(ctx context.Context) ParamRefPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefOutput).ToParamRefPtrOutputWithContext(ctx)
 }
@@ -5733,14 +6411,17 @@ func ParamRefPtr(v *ParamRefArgs) ParamRefPtrInput {
 	return (*paramRefPtrType)(v)
 }
 
+//go:noinline
 func (*paramRefPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamRef)(nil)).Elem()
 }
 
+//go:noinline
 func (i *paramRefPtrType) ToParamRefPtrOutput() ParamRefPtrOutput {
 	return i.ToParamRefPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *paramRefPtrType) ToParamRefPtrOutputWithContext(ctx context.Context) ParamRefPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefPtrOutput)
 }
@@ -5748,22 +6429,27 @@ func (i *paramRefPtrType) ToParamRefPtrOutputWithContext(ctx context.Context) Pa
 // ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding.
 type ParamRefOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamRefOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamRef)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamRefOutput) ToParamRefOutput() ParamRefOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefOutput) ToParamRefOutputWithContext(ctx context.Context) ParamRefOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefOutput) ToParamRefPtrOutput() ParamRefPtrOutput {
 	return o.ToParamRefPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ParamRefOutput) ToParamRefPtrOutputWithContext(ctx context.Context) ParamRefPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ParamRef) *ParamRef {
 		return &v
@@ -5775,6 +6461,8 @@ func (o ParamRefOutput) ToParamRefPtrOutputWithContext(ctx context.Context) Para
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
 //
 // A single parameter used for all admission requests can be configured by setting the `name` field, leaving `selector` blank, and setting namespace if `paramKind` is namespace-scoped.
+//
+//go:noinline
 func (o ParamRefOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRef) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -5786,6 +6474,8 @@ func (o ParamRefOutput) Name() pulumi.StringPtrOutput {
 // - If `paramKind` is cluster-scoped, this field MUST be unset. Setting this field results in a configuration error.
 //
 // - If `paramKind` is namespace-scoped, the namespace of the object being evaluated for admission will be used when this field is left unset. Take care that if this is left empty the binding must not match any cluster-scoped resources, which will result in an error.
+//
+//go:noinline
 func (o ParamRefOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRef) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
@@ -5795,6 +6485,8 @@ func (o ParamRefOutput) Namespace() pulumi.StringPtrOutput {
 // Allowed values are `Allow` or `Deny`
 //
 // Required
+//
+//go:noinline
 func (o ParamRefOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRef) *string { return v.ParameterNotFoundAction }).(pulumi.StringPtrOutput)
 }
@@ -5804,24 +6496,30 @@ func (o ParamRefOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 // If multiple params are found, they are all evaluated with the policy expressions and the results are ANDed together.
 //
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
+//
+//go:noinline
 func (o ParamRefOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v ParamRef) *metav1.LabelSelector { return v.Selector }).(metav1.LabelSelectorPtrOutput)
 }
 
 type ParamRefPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamRefPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamRef)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamRefPtrOutput) ToParamRefPtrOutput() ParamRefPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPtrOutput) ToParamRefPtrOutputWithContext(ctx context.Context) ParamRefPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPtrOutput) Elem() ParamRefOutput {
 	return o.ApplyT(func(v *ParamRef) ParamRef {
 		if v != nil {
@@ -5837,6 +6535,8 @@ func (o ParamRefPtrOutput) Elem() ParamRefOutput {
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
 //
 // A single parameter used for all admission requests can be configured by setting the `name` field, leaving `selector` blank, and setting namespace if `paramKind` is namespace-scoped.
+//
+//go:noinline
 func (o ParamRefPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRef) *string {
 		if v == nil {
@@ -5853,6 +6553,8 @@ func (o ParamRefPtrOutput) Name() pulumi.StringPtrOutput {
 // - If `paramKind` is cluster-scoped, this field MUST be unset. Setting this field results in a configuration error.
 //
 // - If `paramKind` is namespace-scoped, the namespace of the object being evaluated for admission will be used when this field is left unset. Take care that if this is left empty the binding must not match any cluster-scoped resources, which will result in an error.
+//
+//go:noinline
 func (o ParamRefPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRef) *string {
 		if v == nil {
@@ -5867,6 +6569,8 @@ func (o ParamRefPtrOutput) Namespace() pulumi.StringPtrOutput {
 // Allowed values are `Allow` or `Deny`
 //
 // Required
+//
+//go:noinline
 func (o ParamRefPtrOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRef) *string {
 		if v == nil {
@@ -5881,6 +6585,8 @@ func (o ParamRefPtrOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 // If multiple params are found, they are all evaluated with the policy expressions and the results are ANDed together.
 //
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
+//
+//go:noinline
 func (o ParamRefPtrOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v *ParamRef) *metav1.LabelSelector {
 		if v == nil {
@@ -5961,22 +6667,27 @@ type ParamRefPatchArgs struct {
 	Selector metav1.LabelSelectorPatchPtrInput `pulumi:"selector"`
 }
 
+//go:noinline
 func (ParamRefPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamRefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ParamRefPatchArgs) ToParamRefPatchOutput() ParamRefPatchOutput {
 	return i.ToParamRefPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamRefPatchArgs) ToParamRefPatchOutputWithContext(ctx context.Context) ParamRefPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefPatchOutput)
 }
 
+//go:noinline
 func (i ParamRefPatchArgs) ToParamRefPatchPtrOutput() ParamRefPatchPtrOutput {
 	return i.ToParamRefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ParamRefPatchArgs) ToParamRefPatchPtrOutputWithContext(ctx context.Context) ParamRefPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefPatchOutput).ToParamRefPatchPtrOutputWithContext(ctx)
 }
@@ -6002,14 +6713,17 @@ func ParamRefPatchPtr(v *ParamRefPatchArgs) ParamRefPatchPtrInput {
 	return (*paramRefPatchPtrType)(v)
 }
 
+//go:noinline
 func (*paramRefPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamRefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *paramRefPatchPtrType) ToParamRefPatchPtrOutput() ParamRefPatchPtrOutput {
 	return i.ToParamRefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *paramRefPatchPtrType) ToParamRefPatchPtrOutputWithContext(ctx context.Context) ParamRefPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ParamRefPatchPtrOutput)
 }
@@ -6017,22 +6731,27 @@ func (i *paramRefPatchPtrType) ToParamRefPatchPtrOutputWithContext(ctx context.C
 // ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding.
 type ParamRefPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamRefPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ParamRefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamRefPatchOutput) ToParamRefPatchOutput() ParamRefPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPatchOutput) ToParamRefPatchOutputWithContext(ctx context.Context) ParamRefPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPatchOutput) ToParamRefPatchPtrOutput() ParamRefPatchPtrOutput {
 	return o.ToParamRefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ParamRefPatchOutput) ToParamRefPatchPtrOutputWithContext(ctx context.Context) ParamRefPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ParamRefPatch) *ParamRefPatch {
 		return &v
@@ -6044,6 +6763,8 @@ func (o ParamRefPatchOutput) ToParamRefPatchPtrOutputWithContext(ctx context.Con
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
 //
 // A single parameter used for all admission requests can be configured by setting the `name` field, leaving `selector` blank, and setting namespace if `paramKind` is namespace-scoped.
+//
+//go:noinline
 func (o ParamRefPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRefPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -6055,6 +6776,8 @@ func (o ParamRefPatchOutput) Name() pulumi.StringPtrOutput {
 // - If `paramKind` is cluster-scoped, this field MUST be unset. Setting this field results in a configuration error.
 //
 // - If `paramKind` is namespace-scoped, the namespace of the object being evaluated for admission will be used when this field is left unset. Take care that if this is left empty the binding must not match any cluster-scoped resources, which will result in an error.
+//
+//go:noinline
 func (o ParamRefPatchOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRefPatch) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
@@ -6064,6 +6787,8 @@ func (o ParamRefPatchOutput) Namespace() pulumi.StringPtrOutput {
 // Allowed values are `Allow` or `Deny`
 //
 // Required
+//
+//go:noinline
 func (o ParamRefPatchOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ParamRefPatch) *string { return v.ParameterNotFoundAction }).(pulumi.StringPtrOutput)
 }
@@ -6073,24 +6798,30 @@ func (o ParamRefPatchOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 // If multiple params are found, they are all evaluated with the policy expressions and the results are ANDed together.
 //
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
+//
+//go:noinline
 func (o ParamRefPatchOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v ParamRefPatch) *metav1.LabelSelectorPatch { return v.Selector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 type ParamRefPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ParamRefPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ParamRefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ParamRefPatchPtrOutput) ToParamRefPatchPtrOutput() ParamRefPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPatchPtrOutput) ToParamRefPatchPtrOutputWithContext(ctx context.Context) ParamRefPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ParamRefPatchPtrOutput) Elem() ParamRefPatchOutput {
 	return o.ApplyT(func(v *ParamRefPatch) ParamRefPatch {
 		if v != nil {
@@ -6106,6 +6837,8 @@ func (o ParamRefPatchPtrOutput) Elem() ParamRefPatchOutput {
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
 //
 // A single parameter used for all admission requests can be configured by setting the `name` field, leaving `selector` blank, and setting namespace if `paramKind` is namespace-scoped.
+//
+//go:noinline
 func (o ParamRefPatchPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRefPatch) *string {
 		if v == nil {
@@ -6122,6 +6855,8 @@ func (o ParamRefPatchPtrOutput) Name() pulumi.StringPtrOutput {
 // - If `paramKind` is cluster-scoped, this field MUST be unset. Setting this field results in a configuration error.
 //
 // - If `paramKind` is namespace-scoped, the namespace of the object being evaluated for admission will be used when this field is left unset. Take care that if this is left empty the binding must not match any cluster-scoped resources, which will result in an error.
+//
+//go:noinline
 func (o ParamRefPatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRefPatch) *string {
 		if v == nil {
@@ -6136,6 +6871,8 @@ func (o ParamRefPatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 // Allowed values are `Allow` or `Deny`
 //
 // Required
+//
+//go:noinline
 func (o ParamRefPatchPtrOutput) ParameterNotFoundAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ParamRefPatch) *string {
 		if v == nil {
@@ -6150,6 +6887,8 @@ func (o ParamRefPatchPtrOutput) ParameterNotFoundAction() pulumi.StringPtrOutput
 // If multiple params are found, they are all evaluated with the policy expressions and the results are ANDed together.
 //
 // One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
+//
+//go:noinline
 func (o ParamRefPatchPtrOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v *ParamRefPatch) *metav1.LabelSelectorPatch {
 		if v == nil {
@@ -6210,14 +6949,17 @@ type RuleWithOperationsArgs struct {
 	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
+//go:noinline
 func (RuleWithOperationsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuleWithOperationsArgs) ToRuleWithOperationsOutput() RuleWithOperationsOutput {
 	return i.ToRuleWithOperationsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuleWithOperationsArgs) ToRuleWithOperationsOutputWithContext(ctx context.Context) RuleWithOperationsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuleWithOperationsOutput)
 }
@@ -6235,14 +6977,17 @@ type RuleWithOperationsArrayInput interface {
 
 type RuleWithOperationsArray []RuleWithOperationsInput
 
+//go:noinline
 func (RuleWithOperationsArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]RuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuleWithOperationsArray) ToRuleWithOperationsArrayOutput() RuleWithOperationsArrayOutput {
 	return i.ToRuleWithOperationsArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuleWithOperationsArray) ToRuleWithOperationsArrayOutputWithContext(ctx context.Context) RuleWithOperationsArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuleWithOperationsArrayOutput)
 }
@@ -6250,29 +6995,38 @@ func (i RuleWithOperationsArray) ToRuleWithOperationsArrayOutputWithContext(ctx 
 // RuleWithOperations is a tuple of Operations and Resources. It is recommended to make sure that all the tuple expansions are valid.
 type RuleWithOperationsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuleWithOperationsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuleWithOperationsOutput) ToRuleWithOperationsOutput() RuleWithOperationsOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsOutput) ToRuleWithOperationsOutputWithContext(ctx context.Context) RuleWithOperationsOutput {
 	return o
 }
 
 // APIGroups is the API groups the resources belong to. '*' is all groups. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsOutput) ApiGroups() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperations) []string { return v.ApiGroups }).(pulumi.StringArrayOutput)
 }
 
 // APIVersions is the API versions the resources belong to. '*' is all versions. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsOutput) ApiVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperations) []string { return v.ApiVersions }).(pulumi.StringArrayOutput)
 }
 
 // Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or * for all of those operations and any future admission operations that are added. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsOutput) Operations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperations) []string { return v.Operations }).(pulumi.StringArrayOutput)
 }
@@ -6284,29 +7038,37 @@ func (o RuleWithOperationsOutput) Operations() pulumi.StringArrayOutput {
 // If wildcard is present, the validation rule will ensure resources do not overlap with each other.
 //
 // Depending on the enclosing object, subresources might not be allowed. Required.
+//
+//go:noinline
 func (o RuleWithOperationsOutput) Resources() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperations) []string { return v.Resources }).(pulumi.StringArrayOutput)
 }
 
 // scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "*".
+//
+//go:noinline
 func (o RuleWithOperationsOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RuleWithOperations) *string { return v.Scope }).(pulumi.StringPtrOutput)
 }
 
 type RuleWithOperationsArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuleWithOperationsArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]RuleWithOperations)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuleWithOperationsArrayOutput) ToRuleWithOperationsArrayOutput() RuleWithOperationsArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsArrayOutput) ToRuleWithOperationsArrayOutputWithContext(ctx context.Context) RuleWithOperationsArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsArrayOutput) Index(i pulumi.IntInput) RuleWithOperationsOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) RuleWithOperations {
 		return vs[0].([]RuleWithOperations)[vs[1].(int)]
@@ -6364,14 +7126,17 @@ type RuleWithOperationsPatchArgs struct {
 	Scope pulumi.StringPtrInput `pulumi:"scope"`
 }
 
+//go:noinline
 func (RuleWithOperationsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuleWithOperationsPatchArgs) ToRuleWithOperationsPatchOutput() RuleWithOperationsPatchOutput {
 	return i.ToRuleWithOperationsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuleWithOperationsPatchArgs) ToRuleWithOperationsPatchOutputWithContext(ctx context.Context) RuleWithOperationsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuleWithOperationsPatchOutput)
 }
@@ -6389,14 +7154,17 @@ type RuleWithOperationsPatchArrayInput interface {
 
 type RuleWithOperationsPatchArray []RuleWithOperationsPatchInput
 
+//go:noinline
 func (RuleWithOperationsPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]RuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuleWithOperationsPatchArray) ToRuleWithOperationsPatchArrayOutput() RuleWithOperationsPatchArrayOutput {
 	return i.ToRuleWithOperationsPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuleWithOperationsPatchArray) ToRuleWithOperationsPatchArrayOutputWithContext(ctx context.Context) RuleWithOperationsPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuleWithOperationsPatchArrayOutput)
 }
@@ -6404,29 +7172,38 @@ func (i RuleWithOperationsPatchArray) ToRuleWithOperationsPatchArrayOutputWithCo
 // RuleWithOperations is a tuple of Operations and Resources. It is recommended to make sure that all the tuple expansions are valid.
 type RuleWithOperationsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuleWithOperationsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuleWithOperationsPatchOutput) ToRuleWithOperationsPatchOutput() RuleWithOperationsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsPatchOutput) ToRuleWithOperationsPatchOutputWithContext(ctx context.Context) RuleWithOperationsPatchOutput {
 	return o
 }
 
 // APIGroups is the API groups the resources belong to. '*' is all groups. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsPatchOutput) ApiGroups() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperationsPatch) []string { return v.ApiGroups }).(pulumi.StringArrayOutput)
 }
 
 // APIVersions is the API versions the resources belong to. '*' is all versions. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsPatchOutput) ApiVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperationsPatch) []string { return v.ApiVersions }).(pulumi.StringArrayOutput)
 }
 
 // Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or * for all of those operations and any future admission operations that are added. If '*' is present, the length of the slice must be one. Required.
+//
+//go:noinline
 func (o RuleWithOperationsPatchOutput) Operations() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperationsPatch) []string { return v.Operations }).(pulumi.StringArrayOutput)
 }
@@ -6438,29 +7215,37 @@ func (o RuleWithOperationsPatchOutput) Operations() pulumi.StringArrayOutput {
 // If wildcard is present, the validation rule will ensure resources do not overlap with each other.
 //
 // Depending on the enclosing object, subresources might not be allowed. Required.
+//
+//go:noinline
 func (o RuleWithOperationsPatchOutput) Resources() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuleWithOperationsPatch) []string { return v.Resources }).(pulumi.StringArrayOutput)
 }
 
 // scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "*".
+//
+//go:noinline
 func (o RuleWithOperationsPatchOutput) Scope() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RuleWithOperationsPatch) *string { return v.Scope }).(pulumi.StringPtrOutput)
 }
 
 type RuleWithOperationsPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuleWithOperationsPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]RuleWithOperationsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuleWithOperationsPatchArrayOutput) ToRuleWithOperationsPatchArrayOutput() RuleWithOperationsPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsPatchArrayOutput) ToRuleWithOperationsPatchArrayOutputWithContext(ctx context.Context) RuleWithOperationsPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o RuleWithOperationsPatchArrayOutput) Index(i pulumi.IntInput) RuleWithOperationsPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) RuleWithOperationsPatch {
 		return vs[0].([]RuleWithOperationsPatch)[vs[1].(int)]
@@ -6502,22 +7287,27 @@ type ServiceReferenceArgs struct {
 	Port pulumi.IntPtrInput `pulumi:"port"`
 }
 
+//go:noinline
 func (ServiceReferenceArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ServiceReference)(nil)).Elem()
 }
 
+//go:noinline
 func (i ServiceReferenceArgs) ToServiceReferenceOutput() ServiceReferenceOutput {
 	return i.ToServiceReferenceOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ServiceReferenceArgs) ToServiceReferenceOutputWithContext(ctx context.Context) ServiceReferenceOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferenceOutput)
 }
 
+//go:noinline
 func (i ServiceReferenceArgs) ToServiceReferencePtrOutput() ServiceReferencePtrOutput {
 	return i.ToServiceReferencePtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ServiceReferenceArgs) ToServiceReferencePtrOutputWithContext(ctx context.Context) ServiceReferencePtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferenceOutput).ToServiceReferencePtrOutputWithContext(ctx)
 }
@@ -6543,14 +7333,17 @@ func ServiceReferencePtr(v *ServiceReferenceArgs) ServiceReferencePtrInput {
 	return (*serviceReferencePtrType)(v)
 }
 
+//go:noinline
 func (*serviceReferencePtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ServiceReference)(nil)).Elem()
 }
 
+//go:noinline
 func (i *serviceReferencePtrType) ToServiceReferencePtrOutput() ServiceReferencePtrOutput {
 	return i.ToServiceReferencePtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *serviceReferencePtrType) ToServiceReferencePtrOutputWithContext(ctx context.Context) ServiceReferencePtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferencePtrOutput)
 }
@@ -6558,22 +7351,27 @@ func (i *serviceReferencePtrType) ToServiceReferencePtrOutputWithContext(ctx con
 // ServiceReference holds a reference to Service.legacy.k8s.io
 type ServiceReferenceOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ServiceReferenceOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ServiceReference)(nil)).Elem()
 }
 
+//go:noinline
 func (o ServiceReferenceOutput) ToServiceReferenceOutput() ServiceReferenceOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferenceOutput) ToServiceReferenceOutputWithContext(ctx context.Context) ServiceReferenceOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferenceOutput) ToServiceReferencePtrOutput() ServiceReferencePtrOutput {
 	return o.ToServiceReferencePtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ServiceReferenceOutput) ToServiceReferencePtrOutputWithContext(ctx context.Context) ServiceReferencePtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ServiceReference) *ServiceReference {
 		return &v
@@ -6581,39 +7379,51 @@ func (o ServiceReferenceOutput) ToServiceReferencePtrOutputWithContext(ctx conte
 }
 
 // `name` is the name of the service. Required
+//
+//go:noinline
 func (o ServiceReferenceOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v ServiceReference) string { return v.Name }).(pulumi.StringOutput)
 }
 
 // `namespace` is the namespace of the service. Required
+//
+//go:noinline
 func (o ServiceReferenceOutput) Namespace() pulumi.StringOutput {
 	return o.ApplyT(func(v ServiceReference) string { return v.Namespace }).(pulumi.StringOutput)
 }
 
 // `path` is an optional URL path which will be sent in any request to this service.
+//
+//go:noinline
 func (o ServiceReferenceOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ServiceReference) *string { return v.Path }).(pulumi.StringPtrOutput)
 }
 
 // If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive).
+//
+//go:noinline
 func (o ServiceReferenceOutput) Port() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ServiceReference) *int { return v.Port }).(pulumi.IntPtrOutput)
 }
 
 type ServiceReferencePtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ServiceReferencePtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ServiceReference)(nil)).Elem()
 }
 
+//go:noinline
 func (o ServiceReferencePtrOutput) ToServiceReferencePtrOutput() ServiceReferencePtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePtrOutput) ToServiceReferencePtrOutputWithContext(ctx context.Context) ServiceReferencePtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePtrOutput) Elem() ServiceReferenceOutput {
 	return o.ApplyT(func(v *ServiceReference) ServiceReference {
 		if v != nil {
@@ -6625,6 +7435,8 @@ func (o ServiceReferencePtrOutput) Elem() ServiceReferenceOutput {
 }
 
 // `name` is the name of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReference) *string {
 		if v == nil {
@@ -6635,6 +7447,8 @@ func (o ServiceReferencePtrOutput) Name() pulumi.StringPtrOutput {
 }
 
 // `namespace` is the namespace of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReference) *string {
 		if v == nil {
@@ -6645,6 +7459,8 @@ func (o ServiceReferencePtrOutput) Namespace() pulumi.StringPtrOutput {
 }
 
 // `path` is an optional URL path which will be sent in any request to this service.
+//
+//go:noinline
 func (o ServiceReferencePtrOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReference) *string {
 		if v == nil {
@@ -6655,6 +7471,8 @@ func (o ServiceReferencePtrOutput) Path() pulumi.StringPtrOutput {
 }
 
 // If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive).
+//
+//go:noinline
 func (o ServiceReferencePtrOutput) Port() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ServiceReference) *int {
 		if v == nil {
@@ -6699,22 +7517,27 @@ type ServiceReferencePatchArgs struct {
 	Port pulumi.IntPtrInput `pulumi:"port"`
 }
 
+//go:noinline
 func (ServiceReferencePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ServiceReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ServiceReferencePatchArgs) ToServiceReferencePatchOutput() ServiceReferencePatchOutput {
 	return i.ToServiceReferencePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ServiceReferencePatchArgs) ToServiceReferencePatchOutputWithContext(ctx context.Context) ServiceReferencePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferencePatchOutput)
 }
 
+//go:noinline
 func (i ServiceReferencePatchArgs) ToServiceReferencePatchPtrOutput() ServiceReferencePatchPtrOutput {
 	return i.ToServiceReferencePatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ServiceReferencePatchArgs) ToServiceReferencePatchPtrOutputWithContext(ctx context.Context) ServiceReferencePatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferencePatchOutput).ToServiceReferencePatchPtrOutputWithContext(ctx)
 }
@@ -6740,14 +7563,17 @@ func ServiceReferencePatchPtr(v *ServiceReferencePatchArgs) ServiceReferencePatc
 	return (*serviceReferencePatchPtrType)(v)
 }
 
+//go:noinline
 func (*serviceReferencePatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ServiceReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *serviceReferencePatchPtrType) ToServiceReferencePatchPtrOutput() ServiceReferencePatchPtrOutput {
 	return i.ToServiceReferencePatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *serviceReferencePatchPtrType) ToServiceReferencePatchPtrOutputWithContext(ctx context.Context) ServiceReferencePatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ServiceReferencePatchPtrOutput)
 }
@@ -6755,22 +7581,27 @@ func (i *serviceReferencePatchPtrType) ToServiceReferencePatchPtrOutputWithConte
 // ServiceReference holds a reference to Service.legacy.k8s.io
 type ServiceReferencePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ServiceReferencePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ServiceReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ServiceReferencePatchOutput) ToServiceReferencePatchOutput() ServiceReferencePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePatchOutput) ToServiceReferencePatchOutputWithContext(ctx context.Context) ServiceReferencePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePatchOutput) ToServiceReferencePatchPtrOutput() ServiceReferencePatchPtrOutput {
 	return o.ToServiceReferencePatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ServiceReferencePatchOutput) ToServiceReferencePatchPtrOutputWithContext(ctx context.Context) ServiceReferencePatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ServiceReferencePatch) *ServiceReferencePatch {
 		return &v
@@ -6778,39 +7609,51 @@ func (o ServiceReferencePatchOutput) ToServiceReferencePatchPtrOutputWithContext
 }
 
 // `name` is the name of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ServiceReferencePatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 // `namespace` is the namespace of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePatchOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ServiceReferencePatch) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
 
 // `path` is an optional URL path which will be sent in any request to this service.
+//
+//go:noinline
 func (o ServiceReferencePatchOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ServiceReferencePatch) *string { return v.Path }).(pulumi.StringPtrOutput)
 }
 
 // If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive).
+//
+//go:noinline
 func (o ServiceReferencePatchOutput) Port() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ServiceReferencePatch) *int { return v.Port }).(pulumi.IntPtrOutput)
 }
 
 type ServiceReferencePatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ServiceReferencePatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ServiceReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) ToServiceReferencePatchPtrOutput() ServiceReferencePatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) ToServiceReferencePatchPtrOutputWithContext(ctx context.Context) ServiceReferencePatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) Elem() ServiceReferencePatchOutput {
 	return o.ApplyT(func(v *ServiceReferencePatch) ServiceReferencePatch {
 		if v != nil {
@@ -6822,6 +7665,8 @@ func (o ServiceReferencePatchPtrOutput) Elem() ServiceReferencePatchOutput {
 }
 
 // `name` is the name of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReferencePatch) *string {
 		if v == nil {
@@ -6832,6 +7677,8 @@ func (o ServiceReferencePatchPtrOutput) Name() pulumi.StringPtrOutput {
 }
 
 // `namespace` is the namespace of the service. Required
+//
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReferencePatch) *string {
 		if v == nil {
@@ -6842,6 +7689,8 @@ func (o ServiceReferencePatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 }
 
 // `path` is an optional URL path which will be sent in any request to this service.
+//
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) Path() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ServiceReferencePatch) *string {
 		if v == nil {
@@ -6852,6 +7701,8 @@ func (o ServiceReferencePatchPtrOutput) Path() pulumi.StringPtrOutput {
 }
 
 // If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive).
+//
+//go:noinline
 func (o ServiceReferencePatchPtrOutput) Port() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ServiceReferencePatch) *int {
 		if v == nil {
@@ -6884,22 +7735,27 @@ type TypeCheckingArgs struct {
 	ExpressionWarnings ExpressionWarningArrayInput `pulumi:"expressionWarnings"`
 }
 
+//go:noinline
 func (TypeCheckingArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*TypeChecking)(nil)).Elem()
 }
 
+//go:noinline
 func (i TypeCheckingArgs) ToTypeCheckingOutput() TypeCheckingOutput {
 	return i.ToTypeCheckingOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i TypeCheckingArgs) ToTypeCheckingOutputWithContext(ctx context.Context) TypeCheckingOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(TypeCheckingOutput)
 }
 
+//go:noinline
 func (i TypeCheckingArgs) ToTypeCheckingPtrOutput() TypeCheckingPtrOutput {
 	return i.ToTypeCheckingPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i TypeCheckingArgs) ToTypeCheckingPtrOutputWithContext(ctx context.Context) TypeCheckingPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(TypeCheckingOutput).ToTypeCheckingPtrOutputWithContext(ctx)
 }
@@ -6925,14 +7781,17 @@ func TypeCheckingPtr(v *TypeCheckingArgs) TypeCheckingPtrInput {
 	return (*typeCheckingPtrType)(v)
 }
 
+//go:noinline
 func (*typeCheckingPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**TypeChecking)(nil)).Elem()
 }
 
+//go:noinline
 func (i *typeCheckingPtrType) ToTypeCheckingPtrOutput() TypeCheckingPtrOutput {
 	return i.ToTypeCheckingPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *typeCheckingPtrType) ToTypeCheckingPtrOutputWithContext(ctx context.Context) TypeCheckingPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(TypeCheckingPtrOutput)
 }
@@ -6940,22 +7799,27 @@ func (i *typeCheckingPtrType) ToTypeCheckingPtrOutputWithContext(ctx context.Con
 // TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy
 type TypeCheckingOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (TypeCheckingOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*TypeChecking)(nil)).Elem()
 }
 
+//go:noinline
 func (o TypeCheckingOutput) ToTypeCheckingOutput() TypeCheckingOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingOutput) ToTypeCheckingOutputWithContext(ctx context.Context) TypeCheckingOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingOutput) ToTypeCheckingPtrOutput() TypeCheckingPtrOutput {
 	return o.ToTypeCheckingPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o TypeCheckingOutput) ToTypeCheckingPtrOutputWithContext(ctx context.Context) TypeCheckingPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v TypeChecking) *TypeChecking {
 		return &v
@@ -6963,24 +7827,30 @@ func (o TypeCheckingOutput) ToTypeCheckingPtrOutputWithContext(ctx context.Conte
 }
 
 // The type checking warnings for each expression.
+//
+//go:noinline
 func (o TypeCheckingOutput) ExpressionWarnings() ExpressionWarningArrayOutput {
 	return o.ApplyT(func(v TypeChecking) []ExpressionWarning { return v.ExpressionWarnings }).(ExpressionWarningArrayOutput)
 }
 
 type TypeCheckingPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (TypeCheckingPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**TypeChecking)(nil)).Elem()
 }
 
+//go:noinline
 func (o TypeCheckingPtrOutput) ToTypeCheckingPtrOutput() TypeCheckingPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingPtrOutput) ToTypeCheckingPtrOutputWithContext(ctx context.Context) TypeCheckingPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingPtrOutput) Elem() TypeCheckingOutput {
 	return o.ApplyT(func(v *TypeChecking) TypeChecking {
 		if v != nil {
@@ -6992,6 +7862,8 @@ func (o TypeCheckingPtrOutput) Elem() TypeCheckingOutput {
 }
 
 // The type checking warnings for each expression.
+//
+//go:noinline
 func (o TypeCheckingPtrOutput) ExpressionWarnings() ExpressionWarningArrayOutput {
 	return o.ApplyT(func(v *TypeChecking) []ExpressionWarning {
 		if v == nil {
@@ -7010,37 +7882,46 @@ type TypeCheckingPatch struct {
 // TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy
 type TypeCheckingPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (TypeCheckingPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*TypeCheckingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o TypeCheckingPatchOutput) ToTypeCheckingPatchOutput() TypeCheckingPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingPatchOutput) ToTypeCheckingPatchOutputWithContext(ctx context.Context) TypeCheckingPatchOutput {
 	return o
 }
 
 // The type checking warnings for each expression.
+//
+//go:noinline
 func (o TypeCheckingPatchOutput) ExpressionWarnings() ExpressionWarningPatchArrayOutput {
 	return o.ApplyT(func(v TypeCheckingPatch) []ExpressionWarningPatch { return v.ExpressionWarnings }).(ExpressionWarningPatchArrayOutput)
 }
 
 type TypeCheckingPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (TypeCheckingPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**TypeCheckingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o TypeCheckingPatchPtrOutput) ToTypeCheckingPatchPtrOutput() TypeCheckingPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingPatchPtrOutput) ToTypeCheckingPatchPtrOutputWithContext(ctx context.Context) TypeCheckingPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o TypeCheckingPatchPtrOutput) Elem() TypeCheckingPatchOutput {
 	return o.ApplyT(func(v *TypeCheckingPatch) TypeCheckingPatch {
 		if v != nil {
@@ -7052,6 +7933,8 @@ func (o TypeCheckingPatchPtrOutput) Elem() TypeCheckingPatchOutput {
 }
 
 // The type checking warnings for each expression.
+//
+//go:noinline
 func (o TypeCheckingPatchPtrOutput) ExpressionWarnings() ExpressionWarningPatchArrayOutput {
 	return o.ApplyT(func(v *TypeCheckingPatch) []ExpressionWarningPatch {
 		if v == nil {
@@ -7100,14 +7983,17 @@ type ValidatingAdmissionPolicyTypeArgs struct {
 	Status ValidatingAdmissionPolicyStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyTypeArgs) ToValidatingAdmissionPolicyTypeOutput() ValidatingAdmissionPolicyTypeOutput {
 	return i.ToValidatingAdmissionPolicyTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyTypeArgs) ToValidatingAdmissionPolicyTypeOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyTypeOutput)
 }
@@ -7125,14 +8011,17 @@ type ValidatingAdmissionPolicyTypeArrayInput interface {
 
 type ValidatingAdmissionPolicyTypeArray []ValidatingAdmissionPolicyTypeInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyTypeArray) ToValidatingAdmissionPolicyTypeArrayOutput() ValidatingAdmissionPolicyTypeArrayOutput {
 	return i.ToValidatingAdmissionPolicyTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyTypeArray) ToValidatingAdmissionPolicyTypeArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyTypeArrayOutput)
 }
@@ -7140,57 +8029,74 @@ func (i ValidatingAdmissionPolicyTypeArray) ToValidatingAdmissionPolicyTypeArray
 // ValidatingAdmissionPolicy describes the definition of an admission validation policy that accepts or rejects an object without changing it.
 type ValidatingAdmissionPolicyTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) ToValidatingAdmissionPolicyTypeOutput() ValidatingAdmissionPolicyTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) ToValidatingAdmissionPolicyTypeOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicy.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) Spec() ValidatingAdmissionPolicySpecPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicySpec { return v.Spec }).(ValidatingAdmissionPolicySpecPtrOutput)
 }
 
 // The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeOutput) Status() ValidatingAdmissionPolicyStatusPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicyStatus { return v.Status }).(ValidatingAdmissionPolicyStatusPtrOutput)
 }
 
 type ValidatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingAdmissionPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeArrayOutput) ToValidatingAdmissionPolicyTypeArrayOutput() ValidatingAdmissionPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeArrayOutput) ToValidatingAdmissionPolicyTypeArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyTypeArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidatingAdmissionPolicyType {
 		return vs[0].([]ValidatingAdmissionPolicyType)[vs[1].(int)]
@@ -7240,14 +8146,17 @@ type ValidatingAdmissionPolicyBindingTypeArgs struct {
 	Spec ValidatingAdmissionPolicyBindingSpecPtrInput `pulumi:"spec"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingTypeArgs) ToValidatingAdmissionPolicyBindingTypeOutput() ValidatingAdmissionPolicyBindingTypeOutput {
 	return i.ToValidatingAdmissionPolicyBindingTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingTypeArgs) ToValidatingAdmissionPolicyBindingTypeOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingTypeOutput)
 }
@@ -7265,14 +8174,17 @@ type ValidatingAdmissionPolicyBindingTypeArrayInput interface {
 
 type ValidatingAdmissionPolicyBindingTypeArray []ValidatingAdmissionPolicyBindingTypeInput
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingTypeArray) ToValidatingAdmissionPolicyBindingTypeArrayOutput() ValidatingAdmissionPolicyBindingTypeArrayOutput {
 	return i.ToValidatingAdmissionPolicyBindingTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingTypeArray) ToValidatingAdmissionPolicyBindingTypeArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingTypeArrayOutput)
 }
@@ -7284,52 +8196,67 @@ func (i ValidatingAdmissionPolicyBindingTypeArray) ToValidatingAdmissionPolicyBi
 // The CEL expressions of a policy must have a computed CEL cost below the maximum CEL budget. Each evaluation of the policy is given an independent CEL cost budget. Adding/removing policies, bindings, or params can not affect whether a given (policy, binding, param) combination is within its own CEL budget.
 type ValidatingAdmissionPolicyBindingTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) ToValidatingAdmissionPolicyBindingTypeOutput() ValidatingAdmissionPolicyBindingTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) ToValidatingAdmissionPolicyBindingTypeOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) Spec() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *ValidatingAdmissionPolicyBindingSpec { return v.Spec }).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type ValidatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingAdmissionPolicyBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeArrayOutput) ToValidatingAdmissionPolicyBindingTypeArrayOutput() ValidatingAdmissionPolicyBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeArrayOutput) ToValidatingAdmissionPolicyBindingTypeArrayOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeArrayOutput) Index(i pulumi.IntInput) ValidatingAdmissionPolicyBindingTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidatingAdmissionPolicyBindingType {
 		return vs[0].([]ValidatingAdmissionPolicyBindingType)[vs[1].(int)]
@@ -7407,22 +8334,27 @@ type ValidatingAdmissionPolicyBindingSpecArgs struct {
 	ValidationActions pulumi.StringArrayInput `pulumi:"validationActions"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecArgs) ToValidatingAdmissionPolicyBindingSpecOutput() ValidatingAdmissionPolicyBindingSpecOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecArgs) ToValidatingAdmissionPolicyBindingSpecOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecOutput)
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecArgs) ToValidatingAdmissionPolicyBindingSpecPtrOutput() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecArgs) ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecOutput).ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx)
 }
@@ -7448,14 +8380,17 @@ func ValidatingAdmissionPolicyBindingSpecPtr(v *ValidatingAdmissionPolicyBinding
 	return (*validatingAdmissionPolicyBindingSpecPtrType)(v)
 }
 
+//go:noinline
 func (*validatingAdmissionPolicyBindingSpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyBindingSpecPtrType) ToValidatingAdmissionPolicyBindingSpecPtrOutput() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyBindingSpecPtrType) ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
 }
@@ -7463,22 +8398,27 @@ func (i *validatingAdmissionPolicyBindingSpecPtrType) ToValidatingAdmissionPolic
 // ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding.
 type ValidatingAdmissionPolicyBindingSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ToValidatingAdmissionPolicyBindingSpecOutput() ValidatingAdmissionPolicyBindingSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ToValidatingAdmissionPolicyBindingSpecOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ToValidatingAdmissionPolicyBindingSpecPtrOutput() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ValidatingAdmissionPolicyBindingSpec) *ValidatingAdmissionPolicyBindingSpec {
 		return &v
@@ -7486,16 +8426,22 @@ func (o ValidatingAdmissionPolicyBindingSpecOutput) ToValidatingAdmissionPolicyB
 }
 
 // MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) MatchResources() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpec) *MatchResources { return v.MatchResources }).(MatchResourcesPtrOutput)
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ParamRef() ParamRefPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpec) *ParamRef { return v.ParamRef }).(ParamRefPtrOutput)
 }
 
 // PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpec) *string { return v.PolicyName }).(pulumi.StringPtrOutput)
 }
@@ -7519,24 +8465,30 @@ func (o ValidatingAdmissionPolicyBindingSpecOutput) PolicyName() pulumi.StringPt
 // "Deny" and "Warn" may not be used together since this combination needlessly duplicates the validation failure both in the API response body and the HTTP warning headers.
 //
 // Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecOutput) ValidationActions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpec) []string { return v.ValidationActions }).(pulumi.StringArrayOutput)
 }
 
 type ValidatingAdmissionPolicyBindingSpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) ToValidatingAdmissionPolicyBindingSpecPtrOutput() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) ToValidatingAdmissionPolicyBindingSpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) Elem() ValidatingAdmissionPolicyBindingSpecOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpec) ValidatingAdmissionPolicyBindingSpec {
 		if v != nil {
@@ -7548,6 +8500,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) Elem() ValidatingAdmissio
 }
 
 // MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) MatchResources() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpec) *MatchResources {
 		if v == nil {
@@ -7558,6 +8512,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) MatchResources() MatchRes
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) ParamRef() ParamRefPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpec) *ParamRef {
 		if v == nil {
@@ -7568,6 +8524,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) ParamRef() ParamRefPtrOut
 }
 
 // PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpec) *string {
 		if v == nil {
@@ -7596,6 +8554,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) PolicyName() pulumi.Strin
 // "Deny" and "Warn" may not be used together since this combination needlessly duplicates the validation failure both in the API response body and the HTTP warning headers.
 //
 // Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPtrOutput) ValidationActions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpec) []string {
 		if v == nil {
@@ -7676,22 +8636,27 @@ type ValidatingAdmissionPolicyBindingSpecPatchArgs struct {
 	ValidationActions pulumi.StringArrayInput `pulumi:"validationActions"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecPatchArgs) ToValidatingAdmissionPolicyBindingSpecPatchOutput() ValidatingAdmissionPolicyBindingSpecPatchOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecPatchArgs) ToValidatingAdmissionPolicyBindingSpecPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecPatchOutput)
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecPatchArgs) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutput() ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyBindingSpecPatchArgs) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecPatchOutput).ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx)
 }
@@ -7717,14 +8682,17 @@ func ValidatingAdmissionPolicyBindingSpecPatchPtr(v *ValidatingAdmissionPolicyBi
 	return (*validatingAdmissionPolicyBindingSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*validatingAdmissionPolicyBindingSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyBindingSpecPatchPtrType) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutput() ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return i.ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyBindingSpecPatchPtrType) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyBindingSpecPatchPtrOutput)
 }
@@ -7732,22 +8700,27 @@ func (i *validatingAdmissionPolicyBindingSpecPatchPtrType) ToValidatingAdmission
 // ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding.
 type ValidatingAdmissionPolicyBindingSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ToValidatingAdmissionPolicyBindingSpecPatchOutput() ValidatingAdmissionPolicyBindingSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ToValidatingAdmissionPolicyBindingSpecPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutput() ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ValidatingAdmissionPolicyBindingSpecPatch) *ValidatingAdmissionPolicyBindingSpecPatch {
 		return &v
@@ -7755,16 +8728,22 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ToValidatingAdmissionPo
 }
 
 // MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) MatchResources() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpecPatch) *MatchResourcesPatch { return v.MatchResources }).(MatchResourcesPatchPtrOutput)
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ParamRef() ParamRefPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpecPatch) *ParamRefPatch { return v.ParamRef }).(ParamRefPatchPtrOutput)
 }
 
 // PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpecPatch) *string { return v.PolicyName }).(pulumi.StringPtrOutput)
 }
@@ -7788,24 +8767,30 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) PolicyName() pulumi.Str
 // "Deny" and "Warn" may not be used together since this combination needlessly duplicates the validation failure both in the API response body and the HTTP warning headers.
 //
 // Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchOutput) ValidationActions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingSpecPatch) []string { return v.ValidationActions }).(pulumi.StringArrayOutput)
 }
 
 type ValidatingAdmissionPolicyBindingSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutput() ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ToValidatingAdmissionPolicyBindingSpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) Elem() ValidatingAdmissionPolicyBindingSpecPatchOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpecPatch) ValidatingAdmissionPolicyBindingSpecPatch {
 		if v != nil {
@@ -7817,6 +8802,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) Elem() ValidatingAdm
 }
 
 // MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) MatchResources() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpecPatch) *MatchResourcesPatch {
 		if v == nil {
@@ -7827,6 +8814,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) MatchResources() Mat
 }
 
 // paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ParamRef() ParamRefPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpecPatch) *ParamRefPatch {
 		if v == nil {
@@ -7837,6 +8826,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ParamRef() ParamRefP
 }
 
 // PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) PolicyName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpecPatch) *string {
 		if v == nil {
@@ -7865,6 +8856,8 @@ func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) PolicyName() pulumi.
 // "Deny" and "Warn" may not be used together since this combination needlessly duplicates the validation failure both in the API response body and the HTTP warning headers.
 //
 // Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyBindingSpecPatchPtrOutput) ValidationActions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingSpecPatch) []string {
 		if v == nil {
@@ -7959,22 +8952,27 @@ type ValidatingAdmissionPolicySpecArgs struct {
 	Variables VariableArrayInput `pulumi:"variables"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecArgs) ToValidatingAdmissionPolicySpecOutput() ValidatingAdmissionPolicySpecOutput {
 	return i.ToValidatingAdmissionPolicySpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecArgs) ToValidatingAdmissionPolicySpecOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecOutput)
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecArgs) ToValidatingAdmissionPolicySpecPtrOutput() ValidatingAdmissionPolicySpecPtrOutput {
 	return i.ToValidatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecArgs) ToValidatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecOutput).ToValidatingAdmissionPolicySpecPtrOutputWithContext(ctx)
 }
@@ -8000,14 +8998,17 @@ func ValidatingAdmissionPolicySpecPtr(v *ValidatingAdmissionPolicySpecArgs) Vali
 	return (*validatingAdmissionPolicySpecPtrType)(v)
 }
 
+//go:noinline
 func (*validatingAdmissionPolicySpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicySpecPtrType) ToValidatingAdmissionPolicySpecPtrOutput() ValidatingAdmissionPolicySpecPtrOutput {
 	return i.ToValidatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicySpecPtrType) ToValidatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecPtrOutput)
 }
@@ -8015,22 +9016,27 @@ func (i *validatingAdmissionPolicySpecPtrType) ToValidatingAdmissionPolicySpecPt
 // ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy.
 type ValidatingAdmissionPolicySpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) ToValidatingAdmissionPolicySpecOutput() ValidatingAdmissionPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) ToValidatingAdmissionPolicySpecOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) ToValidatingAdmissionPolicySpecPtrOutput() ValidatingAdmissionPolicySpecPtrOutput {
 	return o.ToValidatingAdmissionPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) ToValidatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ValidatingAdmissionPolicySpec) *ValidatingAdmissionPolicySpec {
 		return &v
@@ -8038,6 +9044,8 @@ func (o ValidatingAdmissionPolicySpecOutput) ToValidatingAdmissionPolicySpecPtrO
 }
 
 // auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) AuditAnnotations() AuditAnnotationArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) []AuditAnnotation { return v.AuditAnnotations }).(AuditAnnotationArrayOutput)
 }
@@ -8051,6 +9059,8 @@ func (o ValidatingAdmissionPolicySpecOutput) AuditAnnotations() AuditAnnotationA
 // When failurePolicy is set to Fail, ValidatingAdmissionPolicyBinding validationActions define how failures are enforced.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -8065,21 +9075,29 @@ func (o ValidatingAdmissionPolicySpecOutput) FailurePolicy() pulumi.StringPtrOut
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) MatchConditions() MatchConditionArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) []MatchCondition { return v.MatchConditions }).(MatchConditionArrayOutput)
 }
 
 // MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) MatchConstraints() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) *MatchResources { return v.MatchConstraints }).(MatchResourcesPtrOutput)
 }
 
 // ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) ParamKind() ParamKindPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) *ParamKind { return v.ParamKind }).(ParamKindPtrOutput)
 }
 
 // Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) Validations() ValidationArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) []Validation { return v.Validations }).(ValidationArrayOutput)
 }
@@ -8087,24 +9105,30 @@ func (o ValidatingAdmissionPolicySpecOutput) Validations() ValidationArrayOutput
 // Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecOutput) Variables() VariableArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpec) []Variable { return v.Variables }).(VariableArrayOutput)
 }
 
 type ValidatingAdmissionPolicySpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) ToValidatingAdmissionPolicySpecPtrOutput() ValidatingAdmissionPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) ToValidatingAdmissionPolicySpecPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) Elem() ValidatingAdmissionPolicySpecOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) ValidatingAdmissionPolicySpec {
 		if v != nil {
@@ -8116,6 +9140,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) Elem() ValidatingAdmissionPolicy
 }
 
 // auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) AuditAnnotations() AuditAnnotationArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) []AuditAnnotation {
 		if v == nil {
@@ -8134,6 +9160,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) AuditAnnotations() AuditAnnotati
 // When failurePolicy is set to Fail, ValidatingAdmissionPolicyBinding validationActions define how failures are enforced.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) *string {
 		if v == nil {
@@ -8153,6 +9181,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) FailurePolicy() pulumi.StringPtr
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) MatchConditions() MatchConditionArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) []MatchCondition {
 		if v == nil {
@@ -8163,6 +9193,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) MatchConditions() MatchCondition
 }
 
 // MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) MatchConstraints() MatchResourcesPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) *MatchResources {
 		if v == nil {
@@ -8173,6 +9205,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) MatchConstraints() MatchResource
 }
 
 // ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) ParamKind() ParamKindPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) *ParamKind {
 		if v == nil {
@@ -8183,6 +9217,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) ParamKind() ParamKindPtrOutput {
 }
 
 // Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) Validations() ValidationArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) []Validation {
 		if v == nil {
@@ -8195,6 +9231,8 @@ func (o ValidatingAdmissionPolicySpecPtrOutput) Validations() ValidationArrayOut
 // Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPtrOutput) Variables() VariableArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpec) []Variable {
 		if v == nil {
@@ -8289,22 +9327,27 @@ type ValidatingAdmissionPolicySpecPatchArgs struct {
 	Variables VariablePatchArrayInput `pulumi:"variables"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecPatchArgs) ToValidatingAdmissionPolicySpecPatchOutput() ValidatingAdmissionPolicySpecPatchOutput {
 	return i.ToValidatingAdmissionPolicySpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecPatchArgs) ToValidatingAdmissionPolicySpecPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecPatchOutput)
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecPatchArgs) ToValidatingAdmissionPolicySpecPatchPtrOutput() ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return i.ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicySpecPatchArgs) ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecPatchOutput).ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx)
 }
@@ -8330,14 +9373,17 @@ func ValidatingAdmissionPolicySpecPatchPtr(v *ValidatingAdmissionPolicySpecPatch
 	return (*validatingAdmissionPolicySpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*validatingAdmissionPolicySpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicySpecPatchPtrType) ToValidatingAdmissionPolicySpecPatchPtrOutput() ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return i.ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicySpecPatchPtrType) ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicySpecPatchPtrOutput)
 }
@@ -8345,22 +9391,27 @@ func (i *validatingAdmissionPolicySpecPatchPtrType) ToValidatingAdmissionPolicyS
 // ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy.
 type ValidatingAdmissionPolicySpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) ToValidatingAdmissionPolicySpecPatchOutput() ValidatingAdmissionPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) ToValidatingAdmissionPolicySpecPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) ToValidatingAdmissionPolicySpecPatchPtrOutput() ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ValidatingAdmissionPolicySpecPatch) *ValidatingAdmissionPolicySpecPatch {
 		return &v
@@ -8368,6 +9419,8 @@ func (o ValidatingAdmissionPolicySpecPatchOutput) ToValidatingAdmissionPolicySpe
 }
 
 // auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) AuditAnnotations() AuditAnnotationPatchArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) []AuditAnnotationPatch { return v.AuditAnnotations }).(AuditAnnotationPatchArrayOutput)
 }
@@ -8381,6 +9434,8 @@ func (o ValidatingAdmissionPolicySpecPatchOutput) AuditAnnotations() AuditAnnota
 // When failurePolicy is set to Fail, ValidatingAdmissionPolicyBinding validationActions define how failures are enforced.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -8395,21 +9450,29 @@ func (o ValidatingAdmissionPolicySpecPatchOutput) FailurePolicy() pulumi.StringP
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) MatchConditions() MatchConditionPatchArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) []MatchConditionPatch { return v.MatchConditions }).(MatchConditionPatchArrayOutput)
 }
 
 // MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) MatchConstraints() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) *MatchResourcesPatch { return v.MatchConstraints }).(MatchResourcesPatchPtrOutput)
 }
 
 // ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) ParamKind() ParamKindPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) *ParamKindPatch { return v.ParamKind }).(ParamKindPatchPtrOutput)
 }
 
 // Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) Validations() ValidationPatchArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) []ValidationPatch { return v.Validations }).(ValidationPatchArrayOutput)
 }
@@ -8417,24 +9480,30 @@ func (o ValidatingAdmissionPolicySpecPatchOutput) Validations() ValidationPatchA
 // Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchOutput) Variables() VariablePatchArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicySpecPatch) []VariablePatch { return v.Variables }).(VariablePatchArrayOutput)
 }
 
 type ValidatingAdmissionPolicySpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicySpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) ToValidatingAdmissionPolicySpecPatchPtrOutput() ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) ToValidatingAdmissionPolicySpecPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) Elem() ValidatingAdmissionPolicySpecPatchOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) ValidatingAdmissionPolicySpecPatch {
 		if v != nil {
@@ -8446,6 +9515,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) Elem() ValidatingAdmissionP
 }
 
 // auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) AuditAnnotations() AuditAnnotationPatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) []AuditAnnotationPatch {
 		if v == nil {
@@ -8464,6 +9535,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) AuditAnnotations() AuditAnn
 // When failurePolicy is set to Fail, ValidatingAdmissionPolicyBinding validationActions define how failures are enforced.
 //
 // Allowed values are Ignore or Fail. Defaults to Fail.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) *string {
 		if v == nil {
@@ -8483,6 +9556,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) FailurePolicy() pulumi.Stri
 //  3. If any matchCondition evaluates to an error (but none are FALSE):
 //     - If failurePolicy=Fail, reject the request
 //     - If failurePolicy=Ignore, the policy is skipped
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) MatchConditions() MatchConditionPatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) []MatchConditionPatch {
 		if v == nil {
@@ -8493,6 +9568,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) MatchConditions() MatchCond
 }
 
 // MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) MatchConstraints() MatchResourcesPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) *MatchResourcesPatch {
 		if v == nil {
@@ -8503,6 +9580,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) MatchConstraints() MatchRes
 }
 
 // ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) ParamKind() ParamKindPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) *ParamKindPatch {
 		if v == nil {
@@ -8513,6 +9592,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) ParamKind() ParamKindPatchP
 }
 
 // Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) Validations() ValidationPatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) []ValidationPatch {
 		if v == nil {
@@ -8525,6 +9606,8 @@ func (o ValidatingAdmissionPolicySpecPatchPtrOutput) Validations() ValidationPat
 // Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
 //
 // The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicySpecPatchPtrOutput) Variables() VariablePatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicySpecPatch) []VariablePatch {
 		if v == nil {
@@ -8565,22 +9648,27 @@ type ValidatingAdmissionPolicyStatusArgs struct {
 	TypeChecking TypeCheckingPtrInput `pulumi:"typeChecking"`
 }
 
+//go:noinline
 func (ValidatingAdmissionPolicyStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyStatusArgs) ToValidatingAdmissionPolicyStatusOutput() ValidatingAdmissionPolicyStatusOutput {
 	return i.ToValidatingAdmissionPolicyStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyStatusArgs) ToValidatingAdmissionPolicyStatusOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyStatusOutput)
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyStatusArgs) ToValidatingAdmissionPolicyStatusPtrOutput() ValidatingAdmissionPolicyStatusPtrOutput {
 	return i.ToValidatingAdmissionPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingAdmissionPolicyStatusArgs) ToValidatingAdmissionPolicyStatusPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyStatusOutput).ToValidatingAdmissionPolicyStatusPtrOutputWithContext(ctx)
 }
@@ -8606,14 +9694,17 @@ func ValidatingAdmissionPolicyStatusPtr(v *ValidatingAdmissionPolicyStatusArgs) 
 	return (*validatingAdmissionPolicyStatusPtrType)(v)
 }
 
+//go:noinline
 func (*validatingAdmissionPolicyStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyStatusPtrType) ToValidatingAdmissionPolicyStatusPtrOutput() ValidatingAdmissionPolicyStatusPtrOutput {
 	return i.ToValidatingAdmissionPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *validatingAdmissionPolicyStatusPtrType) ToValidatingAdmissionPolicyStatusPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingAdmissionPolicyStatusPtrOutput)
 }
@@ -8621,22 +9712,27 @@ func (i *validatingAdmissionPolicyStatusPtrType) ToValidatingAdmissionPolicyStat
 // ValidatingAdmissionPolicyStatus represents the status of an admission validation policy.
 type ValidatingAdmissionPolicyStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) ToValidatingAdmissionPolicyStatusOutput() ValidatingAdmissionPolicyStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) ToValidatingAdmissionPolicyStatusOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) ToValidatingAdmissionPolicyStatusPtrOutput() ValidatingAdmissionPolicyStatusPtrOutput {
 	return o.ToValidatingAdmissionPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) ToValidatingAdmissionPolicyStatusPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ValidatingAdmissionPolicyStatus) *ValidatingAdmissionPolicyStatus {
 		return &v
@@ -8644,34 +9740,44 @@ func (o ValidatingAdmissionPolicyStatusOutput) ToValidatingAdmissionPolicyStatus
 }
 
 // The conditions represent the latest available observations of a policy's current state.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatus) []metav1.Condition { return v.Conditions }).(metav1.ConditionArrayOutput)
 }
 
 // The generation observed by the controller.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatus) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 // The results of type checking for each expression. Presence of this field indicates the completion of the type checking.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusOutput) TypeChecking() TypeCheckingPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatus) *TypeChecking { return v.TypeChecking }).(TypeCheckingPtrOutput)
 }
 
 type ValidatingAdmissionPolicyStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) ToValidatingAdmissionPolicyStatusPtrOutput() ValidatingAdmissionPolicyStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) ToValidatingAdmissionPolicyStatusPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) Elem() ValidatingAdmissionPolicyStatusOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatus) ValidatingAdmissionPolicyStatus {
 		if v != nil {
@@ -8683,6 +9789,8 @@ func (o ValidatingAdmissionPolicyStatusPtrOutput) Elem() ValidatingAdmissionPoli
 }
 
 // The conditions represent the latest available observations of a policy's current state.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatus) []metav1.Condition {
 		if v == nil {
@@ -8693,6 +9801,8 @@ func (o ValidatingAdmissionPolicyStatusPtrOutput) Conditions() metav1.ConditionA
 }
 
 // The generation observed by the controller.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatus) *int {
 		if v == nil {
@@ -8703,6 +9813,8 @@ func (o ValidatingAdmissionPolicyStatusPtrOutput) ObservedGeneration() pulumi.In
 }
 
 // The results of type checking for each expression. Presence of this field indicates the completion of the type checking.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPtrOutput) TypeChecking() TypeCheckingPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatus) *TypeChecking {
 		if v == nil {
@@ -8725,47 +9837,60 @@ type ValidatingAdmissionPolicyStatusPatch struct {
 // ValidatingAdmissionPolicyStatus represents the status of an admission validation policy.
 type ValidatingAdmissionPolicyStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingAdmissionPolicyStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchOutput) ToValidatingAdmissionPolicyStatusPatchOutput() ValidatingAdmissionPolicyStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchOutput) ToValidatingAdmissionPolicyStatusPatchOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPatchOutput {
 	return o
 }
 
 // The conditions represent the latest available observations of a policy's current state.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatusPatch) []metav1.ConditionPatch { return v.Conditions }).(metav1.ConditionPatchArrayOutput)
 }
 
 // The generation observed by the controller.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatusPatch) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 // The results of type checking for each expression. Presence of this field indicates the completion of the type checking.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchOutput) TypeChecking() TypeCheckingPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyStatusPatch) *TypeCheckingPatch { return v.TypeChecking }).(TypeCheckingPatchPtrOutput)
 }
 
 type ValidatingAdmissionPolicyStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingAdmissionPolicyStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingAdmissionPolicyStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) ToValidatingAdmissionPolicyStatusPatchPtrOutput() ValidatingAdmissionPolicyStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) ToValidatingAdmissionPolicyStatusPatchPtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) Elem() ValidatingAdmissionPolicyStatusPatchOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatusPatch) ValidatingAdmissionPolicyStatusPatch {
 		if v != nil {
@@ -8777,6 +9902,8 @@ func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) Elem() ValidatingAdmissio
 }
 
 // The conditions represent the latest available observations of a policy's current state.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatusPatch) []metav1.ConditionPatch {
 		if v == nil {
@@ -8787,6 +9914,8 @@ func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) Conditions() metav1.Condi
 }
 
 // The generation observed by the controller.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatusPatch) *int {
 		if v == nil {
@@ -8797,6 +9926,8 @@ func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) ObservedGeneration() pulu
 }
 
 // The results of type checking for each expression. Presence of this field indicates the completion of the type checking.
+//
+//go:noinline
 func (o ValidatingAdmissionPolicyStatusPatchPtrOutput) TypeChecking() TypeCheckingPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingAdmissionPolicyStatusPatch) *TypeCheckingPatch {
 		if v == nil {
@@ -8937,14 +10068,17 @@ type ValidatingWebhookArgs struct {
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 }
 
+//go:noinline
 func (ValidatingWebhookArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookArgs) ToValidatingWebhookOutput() ValidatingWebhookOutput {
 	return i.ToValidatingWebhookOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookArgs) ToValidatingWebhookOutputWithContext(ctx context.Context) ValidatingWebhookOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookOutput)
 }
@@ -8962,14 +10096,17 @@ type ValidatingWebhookArrayInput interface {
 
 type ValidatingWebhookArray []ValidatingWebhookInput
 
+//go:noinline
 func (ValidatingWebhookArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookArray) ToValidatingWebhookArrayOutput() ValidatingWebhookArrayOutput {
 	return i.ToValidatingWebhookArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookArray) ToValidatingWebhookArrayOutputWithContext(ctx context.Context) ValidatingWebhookArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookArrayOutput)
 }
@@ -8977,29 +10114,38 @@ func (i ValidatingWebhookArray) ToValidatingWebhookArrayOutputWithContext(ctx co
 // ValidatingWebhook describes an admission webhook and the resources and operations it applies to.
 type ValidatingWebhookOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookOutput) ToValidatingWebhookOutput() ValidatingWebhookOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookOutput) ToValidatingWebhookOutputWithContext(ctx context.Context) ValidatingWebhookOutput {
 	return o
 }
 
 // AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) AdmissionReviewVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ValidatingWebhook) []string { return v.AdmissionReviewVersions }).(pulumi.StringArrayOutput)
 }
 
 // ClientConfig defines how to communicate with the hook. Required
+//
+//go:noinline
 func (o ValidatingWebhookOutput) ClientConfig() WebhookClientConfigOutput {
 	return o.ApplyT(func(v ValidatingWebhook) WebhookClientConfig { return v.ClientConfig }).(WebhookClientConfigOutput)
 }
 
 // FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -9011,11 +10157,15 @@ func (o ValidatingWebhookOutput) FailurePolicy() pulumi.StringPtrOutput {
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the webhook.
 //
 // Defaults to "Exact"
+//
+//go:noinline
 func (o ValidatingWebhookOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
 
 // The name of the admission webhook. Name should be fully qualified, e.g., imagepolicy.kubernetes.io, where "imagepolicy" is the name of the webhook, and kubernetes.io is the name of the organization. Required.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v ValidatingWebhook) string { return v.Name }).(pulumi.StringOutput)
 }
@@ -9051,44 +10201,58 @@ func (o ValidatingWebhookOutput) Name() pulumi.StringOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) NamespaceSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *metav1.LabelSelector { return v.NamespaceSelector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) ObjectSelector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *metav1.LabelSelector { return v.ObjectSelector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) Rules() RuleWithOperationsArrayOutput {
 	return o.ApplyT(func(v ValidatingWebhook) []RuleWithOperations { return v.Rules }).(RuleWithOperationsArrayOutput)
 }
 
 // SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) SideEffects() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *string { return v.SideEffects }).(pulumi.StringPtrOutput)
 }
 
 // TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 30 seconds.
+//
+//go:noinline
 func (o ValidatingWebhookOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhook) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
 
 type ValidatingWebhookArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhook)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookArrayOutput) ToValidatingWebhookArrayOutput() ValidatingWebhookArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookArrayOutput) ToValidatingWebhookArrayOutputWithContext(ctx context.Context) ValidatingWebhookArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidatingWebhook {
 		return vs[0].([]ValidatingWebhook)[vs[1].(int)]
@@ -9130,14 +10294,17 @@ type ValidatingWebhookConfigurationTypeArgs struct {
 	Webhooks ValidatingWebhookArrayInput `pulumi:"webhooks"`
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationTypeArgs) ToValidatingWebhookConfigurationTypeOutput() ValidatingWebhookConfigurationTypeOutput {
 	return i.ToValidatingWebhookConfigurationTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationTypeArgs) ToValidatingWebhookConfigurationTypeOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationTypeOutput)
 }
@@ -9155,14 +10322,17 @@ type ValidatingWebhookConfigurationTypeArrayInput interface {
 
 type ValidatingWebhookConfigurationTypeArray []ValidatingWebhookConfigurationTypeInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationTypeArray) ToValidatingWebhookConfigurationTypeArrayOutput() ValidatingWebhookConfigurationTypeArrayOutput {
 	return i.ToValidatingWebhookConfigurationTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationTypeArray) ToValidatingWebhookConfigurationTypeArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationTypeArrayOutput)
 }
@@ -9170,52 +10340,67 @@ func (i ValidatingWebhookConfigurationTypeArray) ToValidatingWebhookConfiguratio
 // ValidatingWebhookConfiguration describes the configuration of and admission webhook that accept or reject and object without changing it. Deprecated in v1.16, planned for removal in v1.19. Use admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration instead.
 type ValidatingWebhookConfigurationTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) ToValidatingWebhookConfigurationTypeOutput() ValidatingWebhookConfigurationTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) ToValidatingWebhookConfigurationTypeOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookConfigurationType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookConfigurationType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookConfigurationType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeOutput) Webhooks() ValidatingWebhookArrayOutput {
 	return o.ApplyT(func(v ValidatingWebhookConfigurationType) []ValidatingWebhook { return v.Webhooks }).(ValidatingWebhookArrayOutput)
 }
 
 type ValidatingWebhookConfigurationTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhookConfigurationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeArrayOutput) ToValidatingWebhookConfigurationTypeArrayOutput() ValidatingWebhookConfigurationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeArrayOutput) ToValidatingWebhookConfigurationTypeArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationTypeArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookConfigurationTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidatingWebhookConfigurationType {
 		return vs[0].([]ValidatingWebhookConfigurationType)[vs[1].(int)]
@@ -9353,14 +10538,17 @@ type ValidatingWebhookPatchArgs struct {
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 }
 
+//go:noinline
 func (ValidatingWebhookPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookPatchArgs) ToValidatingWebhookPatchOutput() ValidatingWebhookPatchOutput {
 	return i.ToValidatingWebhookPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookPatchArgs) ToValidatingWebhookPatchOutputWithContext(ctx context.Context) ValidatingWebhookPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookPatchOutput)
 }
@@ -9378,14 +10566,17 @@ type ValidatingWebhookPatchArrayInput interface {
 
 type ValidatingWebhookPatchArray []ValidatingWebhookPatchInput
 
+//go:noinline
 func (ValidatingWebhookPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookPatchArray) ToValidatingWebhookPatchArrayOutput() ValidatingWebhookPatchArrayOutput {
 	return i.ToValidatingWebhookPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookPatchArray) ToValidatingWebhookPatchArrayOutputWithContext(ctx context.Context) ValidatingWebhookPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookPatchArrayOutput)
 }
@@ -9393,29 +10584,38 @@ func (i ValidatingWebhookPatchArray) ToValidatingWebhookPatchArrayOutputWithCont
 // ValidatingWebhook describes an admission webhook and the resources and operations it applies to.
 type ValidatingWebhookPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookPatchOutput) ToValidatingWebhookPatchOutput() ValidatingWebhookPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookPatchOutput) ToValidatingWebhookPatchOutputWithContext(ctx context.Context) ValidatingWebhookPatchOutput {
 	return o
 }
 
 // AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) AdmissionReviewVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) []string { return v.AdmissionReviewVersions }).(pulumi.StringArrayOutput)
 }
 
 // ClientConfig defines how to communicate with the hook. Required
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) ClientConfig() WebhookClientConfigPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *WebhookClientConfigPatch { return v.ClientConfig }).(WebhookClientConfigPatchPtrOutput)
 }
 
 // FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *string { return v.FailurePolicy }).(pulumi.StringPtrOutput)
 }
@@ -9427,11 +10627,15 @@ func (o ValidatingWebhookPatchOutput) FailurePolicy() pulumi.StringPtrOutput {
 // - Equivalent: match a request if modifies a resource listed in rules, even via another API group or version. For example, if deployments can be modified via apps/v1, apps/v1beta1, and extensions/v1beta1, and "rules" only included `apiGroups:["apps"], apiVersions:["v1"], resources: ["deployments"]`, a request to apps/v1beta1 or extensions/v1beta1 would be converted to apps/v1 and sent to the webhook.
 //
 // Defaults to "Exact"
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) MatchPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *string { return v.MatchPolicy }).(pulumi.StringPtrOutput)
 }
 
 // The name of the admission webhook. Name should be fully qualified, e.g., imagepolicy.kubernetes.io, where "imagepolicy" is the name of the webhook, and kubernetes.io is the name of the organization. Required.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -9467,44 +10671,58 @@ func (o ValidatingWebhookPatchOutput) Name() pulumi.StringPtrOutput {
 // See https://kubernetes.io/docs/concepts/overview/working-with-objects/labels for more examples of label selectors.
 //
 // Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) NamespaceSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *metav1.LabelSelectorPatch { return v.NamespaceSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 // ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) ObjectSelector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *metav1.LabelSelectorPatch { return v.ObjectSelector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 // Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) Rules() RuleWithOperationsPatchArrayOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) []RuleWithOperationsPatch { return v.Rules }).(RuleWithOperationsPatchArrayOutput)
 }
 
 // SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) SideEffects() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *string { return v.SideEffects }).(pulumi.StringPtrOutput)
 }
 
 // TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 30 seconds.
+//
+//go:noinline
 func (o ValidatingWebhookPatchOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ValidatingWebhookPatch) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
 
 type ValidatingWebhookPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidatingWebhookPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookPatchArrayOutput) ToValidatingWebhookPatchArrayOutput() ValidatingWebhookPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookPatchArrayOutput) ToValidatingWebhookPatchArrayOutputWithContext(ctx context.Context) ValidatingWebhookPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookPatchArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidatingWebhookPatch {
 		return vs[0].([]ValidatingWebhookPatch)[vs[1].(int)]
@@ -9596,14 +10814,17 @@ type ValidationArgs struct {
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
+//go:noinline
 func (ValidationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Validation)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidationArgs) ToValidationOutput() ValidationOutput {
 	return i.ToValidationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidationArgs) ToValidationOutputWithContext(ctx context.Context) ValidationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidationOutput)
 }
@@ -9621,14 +10842,17 @@ type ValidationArrayInput interface {
 
 type ValidationArray []ValidationInput
 
+//go:noinline
 func (ValidationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Validation)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidationArray) ToValidationArrayOutput() ValidationArrayOutput {
 	return i.ToValidationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidationArray) ToValidationArrayOutputWithContext(ctx context.Context) ValidationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidationArrayOutput)
 }
@@ -9636,14 +10860,17 @@ func (i ValidationArray) ToValidationArrayOutputWithContext(ctx context.Context)
 // Validation specifies the CEL expression which is used to apply the validation.
 type ValidationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Validation)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidationOutput) ToValidationOutput() ValidationOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationOutput) ToValidationOutputWithContext(ctx context.Context) ValidationOutput {
 	return o
 }
@@ -9676,39 +10903,51 @@ func (o ValidationOutput) ToValidationOutputWithContext(ctx context.Context) Val
 //     are overwritten by values in `Y` when the key sets of `X` and `Y` intersect. Elements in `Y` with
 //     non-intersecting keys are appended, retaining their partial order.
 //     Required.
+//
+//go:noinline
 func (o ValidationOutput) Expression() pulumi.StringOutput {
 	return o.ApplyT(func(v Validation) string { return v.Expression }).(pulumi.StringOutput)
 }
 
 // Message represents the message displayed when validation fails. The message is required if the Expression contains line breaks. The message must not contain line breaks. If unset, the message is "failed rule: {Rule}". e.g. "must be a URL with the host matching spec.host" If the Expression contains line breaks. Message is required. The message must not contain line breaks. If unset, the message is "failed Expression: {Expression}".
+//
+//go:noinline
 func (o ValidationOutput) Message() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Validation) *string { return v.Message }).(pulumi.StringPtrOutput)
 }
 
 // messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
+//
+//go:noinline
 func (o ValidationOutput) MessageExpression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Validation) *string { return v.MessageExpression }).(pulumi.StringPtrOutput)
 }
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+//
+//go:noinline
 func (o ValidationOutput) Reason() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Validation) *string { return v.Reason }).(pulumi.StringPtrOutput)
 }
 
 type ValidationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Validation)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidationArrayOutput) ToValidationArrayOutput() ValidationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationArrayOutput) ToValidationArrayOutputWithContext(ctx context.Context) ValidationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationArrayOutput) Index(i pulumi.IntInput) ValidationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Validation {
 		return vs[0].([]Validation)[vs[1].(int)]
@@ -9800,14 +11039,17 @@ type ValidationPatchArgs struct {
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
+//go:noinline
 func (ValidationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidationPatchArgs) ToValidationPatchOutput() ValidationPatchOutput {
 	return i.ToValidationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidationPatchArgs) ToValidationPatchOutputWithContext(ctx context.Context) ValidationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidationPatchOutput)
 }
@@ -9825,14 +11067,17 @@ type ValidationPatchArrayInput interface {
 
 type ValidationPatchArray []ValidationPatchInput
 
+//go:noinline
 func (ValidationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidationPatchArray) ToValidationPatchArrayOutput() ValidationPatchArrayOutput {
 	return i.ToValidationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidationPatchArray) ToValidationPatchArrayOutputWithContext(ctx context.Context) ValidationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidationPatchArrayOutput)
 }
@@ -9840,14 +11085,17 @@ func (i ValidationPatchArray) ToValidationPatchArrayOutputWithContext(ctx contex
 // Validation specifies the CEL expression which is used to apply the validation.
 type ValidationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ValidationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidationPatchOutput) ToValidationPatchOutput() ValidationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationPatchOutput) ToValidationPatchOutputWithContext(ctx context.Context) ValidationPatchOutput {
 	return o
 }
@@ -9880,39 +11128,51 @@ func (o ValidationPatchOutput) ToValidationPatchOutputWithContext(ctx context.Co
 //     are overwritten by values in `Y` when the key sets of `X` and `Y` intersect. Elements in `Y` with
 //     non-intersecting keys are appended, retaining their partial order.
 //     Required.
+//
+//go:noinline
 func (o ValidationPatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidationPatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 // Message represents the message displayed when validation fails. The message is required if the Expression contains line breaks. The message must not contain line breaks. If unset, the message is "failed rule: {Rule}". e.g. "must be a URL with the host matching spec.host" If the Expression contains line breaks. Message is required. The message must not contain line breaks. If unset, the message is "failed Expression: {Expression}".
+//
+//go:noinline
 func (o ValidationPatchOutput) Message() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidationPatch) *string { return v.Message }).(pulumi.StringPtrOutput)
 }
 
 // messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
+//
+//go:noinline
 func (o ValidationPatchOutput) MessageExpression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidationPatch) *string { return v.MessageExpression }).(pulumi.StringPtrOutput)
 }
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+//
+//go:noinline
 func (o ValidationPatchOutput) Reason() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ValidationPatch) *string { return v.Reason }).(pulumi.StringPtrOutput)
 }
 
 type ValidationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ValidationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidationPatchArrayOutput) ToValidationPatchArrayOutput() ValidationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationPatchArrayOutput) ToValidationPatchArrayOutputWithContext(ctx context.Context) ValidationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidationPatchArrayOutput) Index(i pulumi.IntInput) ValidationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ValidationPatch {
 		return vs[0].([]ValidationPatch)[vs[1].(int)]
@@ -9946,14 +11206,17 @@ type VariableArgs struct {
 	Name pulumi.StringInput `pulumi:"name"`
 }
 
+//go:noinline
 func (VariableArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Variable)(nil)).Elem()
 }
 
+//go:noinline
 func (i VariableArgs) ToVariableOutput() VariableOutput {
 	return i.ToVariableOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i VariableArgs) ToVariableOutputWithContext(ctx context.Context) VariableOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(VariableOutput)
 }
@@ -9971,14 +11234,17 @@ type VariableArrayInput interface {
 
 type VariableArray []VariableInput
 
+//go:noinline
 func (VariableArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Variable)(nil)).Elem()
 }
 
+//go:noinline
 func (i VariableArray) ToVariableArrayOutput() VariableArrayOutput {
 	return i.ToVariableArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i VariableArray) ToVariableArrayOutputWithContext(ctx context.Context) VariableArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(VariableArrayOutput)
 }
@@ -9986,42 +11252,53 @@ func (i VariableArray) ToVariableArrayOutputWithContext(ctx context.Context) Var
 // Variable is the definition of a variable that is used for composition. A variable is defined as a named expression.
 type VariableOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (VariableOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Variable)(nil)).Elem()
 }
 
+//go:noinline
 func (o VariableOutput) ToVariableOutput() VariableOutput {
 	return o
 }
 
+//go:noinline
 func (o VariableOutput) ToVariableOutputWithContext(ctx context.Context) VariableOutput {
 	return o
 }
 
 // Expression is the expression that will be evaluated as the value of the variable. The CEL expression has access to the same identifiers as the CEL expressions in Validation.
+//
+//go:noinline
 func (o VariableOutput) Expression() pulumi.StringOutput {
 	return o.ApplyT(func(v Variable) string { return v.Expression }).(pulumi.StringOutput)
 }
 
 // Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo`
+//
+//go:noinline
 func (o VariableOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v Variable) string { return v.Name }).(pulumi.StringOutput)
 }
 
 type VariableArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (VariableArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Variable)(nil)).Elem()
 }
 
+//go:noinline
 func (o VariableArrayOutput) ToVariableArrayOutput() VariableArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o VariableArrayOutput) ToVariableArrayOutputWithContext(ctx context.Context) VariableArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o VariableArrayOutput) Index(i pulumi.IntInput) VariableOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Variable {
 		return vs[0].([]Variable)[vs[1].(int)]
@@ -10055,14 +11332,17 @@ type VariablePatchArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 }
 
+//go:noinline
 func (VariablePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*VariablePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i VariablePatchArgs) ToVariablePatchOutput() VariablePatchOutput {
 	return i.ToVariablePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i VariablePatchArgs) ToVariablePatchOutputWithContext(ctx context.Context) VariablePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(VariablePatchOutput)
 }
@@ -10080,14 +11360,17 @@ type VariablePatchArrayInput interface {
 
 type VariablePatchArray []VariablePatchInput
 
+//go:noinline
 func (VariablePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]VariablePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i VariablePatchArray) ToVariablePatchArrayOutput() VariablePatchArrayOutput {
 	return i.ToVariablePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i VariablePatchArray) ToVariablePatchArrayOutputWithContext(ctx context.Context) VariablePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(VariablePatchArrayOutput)
 }
@@ -10095,42 +11378,53 @@ func (i VariablePatchArray) ToVariablePatchArrayOutputWithContext(ctx context.Co
 // Variable is the definition of a variable that is used for composition. A variable is defined as a named expression.
 type VariablePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (VariablePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*VariablePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o VariablePatchOutput) ToVariablePatchOutput() VariablePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o VariablePatchOutput) ToVariablePatchOutputWithContext(ctx context.Context) VariablePatchOutput {
 	return o
 }
 
 // Expression is the expression that will be evaluated as the value of the variable. The CEL expression has access to the same identifiers as the CEL expressions in Validation.
+//
+//go:noinline
 func (o VariablePatchOutput) Expression() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v VariablePatch) *string { return v.Expression }).(pulumi.StringPtrOutput)
 }
 
 // Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo`
+//
+//go:noinline
 func (o VariablePatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v VariablePatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 type VariablePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (VariablePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]VariablePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o VariablePatchArrayOutput) ToVariablePatchArrayOutput() VariablePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o VariablePatchArrayOutput) ToVariablePatchArrayOutputWithContext(ctx context.Context) VariablePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o VariablePatchArrayOutput) Index(i pulumi.IntInput) VariablePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) VariablePatch {
 		return vs[0].([]VariablePatch)[vs[1].(int)]
@@ -10192,14 +11486,17 @@ type WebhookClientConfigArgs struct {
 	Url pulumi.StringPtrInput `pulumi:"url"`
 }
 
+//go:noinline
 func (WebhookClientConfigArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*WebhookClientConfig)(nil)).Elem()
 }
 
+//go:noinline
 func (i WebhookClientConfigArgs) ToWebhookClientConfigOutput() WebhookClientConfigOutput {
 	return i.ToWebhookClientConfigOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i WebhookClientConfigArgs) ToWebhookClientConfigOutputWithContext(ctx context.Context) WebhookClientConfigOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(WebhookClientConfigOutput)
 }
@@ -10207,19 +11504,24 @@ func (i WebhookClientConfigArgs) ToWebhookClientConfigOutputWithContext(ctx cont
 // WebhookClientConfig contains the information to make a TLS connection with the webhook
 type WebhookClientConfigOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (WebhookClientConfigOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*WebhookClientConfig)(nil)).Elem()
 }
 
+//go:noinline
 func (o WebhookClientConfigOutput) ToWebhookClientConfigOutput() WebhookClientConfigOutput {
 	return o
 }
 
+//go:noinline
 func (o WebhookClientConfigOutput) ToWebhookClientConfigOutputWithContext(ctx context.Context) WebhookClientConfigOutput {
 	return o
 }
 
 // `caBundle` is a PEM encoded CA bundle which will be used to validate the webhook's server certificate. If unspecified, system trust roots on the apiserver are used.
+//
+//go:noinline
 func (o WebhookClientConfigOutput) CaBundle() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v WebhookClientConfig) *string { return v.CaBundle }).(pulumi.StringPtrOutput)
 }
@@ -10227,6 +11529,8 @@ func (o WebhookClientConfigOutput) CaBundle() pulumi.StringPtrOutput {
 // `service` is a reference to the service for this webhook. Either `service` or `url` must be specified.
 //
 // If the webhook is running within the cluster, then you should use `service`.
+//
+//go:noinline
 func (o WebhookClientConfigOutput) Service() ServiceReferencePtrOutput {
 	return o.ApplyT(func(v WebhookClientConfig) *ServiceReference { return v.Service }).(ServiceReferencePtrOutput)
 }
@@ -10242,6 +11546,8 @@ func (o WebhookClientConfigOutput) Service() ServiceReferencePtrOutput {
 // A path is optional, and if present may be any string permissible in a URL. You may use the path to pass an arbitrary string to the webhook, for example, a cluster identifier.
 //
 // Attempting to use a user or basic auth e.g. "user:password@" is not allowed. Fragments ("#...") and query parameters ("?...") are not allowed, either.
+//
+//go:noinline
 func (o WebhookClientConfigOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v WebhookClientConfig) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
@@ -10301,22 +11607,27 @@ type WebhookClientConfigPatchArgs struct {
 	Url pulumi.StringPtrInput `pulumi:"url"`
 }
 
+//go:noinline
 func (WebhookClientConfigPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*WebhookClientConfigPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i WebhookClientConfigPatchArgs) ToWebhookClientConfigPatchOutput() WebhookClientConfigPatchOutput {
 	return i.ToWebhookClientConfigPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i WebhookClientConfigPatchArgs) ToWebhookClientConfigPatchOutputWithContext(ctx context.Context) WebhookClientConfigPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(WebhookClientConfigPatchOutput)
 }
 
+//go:noinline
 func (i WebhookClientConfigPatchArgs) ToWebhookClientConfigPatchPtrOutput() WebhookClientConfigPatchPtrOutput {
 	return i.ToWebhookClientConfigPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i WebhookClientConfigPatchArgs) ToWebhookClientConfigPatchPtrOutputWithContext(ctx context.Context) WebhookClientConfigPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(WebhookClientConfigPatchOutput).ToWebhookClientConfigPatchPtrOutputWithContext(ctx)
 }
@@ -10342,14 +11653,17 @@ func WebhookClientConfigPatchPtr(v *WebhookClientConfigPatchArgs) WebhookClientC
 	return (*webhookClientConfigPatchPtrType)(v)
 }
 
+//go:noinline
 func (*webhookClientConfigPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**WebhookClientConfigPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *webhookClientConfigPatchPtrType) ToWebhookClientConfigPatchPtrOutput() WebhookClientConfigPatchPtrOutput {
 	return i.ToWebhookClientConfigPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *webhookClientConfigPatchPtrType) ToWebhookClientConfigPatchPtrOutputWithContext(ctx context.Context) WebhookClientConfigPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(WebhookClientConfigPatchPtrOutput)
 }
@@ -10357,22 +11671,27 @@ func (i *webhookClientConfigPatchPtrType) ToWebhookClientConfigPatchPtrOutputWit
 // WebhookClientConfig contains the information to make a TLS connection with the webhook
 type WebhookClientConfigPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (WebhookClientConfigPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*WebhookClientConfigPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchOutput) ToWebhookClientConfigPatchOutput() WebhookClientConfigPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchOutput) ToWebhookClientConfigPatchOutputWithContext(ctx context.Context) WebhookClientConfigPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchOutput) ToWebhookClientConfigPatchPtrOutput() WebhookClientConfigPatchPtrOutput {
 	return o.ToWebhookClientConfigPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchOutput) ToWebhookClientConfigPatchPtrOutputWithContext(ctx context.Context) WebhookClientConfigPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v WebhookClientConfigPatch) *WebhookClientConfigPatch {
 		return &v
@@ -10380,6 +11699,8 @@ func (o WebhookClientConfigPatchOutput) ToWebhookClientConfigPatchPtrOutputWithC
 }
 
 // `caBundle` is a PEM encoded CA bundle which will be used to validate the webhook's server certificate. If unspecified, system trust roots on the apiserver are used.
+//
+//go:noinline
 func (o WebhookClientConfigPatchOutput) CaBundle() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v WebhookClientConfigPatch) *string { return v.CaBundle }).(pulumi.StringPtrOutput)
 }
@@ -10387,6 +11708,8 @@ func (o WebhookClientConfigPatchOutput) CaBundle() pulumi.StringPtrOutput {
 // `service` is a reference to the service for this webhook. Either `service` or `url` must be specified.
 //
 // If the webhook is running within the cluster, then you should use `service`.
+//
+//go:noinline
 func (o WebhookClientConfigPatchOutput) Service() ServiceReferencePatchPtrOutput {
 	return o.ApplyT(func(v WebhookClientConfigPatch) *ServiceReferencePatch { return v.Service }).(ServiceReferencePatchPtrOutput)
 }
@@ -10402,24 +11725,30 @@ func (o WebhookClientConfigPatchOutput) Service() ServiceReferencePatchPtrOutput
 // A path is optional, and if present may be any string permissible in a URL. You may use the path to pass an arbitrary string to the webhook, for example, a cluster identifier.
 //
 // Attempting to use a user or basic auth e.g. "user:password@" is not allowed. Fragments ("#...") and query parameters ("?...") are not allowed, either.
+//
+//go:noinline
 func (o WebhookClientConfigPatchOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v WebhookClientConfigPatch) *string { return v.Url }).(pulumi.StringPtrOutput)
 }
 
 type WebhookClientConfigPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (WebhookClientConfigPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**WebhookClientConfigPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) ToWebhookClientConfigPatchPtrOutput() WebhookClientConfigPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) ToWebhookClientConfigPatchPtrOutputWithContext(ctx context.Context) WebhookClientConfigPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) Elem() WebhookClientConfigPatchOutput {
 	return o.ApplyT(func(v *WebhookClientConfigPatch) WebhookClientConfigPatch {
 		if v != nil {
@@ -10431,6 +11760,8 @@ func (o WebhookClientConfigPatchPtrOutput) Elem() WebhookClientConfigPatchOutput
 }
 
 // `caBundle` is a PEM encoded CA bundle which will be used to validate the webhook's server certificate. If unspecified, system trust roots on the apiserver are used.
+//
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) CaBundle() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *WebhookClientConfigPatch) *string {
 		if v == nil {
@@ -10443,6 +11774,8 @@ func (o WebhookClientConfigPatchPtrOutput) CaBundle() pulumi.StringPtrOutput {
 // `service` is a reference to the service for this webhook. Either `service` or `url` must be specified.
 //
 // If the webhook is running within the cluster, then you should use `service`.
+//
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) Service() ServiceReferencePatchPtrOutput {
 	return o.ApplyT(func(v *WebhookClientConfigPatch) *ServiceReferencePatch {
 		if v == nil {
@@ -10463,6 +11796,8 @@ func (o WebhookClientConfigPatchPtrOutput) Service() ServiceReferencePatchPtrOut
 // A path is optional, and if present may be any string permissible in a URL. You may use the path to pass an arbitrary string to the webhook, for example, a cluster identifier.
 //
 // Attempting to use a user or basic auth e.g. "user:password@" is not allowed. Fragments ("#...") and query parameters ("?...") are not allowed, either.
+//
+//go:noinline
 func (o WebhookClientConfigPatchPtrOutput) Url() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *WebhookClientConfigPatch) *string {
 		if v == nil {

@@ -77,6 +77,7 @@ type validatingWebhookConfigurationListState struct {
 type ValidatingWebhookConfigurationListState struct {
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationListState)(nil)).Elem()
 }
@@ -104,6 +105,7 @@ type ValidatingWebhookConfigurationListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationListArgs)(nil)).Elem()
 }
@@ -115,14 +117,17 @@ type ValidatingWebhookConfigurationListInput interface {
 	ToValidatingWebhookConfigurationListOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListOutput
 }
 
+//go:noinline
 func (*ValidatingWebhookConfigurationList) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfigurationList) ToValidatingWebhookConfigurationListOutput() ValidatingWebhookConfigurationListOutput {
 	return i.ToValidatingWebhookConfigurationListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfigurationList) ToValidatingWebhookConfigurationListOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationListOutput)
 }
@@ -140,14 +145,17 @@ type ValidatingWebhookConfigurationListArrayInput interface {
 
 type ValidatingWebhookConfigurationListArray []ValidatingWebhookConfigurationListInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationListArray) ToValidatingWebhookConfigurationListArrayOutput() ValidatingWebhookConfigurationListArrayOutput {
 	return i.ToValidatingWebhookConfigurationListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationListArray) ToValidatingWebhookConfigurationListArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationListArrayOutput)
 }
@@ -165,38 +173,48 @@ type ValidatingWebhookConfigurationListMapInput interface {
 
 type ValidatingWebhookConfigurationListMap map[string]ValidatingWebhookConfigurationListInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationListMap) ToValidatingWebhookConfigurationListMapOutput() ValidatingWebhookConfigurationListMapOutput {
 	return i.ToValidatingWebhookConfigurationListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationListMap) ToValidatingWebhookConfigurationListMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationListMapOutput)
 }
 
 type ValidatingWebhookConfigurationListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) ToValidatingWebhookConfigurationListOutput() ValidatingWebhookConfigurationListOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) ToValidatingWebhookConfigurationListOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of ValidatingWebhookConfiguration.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) Items() ValidatingWebhookConfigurationTypeArrayOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationList) ValidatingWebhookConfigurationTypeArrayOutput {
 		return v.Items
@@ -204,29 +222,37 @@ func (o ValidatingWebhookConfigurationListOutput) Items() ValidatingWebhookConfi
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type ValidatingWebhookConfigurationListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListArrayOutput) ToValidatingWebhookConfigurationListArrayOutput() ValidatingWebhookConfigurationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListArrayOutput) ToValidatingWebhookConfigurationListArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookConfigurationListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingWebhookConfigurationList {
 		return vs[0].([]*ValidatingWebhookConfigurationList)[vs[1].(int)]
@@ -235,18 +261,22 @@ func (o ValidatingWebhookConfigurationListArrayOutput) Index(i pulumi.IntInput) 
 
 type ValidatingWebhookConfigurationListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfigurationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListMapOutput) ToValidatingWebhookConfigurationListMapOutput() ValidatingWebhookConfigurationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListMapOutput) ToValidatingWebhookConfigurationListMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationListMapOutput) MapIndex(k pulumi.StringInput) ValidatingWebhookConfigurationListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingWebhookConfigurationList {
 		return vs[0].(map[string]*ValidatingWebhookConfigurationList)[vs[1].(string)]

@@ -73,6 +73,7 @@ type validatingWebhookConfigurationPatchState struct {
 type ValidatingWebhookConfigurationPatchState struct {
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationPatchState)(nil)).Elem()
 }
@@ -100,6 +101,7 @@ type ValidatingWebhookConfigurationPatchArgs struct {
 	Webhooks ValidatingWebhookPatchArrayInput
 }
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*validatingWebhookConfigurationPatchArgs)(nil)).Elem()
 }
@@ -111,14 +113,17 @@ type ValidatingWebhookConfigurationPatchInput interface {
 	ToValidatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchOutput
 }
 
+//go:noinline
 func (*ValidatingWebhookConfigurationPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfigurationPatch) ToValidatingWebhookConfigurationPatchOutput() ValidatingWebhookConfigurationPatchOutput {
 	return i.ToValidatingWebhookConfigurationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *ValidatingWebhookConfigurationPatch) ToValidatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationPatchOutput)
 }
@@ -136,14 +141,17 @@ type ValidatingWebhookConfigurationPatchArrayInput interface {
 
 type ValidatingWebhookConfigurationPatchArray []ValidatingWebhookConfigurationPatchInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationPatchArray) ToValidatingWebhookConfigurationPatchArrayOutput() ValidatingWebhookConfigurationPatchArrayOutput {
 	return i.ToValidatingWebhookConfigurationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationPatchArray) ToValidatingWebhookConfigurationPatchArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationPatchArrayOutput)
 }
@@ -161,66 +169,84 @@ type ValidatingWebhookConfigurationPatchMapInput interface {
 
 type ValidatingWebhookConfigurationPatchMap map[string]ValidatingWebhookConfigurationPatchInput
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationPatchMap) ToValidatingWebhookConfigurationPatchMapOutput() ValidatingWebhookConfigurationPatchMapOutput {
 	return i.ToValidatingWebhookConfigurationPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ValidatingWebhookConfigurationPatchMap) ToValidatingWebhookConfigurationPatchMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ValidatingWebhookConfigurationPatchMapOutput)
 }
 
 type ValidatingWebhookConfigurationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) ToValidatingWebhookConfigurationPatchOutput() ValidatingWebhookConfigurationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) ToValidatingWebhookConfigurationPatchOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchOutput) Webhooks() ValidatingWebhookPatchArrayOutput {
 	return o.ApplyT(func(v *ValidatingWebhookConfigurationPatch) ValidatingWebhookPatchArrayOutput { return v.Webhooks }).(ValidatingWebhookPatchArrayOutput)
 }
 
 type ValidatingWebhookConfigurationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchArrayOutput) ToValidatingWebhookConfigurationPatchArrayOutput() ValidatingWebhookConfigurationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchArrayOutput) ToValidatingWebhookConfigurationPatchArrayOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchArrayOutput) Index(i pulumi.IntInput) ValidatingWebhookConfigurationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *ValidatingWebhookConfigurationPatch {
 		return vs[0].([]*ValidatingWebhookConfigurationPatch)[vs[1].(int)]
@@ -229,18 +255,22 @@ func (o ValidatingWebhookConfigurationPatchArrayOutput) Index(i pulumi.IntInput)
 
 type ValidatingWebhookConfigurationPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ValidatingWebhookConfigurationPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*ValidatingWebhookConfigurationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchMapOutput) ToValidatingWebhookConfigurationPatchMapOutput() ValidatingWebhookConfigurationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchMapOutput) ToValidatingWebhookConfigurationPatchMapOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ValidatingWebhookConfigurationPatchMapOutput) MapIndex(k pulumi.StringInput) ValidatingWebhookConfigurationPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *ValidatingWebhookConfigurationPatch {
 		return vs[0].(map[string]*ValidatingWebhookConfigurationPatch)[vs[1].(string)]

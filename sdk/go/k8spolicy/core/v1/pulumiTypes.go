@@ -48,22 +48,27 @@ type SELinuxOptionsArgs struct {
 	User pulumi.StringPtrInput `pulumi:"user"`
 }
 
+//go:noinline
 func (SELinuxOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i SELinuxOptionsArgs) ToSELinuxOptionsOutput() SELinuxOptionsOutput {
 	return i.ToSELinuxOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxOptionsArgs) ToSELinuxOptionsOutputWithContext(ctx context.Context) SELinuxOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsOutput)
 }
 
+//go:noinline
 func (i SELinuxOptionsArgs) ToSELinuxOptionsPtrOutput() SELinuxOptionsPtrOutput {
 	return i.ToSELinuxOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxOptionsArgs) ToSELinuxOptionsPtrOutputWithContext(ctx context.Context) SELinuxOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsOutput).ToSELinuxOptionsPtrOutputWithContext(ctx)
 }
@@ -89,14 +94,17 @@ func SELinuxOptionsPtr(v *SELinuxOptionsArgs) SELinuxOptionsPtrInput {
 	return (*selinuxOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*selinuxOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *selinuxOptionsPtrType) ToSELinuxOptionsPtrOutput() SELinuxOptionsPtrOutput {
 	return i.ToSELinuxOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *selinuxOptionsPtrType) ToSELinuxOptionsPtrOutputWithContext(ctx context.Context) SELinuxOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsPtrOutput)
 }
@@ -104,22 +112,27 @@ func (i *selinuxOptionsPtrType) ToSELinuxOptionsPtrOutputWithContext(ctx context
 // SELinuxOptions are the labels to be applied to the container
 type SELinuxOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxOptionsOutput) ToSELinuxOptionsOutput() SELinuxOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsOutput) ToSELinuxOptionsOutputWithContext(ctx context.Context) SELinuxOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsOutput) ToSELinuxOptionsPtrOutput() SELinuxOptionsPtrOutput {
 	return o.ToSELinuxOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SELinuxOptionsOutput) ToSELinuxOptionsPtrOutputWithContext(ctx context.Context) SELinuxOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SELinuxOptions) *SELinuxOptions {
 		return &v
@@ -127,39 +140,51 @@ func (o SELinuxOptionsOutput) ToSELinuxOptionsPtrOutputWithContext(ctx context.C
 }
 
 // Level is SELinux level label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsOutput) Level() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptions) *string { return v.Level }).(pulumi.StringPtrOutput)
 }
 
 // Role is a SELinux role label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsOutput) Role() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptions) *string { return v.Role }).(pulumi.StringPtrOutput)
 }
 
 // Type is a SELinux type label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptions) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
 
 // User is a SELinux user label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsOutput) User() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptions) *string { return v.User }).(pulumi.StringPtrOutput)
 }
 
 type SELinuxOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxOptionsPtrOutput) ToSELinuxOptionsPtrOutput() SELinuxOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPtrOutput) ToSELinuxOptionsPtrOutputWithContext(ctx context.Context) SELinuxOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPtrOutput) Elem() SELinuxOptionsOutput {
 	return o.ApplyT(func(v *SELinuxOptions) SELinuxOptions {
 		if v != nil {
@@ -171,6 +196,8 @@ func (o SELinuxOptionsPtrOutput) Elem() SELinuxOptionsOutput {
 }
 
 // Level is SELinux level label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPtrOutput) Level() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptions) *string {
 		if v == nil {
@@ -181,6 +208,8 @@ func (o SELinuxOptionsPtrOutput) Level() pulumi.StringPtrOutput {
 }
 
 // Role is a SELinux role label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPtrOutput) Role() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptions) *string {
 		if v == nil {
@@ -191,6 +220,8 @@ func (o SELinuxOptionsPtrOutput) Role() pulumi.StringPtrOutput {
 }
 
 // Type is a SELinux type label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPtrOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptions) *string {
 		if v == nil {
@@ -201,6 +232,8 @@ func (o SELinuxOptionsPtrOutput) Type() pulumi.StringPtrOutput {
 }
 
 // User is a SELinux user label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPtrOutput) User() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptions) *string {
 		if v == nil {
@@ -245,22 +278,27 @@ type SELinuxOptionsPatchArgs struct {
 	User pulumi.StringPtrInput `pulumi:"user"`
 }
 
+//go:noinline
 func (SELinuxOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i SELinuxOptionsPatchArgs) ToSELinuxOptionsPatchOutput() SELinuxOptionsPatchOutput {
 	return i.ToSELinuxOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxOptionsPatchArgs) ToSELinuxOptionsPatchOutputWithContext(ctx context.Context) SELinuxOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsPatchOutput)
 }
 
+//go:noinline
 func (i SELinuxOptionsPatchArgs) ToSELinuxOptionsPatchPtrOutput() SELinuxOptionsPatchPtrOutput {
 	return i.ToSELinuxOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxOptionsPatchArgs) ToSELinuxOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsPatchOutput).ToSELinuxOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -286,14 +324,17 @@ func SELinuxOptionsPatchPtr(v *SELinuxOptionsPatchArgs) SELinuxOptionsPatchPtrIn
 	return (*selinuxOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*selinuxOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *selinuxOptionsPatchPtrType) ToSELinuxOptionsPatchPtrOutput() SELinuxOptionsPatchPtrOutput {
 	return i.ToSELinuxOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *selinuxOptionsPatchPtrType) ToSELinuxOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxOptionsPatchPtrOutput)
 }
@@ -301,22 +342,27 @@ func (i *selinuxOptionsPatchPtrType) ToSELinuxOptionsPatchPtrOutputWithContext(c
 // SELinuxOptions are the labels to be applied to the container
 type SELinuxOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchOutput) ToSELinuxOptionsPatchOutput() SELinuxOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchOutput) ToSELinuxOptionsPatchOutputWithContext(ctx context.Context) SELinuxOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchOutput) ToSELinuxOptionsPatchPtrOutput() SELinuxOptionsPatchPtrOutput {
 	return o.ToSELinuxOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchOutput) ToSELinuxOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SELinuxOptionsPatch) *SELinuxOptionsPatch {
 		return &v
@@ -324,39 +370,51 @@ func (o SELinuxOptionsPatchOutput) ToSELinuxOptionsPatchPtrOutputWithContext(ctx
 }
 
 // Level is SELinux level label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchOutput) Level() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptionsPatch) *string { return v.Level }).(pulumi.StringPtrOutput)
 }
 
 // Role is a SELinux role label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchOutput) Role() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptionsPatch) *string { return v.Role }).(pulumi.StringPtrOutput)
 }
 
 // Type is a SELinux type label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptionsPatch) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
 
 // User is a SELinux user label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchOutput) User() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxOptionsPatch) *string { return v.User }).(pulumi.StringPtrOutput)
 }
 
 type SELinuxOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) ToSELinuxOptionsPatchPtrOutput() SELinuxOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) ToSELinuxOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) Elem() SELinuxOptionsPatchOutput {
 	return o.ApplyT(func(v *SELinuxOptionsPatch) SELinuxOptionsPatch {
 		if v != nil {
@@ -368,6 +426,8 @@ func (o SELinuxOptionsPatchPtrOutput) Elem() SELinuxOptionsPatchOutput {
 }
 
 // Level is SELinux level label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) Level() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptionsPatch) *string {
 		if v == nil {
@@ -378,6 +438,8 @@ func (o SELinuxOptionsPatchPtrOutput) Level() pulumi.StringPtrOutput {
 }
 
 // Role is a SELinux role label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) Role() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptionsPatch) *string {
 		if v == nil {
@@ -388,6 +450,8 @@ func (o SELinuxOptionsPatchPtrOutput) Role() pulumi.StringPtrOutput {
 }
 
 // Type is a SELinux type label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptionsPatch) *string {
 		if v == nil {
@@ -398,6 +462,8 @@ func (o SELinuxOptionsPatchPtrOutput) Type() pulumi.StringPtrOutput {
 }
 
 // User is a SELinux user label that applies to the container.
+//
+//go:noinline
 func (o SELinuxOptionsPatchPtrOutput) User() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxOptionsPatch) *string {
 		if v == nil {

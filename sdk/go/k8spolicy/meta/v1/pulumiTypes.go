@@ -56,14 +56,17 @@ type ConditionArgs struct {
 	Type pulumi.StringInput `pulumi:"type"`
 }
 
+//go:noinline
 func (ConditionArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Condition)(nil)).Elem()
 }
 
+//go:noinline
 func (i ConditionArgs) ToConditionOutput() ConditionOutput {
 	return i.ToConditionOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ConditionArgs) ToConditionOutputWithContext(ctx context.Context) ConditionOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ConditionOutput)
 }
@@ -81,14 +84,17 @@ type ConditionArrayInput interface {
 
 type ConditionArray []ConditionInput
 
+//go:noinline
 func (ConditionArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Condition)(nil)).Elem()
 }
 
+//go:noinline
 func (i ConditionArray) ToConditionArrayOutput() ConditionArrayOutput {
 	return i.ToConditionArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ConditionArray) ToConditionArrayOutputWithContext(ctx context.Context) ConditionArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ConditionArrayOutput)
 }
@@ -96,62 +102,81 @@ func (i ConditionArray) ToConditionArrayOutputWithContext(ctx context.Context) C
 // Condition contains details for one aspect of the current state of this API Resource.
 type ConditionOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ConditionOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Condition)(nil)).Elem()
 }
 
+//go:noinline
 func (o ConditionOutput) ToConditionOutput() ConditionOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionOutput) ToConditionOutputWithContext(ctx context.Context) ConditionOutput {
 	return o
 }
 
 // lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+//
+//go:noinline
 func (o ConditionOutput) LastTransitionTime() pulumi.StringOutput {
 	return o.ApplyT(func(v Condition) string { return v.LastTransitionTime }).(pulumi.StringOutput)
 }
 
 // message is a human readable message indicating details about the transition. This may be an empty string.
+//
+//go:noinline
 func (o ConditionOutput) Message() pulumi.StringOutput {
 	return o.ApplyT(func(v Condition) string { return v.Message }).(pulumi.StringOutput)
 }
 
 // observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+//
+//go:noinline
 func (o ConditionOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Condition) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 // reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+//
+//go:noinline
 func (o ConditionOutput) Reason() pulumi.StringOutput {
 	return o.ApplyT(func(v Condition) string { return v.Reason }).(pulumi.StringOutput)
 }
 
 // status of the condition, one of True, False, Unknown.
+//
+//go:noinline
 func (o ConditionOutput) Status() pulumi.StringOutput {
 	return o.ApplyT(func(v Condition) string { return v.Status }).(pulumi.StringOutput)
 }
 
 // type of condition in CamelCase or in foo.example.com/CamelCase.
+//
+//go:noinline
 func (o ConditionOutput) Type() pulumi.StringOutput {
 	return o.ApplyT(func(v Condition) string { return v.Type }).(pulumi.StringOutput)
 }
 
 type ConditionArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ConditionArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Condition)(nil)).Elem()
 }
 
+//go:noinline
 func (o ConditionArrayOutput) ToConditionArrayOutput() ConditionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionArrayOutput) ToConditionArrayOutputWithContext(ctx context.Context) ConditionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionArrayOutput) Index(i pulumi.IntInput) ConditionOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Condition {
 		return vs[0].([]Condition)[vs[1].(int)]
@@ -177,62 +202,81 @@ type ConditionPatch struct {
 // Condition contains details for one aspect of the current state of this API Resource.
 type ConditionPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ConditionPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ConditionPatchOutput) ToConditionPatchOutput() ConditionPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionPatchOutput) ToConditionPatchOutputWithContext(ctx context.Context) ConditionPatchOutput {
 	return o
 }
 
 // lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+//
+//go:noinline
 func (o ConditionPatchOutput) LastTransitionTime() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *string { return v.LastTransitionTime }).(pulumi.StringPtrOutput)
 }
 
 // message is a human readable message indicating details about the transition. This may be an empty string.
+//
+//go:noinline
 func (o ConditionPatchOutput) Message() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *string { return v.Message }).(pulumi.StringPtrOutput)
 }
 
 // observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+//
+//go:noinline
 func (o ConditionPatchOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 // reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+//
+//go:noinline
 func (o ConditionPatchOutput) Reason() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *string { return v.Reason }).(pulumi.StringPtrOutput)
 }
 
 // status of the condition, one of True, False, Unknown.
+//
+//go:noinline
 func (o ConditionPatchOutput) Status() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *string { return v.Status }).(pulumi.StringPtrOutput)
 }
 
 // type of condition in CamelCase or in foo.example.com/CamelCase.
+//
+//go:noinline
 func (o ConditionPatchOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ConditionPatch) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
 
 type ConditionPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ConditionPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ConditionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ConditionPatchArrayOutput) ToConditionPatchArrayOutput() ConditionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionPatchArrayOutput) ToConditionPatchArrayOutputWithContext(ctx context.Context) ConditionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ConditionPatchArrayOutput) Index(i pulumi.IntInput) ConditionPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ConditionPatch {
 		return vs[0].([]ConditionPatch)[vs[1].(int)]
@@ -266,22 +310,27 @@ type LabelSelectorArgs struct {
 	MatchLabels pulumi.StringMapInput `pulumi:"matchLabels"`
 }
 
+//go:noinline
 func (LabelSelectorArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelector)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorArgs) ToLabelSelectorOutput() LabelSelectorOutput {
 	return i.ToLabelSelectorOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorArgs) ToLabelSelectorOutputWithContext(ctx context.Context) LabelSelectorOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorOutput)
 }
 
+//go:noinline
 func (i LabelSelectorArgs) ToLabelSelectorPtrOutput() LabelSelectorPtrOutput {
 	return i.ToLabelSelectorPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorArgs) ToLabelSelectorPtrOutputWithContext(ctx context.Context) LabelSelectorPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorOutput).ToLabelSelectorPtrOutputWithContext(ctx)
 }
@@ -307,14 +356,17 @@ func LabelSelectorPtr(v *LabelSelectorArgs) LabelSelectorPtrInput {
 	return (*labelSelectorPtrType)(v)
 }
 
+//go:noinline
 func (*labelSelectorPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**LabelSelector)(nil)).Elem()
 }
 
+//go:noinline
 func (i *labelSelectorPtrType) ToLabelSelectorPtrOutput() LabelSelectorPtrOutput {
 	return i.ToLabelSelectorPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *labelSelectorPtrType) ToLabelSelectorPtrOutputWithContext(ctx context.Context) LabelSelectorPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorPtrOutput)
 }
@@ -322,22 +374,27 @@ func (i *labelSelectorPtrType) ToLabelSelectorPtrOutputWithContext(ctx context.C
 // A label selector is a label query over a set of resources. The result of matchLabels and matchExpressions are ANDed. An empty label selector matches all objects. A null label selector matches no objects.
 type LabelSelectorOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelector)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorOutput) ToLabelSelectorOutput() LabelSelectorOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorOutput) ToLabelSelectorOutputWithContext(ctx context.Context) LabelSelectorOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorOutput) ToLabelSelectorPtrOutput() LabelSelectorPtrOutput {
 	return o.ToLabelSelectorPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o LabelSelectorOutput) ToLabelSelectorPtrOutputWithContext(ctx context.Context) LabelSelectorPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v LabelSelector) *LabelSelector {
 		return &v
@@ -345,29 +402,37 @@ func (o LabelSelectorOutput) ToLabelSelectorPtrOutputWithContext(ctx context.Con
 }
 
 // matchExpressions is a list of label selector requirements. The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorOutput) MatchExpressions() LabelSelectorRequirementArrayOutput {
 	return o.ApplyT(func(v LabelSelector) []LabelSelectorRequirement { return v.MatchExpressions }).(LabelSelectorRequirementArrayOutput)
 }
 
 // matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorOutput) MatchLabels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v LabelSelector) map[string]string { return v.MatchLabels }).(pulumi.StringMapOutput)
 }
 
 type LabelSelectorPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**LabelSelector)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorPtrOutput) ToLabelSelectorPtrOutput() LabelSelectorPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPtrOutput) ToLabelSelectorPtrOutputWithContext(ctx context.Context) LabelSelectorPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPtrOutput) Elem() LabelSelectorOutput {
 	return o.ApplyT(func(v *LabelSelector) LabelSelector {
 		if v != nil {
@@ -379,6 +444,8 @@ func (o LabelSelectorPtrOutput) Elem() LabelSelectorOutput {
 }
 
 // matchExpressions is a list of label selector requirements. The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPtrOutput) MatchExpressions() LabelSelectorRequirementArrayOutput {
 	return o.ApplyT(func(v *LabelSelector) []LabelSelectorRequirement {
 		if v == nil {
@@ -389,6 +456,8 @@ func (o LabelSelectorPtrOutput) MatchExpressions() LabelSelectorRequirementArray
 }
 
 // matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPtrOutput) MatchLabels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *LabelSelector) map[string]string {
 		if v == nil {
@@ -425,22 +494,27 @@ type LabelSelectorPatchArgs struct {
 	MatchLabels pulumi.StringMapInput `pulumi:"matchLabels"`
 }
 
+//go:noinline
 func (LabelSelectorPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorPatchArgs) ToLabelSelectorPatchOutput() LabelSelectorPatchOutput {
 	return i.ToLabelSelectorPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorPatchArgs) ToLabelSelectorPatchOutputWithContext(ctx context.Context) LabelSelectorPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorPatchOutput)
 }
 
+//go:noinline
 func (i LabelSelectorPatchArgs) ToLabelSelectorPatchPtrOutput() LabelSelectorPatchPtrOutput {
 	return i.ToLabelSelectorPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorPatchArgs) ToLabelSelectorPatchPtrOutputWithContext(ctx context.Context) LabelSelectorPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorPatchOutput).ToLabelSelectorPatchPtrOutputWithContext(ctx)
 }
@@ -466,14 +540,17 @@ func LabelSelectorPatchPtr(v *LabelSelectorPatchArgs) LabelSelectorPatchPtrInput
 	return (*labelSelectorPatchPtrType)(v)
 }
 
+//go:noinline
 func (*labelSelectorPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**LabelSelectorPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *labelSelectorPatchPtrType) ToLabelSelectorPatchPtrOutput() LabelSelectorPatchPtrOutput {
 	return i.ToLabelSelectorPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *labelSelectorPatchPtrType) ToLabelSelectorPatchPtrOutputWithContext(ctx context.Context) LabelSelectorPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorPatchPtrOutput)
 }
@@ -481,22 +558,27 @@ func (i *labelSelectorPatchPtrType) ToLabelSelectorPatchPtrOutputWithContext(ctx
 // A label selector is a label query over a set of resources. The result of matchLabels and matchExpressions are ANDed. An empty label selector matches all objects. A null label selector matches no objects.
 type LabelSelectorPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorPatchOutput) ToLabelSelectorPatchOutput() LabelSelectorPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPatchOutput) ToLabelSelectorPatchOutputWithContext(ctx context.Context) LabelSelectorPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPatchOutput) ToLabelSelectorPatchPtrOutput() LabelSelectorPatchPtrOutput {
 	return o.ToLabelSelectorPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o LabelSelectorPatchOutput) ToLabelSelectorPatchPtrOutputWithContext(ctx context.Context) LabelSelectorPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v LabelSelectorPatch) *LabelSelectorPatch {
 		return &v
@@ -504,29 +586,37 @@ func (o LabelSelectorPatchOutput) ToLabelSelectorPatchPtrOutputWithContext(ctx c
 }
 
 // matchExpressions is a list of label selector requirements. The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPatchOutput) MatchExpressions() LabelSelectorRequirementPatchArrayOutput {
 	return o.ApplyT(func(v LabelSelectorPatch) []LabelSelectorRequirementPatch { return v.MatchExpressions }).(LabelSelectorRequirementPatchArrayOutput)
 }
 
 // matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPatchOutput) MatchLabels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v LabelSelectorPatch) map[string]string { return v.MatchLabels }).(pulumi.StringMapOutput)
 }
 
 type LabelSelectorPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**LabelSelectorPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorPatchPtrOutput) ToLabelSelectorPatchPtrOutput() LabelSelectorPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPatchPtrOutput) ToLabelSelectorPatchPtrOutputWithContext(ctx context.Context) LabelSelectorPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorPatchPtrOutput) Elem() LabelSelectorPatchOutput {
 	return o.ApplyT(func(v *LabelSelectorPatch) LabelSelectorPatch {
 		if v != nil {
@@ -538,6 +628,8 @@ func (o LabelSelectorPatchPtrOutput) Elem() LabelSelectorPatchOutput {
 }
 
 // matchExpressions is a list of label selector requirements. The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPatchPtrOutput) MatchExpressions() LabelSelectorRequirementPatchArrayOutput {
 	return o.ApplyT(func(v *LabelSelectorPatch) []LabelSelectorRequirementPatch {
 		if v == nil {
@@ -548,6 +640,8 @@ func (o LabelSelectorPatchPtrOutput) MatchExpressions() LabelSelectorRequirement
 }
 
 // matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+//
+//go:noinline
 func (o LabelSelectorPatchPtrOutput) MatchLabels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *LabelSelectorPatch) map[string]string {
 		if v == nil {
@@ -588,14 +682,17 @@ type LabelSelectorRequirementArgs struct {
 	Values pulumi.StringArrayInput `pulumi:"values"`
 }
 
+//go:noinline
 func (LabelSelectorRequirementArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorRequirement)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorRequirementArgs) ToLabelSelectorRequirementOutput() LabelSelectorRequirementOutput {
 	return i.ToLabelSelectorRequirementOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorRequirementArgs) ToLabelSelectorRequirementOutputWithContext(ctx context.Context) LabelSelectorRequirementOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorRequirementOutput)
 }
@@ -613,14 +710,17 @@ type LabelSelectorRequirementArrayInput interface {
 
 type LabelSelectorRequirementArray []LabelSelectorRequirementInput
 
+//go:noinline
 func (LabelSelectorRequirementArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]LabelSelectorRequirement)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorRequirementArray) ToLabelSelectorRequirementArrayOutput() LabelSelectorRequirementArrayOutput {
 	return i.ToLabelSelectorRequirementArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorRequirementArray) ToLabelSelectorRequirementArrayOutputWithContext(ctx context.Context) LabelSelectorRequirementArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorRequirementArrayOutput)
 }
@@ -628,47 +728,60 @@ func (i LabelSelectorRequirementArray) ToLabelSelectorRequirementArrayOutputWith
 // A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values.
 type LabelSelectorRequirementOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorRequirementOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorRequirement)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorRequirementOutput) ToLabelSelectorRequirementOutput() LabelSelectorRequirementOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementOutput) ToLabelSelectorRequirementOutputWithContext(ctx context.Context) LabelSelectorRequirementOutput {
 	return o
 }
 
 // key is the label key that the selector applies to.
+//
+//go:noinline
 func (o LabelSelectorRequirementOutput) Key() pulumi.StringOutput {
 	return o.ApplyT(func(v LabelSelectorRequirement) string { return v.Key }).(pulumi.StringOutput)
 }
 
 // operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+//
+//go:noinline
 func (o LabelSelectorRequirementOutput) Operator() pulumi.StringOutput {
 	return o.ApplyT(func(v LabelSelectorRequirement) string { return v.Operator }).(pulumi.StringOutput)
 }
 
 // values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
+//
+//go:noinline
 func (o LabelSelectorRequirementOutput) Values() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v LabelSelectorRequirement) []string { return v.Values }).(pulumi.StringArrayOutput)
 }
 
 type LabelSelectorRequirementArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorRequirementArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]LabelSelectorRequirement)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorRequirementArrayOutput) ToLabelSelectorRequirementArrayOutput() LabelSelectorRequirementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementArrayOutput) ToLabelSelectorRequirementArrayOutputWithContext(ctx context.Context) LabelSelectorRequirementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementArrayOutput) Index(i pulumi.IntInput) LabelSelectorRequirementOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) LabelSelectorRequirement {
 		return vs[0].([]LabelSelectorRequirement)[vs[1].(int)]
@@ -706,14 +819,17 @@ type LabelSelectorRequirementPatchArgs struct {
 	Values pulumi.StringArrayInput `pulumi:"values"`
 }
 
+//go:noinline
 func (LabelSelectorRequirementPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorRequirementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorRequirementPatchArgs) ToLabelSelectorRequirementPatchOutput() LabelSelectorRequirementPatchOutput {
 	return i.ToLabelSelectorRequirementPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorRequirementPatchArgs) ToLabelSelectorRequirementPatchOutputWithContext(ctx context.Context) LabelSelectorRequirementPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorRequirementPatchOutput)
 }
@@ -731,14 +847,17 @@ type LabelSelectorRequirementPatchArrayInput interface {
 
 type LabelSelectorRequirementPatchArray []LabelSelectorRequirementPatchInput
 
+//go:noinline
 func (LabelSelectorRequirementPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]LabelSelectorRequirementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i LabelSelectorRequirementPatchArray) ToLabelSelectorRequirementPatchArrayOutput() LabelSelectorRequirementPatchArrayOutput {
 	return i.ToLabelSelectorRequirementPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i LabelSelectorRequirementPatchArray) ToLabelSelectorRequirementPatchArrayOutputWithContext(ctx context.Context) LabelSelectorRequirementPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(LabelSelectorRequirementPatchArrayOutput)
 }
@@ -746,47 +865,60 @@ func (i LabelSelectorRequirementPatchArray) ToLabelSelectorRequirementPatchArray
 // A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values.
 type LabelSelectorRequirementPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorRequirementPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*LabelSelectorRequirementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorRequirementPatchOutput) ToLabelSelectorRequirementPatchOutput() LabelSelectorRequirementPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementPatchOutput) ToLabelSelectorRequirementPatchOutputWithContext(ctx context.Context) LabelSelectorRequirementPatchOutput {
 	return o
 }
 
 // key is the label key that the selector applies to.
+//
+//go:noinline
 func (o LabelSelectorRequirementPatchOutput) Key() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v LabelSelectorRequirementPatch) *string { return v.Key }).(pulumi.StringPtrOutput)
 }
 
 // operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+//
+//go:noinline
 func (o LabelSelectorRequirementPatchOutput) Operator() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v LabelSelectorRequirementPatch) *string { return v.Operator }).(pulumi.StringPtrOutput)
 }
 
 // values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
+//
+//go:noinline
 func (o LabelSelectorRequirementPatchOutput) Values() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v LabelSelectorRequirementPatch) []string { return v.Values }).(pulumi.StringArrayOutput)
 }
 
 type LabelSelectorRequirementPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (LabelSelectorRequirementPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]LabelSelectorRequirementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o LabelSelectorRequirementPatchArrayOutput) ToLabelSelectorRequirementPatchArrayOutput() LabelSelectorRequirementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementPatchArrayOutput) ToLabelSelectorRequirementPatchArrayOutputWithContext(ctx context.Context) LabelSelectorRequirementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o LabelSelectorRequirementPatchArrayOutput) Index(i pulumi.IntInput) LabelSelectorRequirementPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) LabelSelectorRequirementPatch {
 		return vs[0].([]LabelSelectorRequirementPatch)[vs[1].(int)]
@@ -844,22 +976,27 @@ type ListMetaArgs struct {
 	ShardInfo ShardInfoPtrInput `pulumi:"shardInfo"`
 }
 
+//go:noinline
 func (ListMetaArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ListMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (i ListMetaArgs) ToListMetaOutput() ListMetaOutput {
 	return i.ToListMetaOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ListMetaArgs) ToListMetaOutputWithContext(ctx context.Context) ListMetaOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ListMetaOutput)
 }
 
+//go:noinline
 func (i ListMetaArgs) ToListMetaPtrOutput() ListMetaPtrOutput {
 	return i.ToListMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ListMetaArgs) ToListMetaPtrOutputWithContext(ctx context.Context) ListMetaPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ListMetaOutput).ToListMetaPtrOutputWithContext(ctx)
 }
@@ -885,14 +1022,17 @@ func ListMetaPtr(v *ListMetaArgs) ListMetaPtrInput {
 	return (*listMetaPtrType)(v)
 }
 
+//go:noinline
 func (*listMetaPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ListMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (i *listMetaPtrType) ToListMetaPtrOutput() ListMetaPtrOutput {
 	return i.ToListMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *listMetaPtrType) ToListMetaPtrOutputWithContext(ctx context.Context) ListMetaPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ListMetaPtrOutput)
 }
@@ -900,22 +1040,27 @@ func (i *listMetaPtrType) ToListMetaPtrOutputWithContext(ctx context.Context) Li
 // ListMeta describes metadata that synthetic resources must have, including lists and various status objects. A resource may have only one of {ObjectMeta, ListMeta}.
 type ListMetaOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ListMetaOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ListMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (o ListMetaOutput) ToListMetaOutput() ListMetaOutput {
 	return o
 }
 
+//go:noinline
 func (o ListMetaOutput) ToListMetaOutputWithContext(ctx context.Context) ListMetaOutput {
 	return o
 }
 
+//go:noinline
 func (o ListMetaOutput) ToListMetaPtrOutput() ListMetaPtrOutput {
 	return o.ToListMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ListMetaOutput) ToListMetaPtrOutputWithContext(ctx context.Context) ListMetaPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ListMeta) *ListMeta {
 		return &v
@@ -923,21 +1068,29 @@ func (o ListMetaOutput) ToListMetaPtrOutputWithContext(ctx context.Context) List
 }
 
 // continue may be set if the user set a limit on the number of items returned, and indicates that the server has more data available. The value is opaque and may be used to issue another request to the endpoint that served this list to retrieve the next set of available objects. Continuing a consistent list may not be possible if the server configuration has changed or more than a few minutes have passed. The resourceVersion field returned when using this continue value will be identical to the value in the first response, unless you have received this token from an error message.
+//
+//go:noinline
 func (o ListMetaOutput) Continue() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ListMeta) *string { return v.Continue }).(pulumi.StringPtrOutput)
 }
 
 // remainingItemCount is the number of subsequent items in the list which are not included in this list response. If the list request contained label or field selectors, then the number of remaining items is unknown and the field will be left unset and omitted during serialization. If the list is complete (either because it is not chunking or because this is the last chunk), then there are no more remaining items and this field will be left unset and omitted during serialization. Servers older than v1.15 do not set this field. The intended use of the remainingItemCount is *estimating* the size of a collection. Clients should not rely on the remainingItemCount to be set or to be exact.
+//
+//go:noinline
 func (o ListMetaOutput) RemainingItemCount() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ListMeta) *int { return v.RemainingItemCount }).(pulumi.IntPtrOutput)
 }
 
 // String that identifies the server's internal version of this object that can be used by clients to determine when objects have changed. Value must be treated as opaque by clients and passed unmodified back to the server. Populated by the system. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ListMetaOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ListMeta) *string { return v.ResourceVersion }).(pulumi.StringPtrOutput)
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ListMetaOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ListMeta) *string { return v.SelfLink }).(pulumi.StringPtrOutput)
 }
@@ -949,24 +1102,30 @@ func (o ListMetaOutput) SelfLink() pulumi.StringPtrOutput {
 // of the collection.
 //
 // This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
+//
+//go:noinline
 func (o ListMetaOutput) ShardInfo() ShardInfoPtrOutput {
 	return o.ApplyT(func(v ListMeta) *ShardInfo { return v.ShardInfo }).(ShardInfoPtrOutput)
 }
 
 type ListMetaPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ListMetaPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ListMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (o ListMetaPtrOutput) ToListMetaPtrOutput() ListMetaPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ListMetaPtrOutput) ToListMetaPtrOutputWithContext(ctx context.Context) ListMetaPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ListMetaPtrOutput) Elem() ListMetaOutput {
 	return o.ApplyT(func(v *ListMeta) ListMeta {
 		if v != nil {
@@ -978,6 +1137,8 @@ func (o ListMetaPtrOutput) Elem() ListMetaOutput {
 }
 
 // continue may be set if the user set a limit on the number of items returned, and indicates that the server has more data available. The value is opaque and may be used to issue another request to the endpoint that served this list to retrieve the next set of available objects. Continuing a consistent list may not be possible if the server configuration has changed or more than a few minutes have passed. The resourceVersion field returned when using this continue value will be identical to the value in the first response, unless you have received this token from an error message.
+//
+//go:noinline
 func (o ListMetaPtrOutput) Continue() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ListMeta) *string {
 		if v == nil {
@@ -988,6 +1149,8 @@ func (o ListMetaPtrOutput) Continue() pulumi.StringPtrOutput {
 }
 
 // remainingItemCount is the number of subsequent items in the list which are not included in this list response. If the list request contained label or field selectors, then the number of remaining items is unknown and the field will be left unset and omitted during serialization. If the list is complete (either because it is not chunking or because this is the last chunk), then there are no more remaining items and this field will be left unset and omitted during serialization. Servers older than v1.15 do not set this field. The intended use of the remainingItemCount is *estimating* the size of a collection. Clients should not rely on the remainingItemCount to be set or to be exact.
+//
+//go:noinline
 func (o ListMetaPtrOutput) RemainingItemCount() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ListMeta) *int {
 		if v == nil {
@@ -998,6 +1161,8 @@ func (o ListMetaPtrOutput) RemainingItemCount() pulumi.IntPtrOutput {
 }
 
 // String that identifies the server's internal version of this object that can be used by clients to determine when objects have changed. Value must be treated as opaque by clients and passed unmodified back to the server. Populated by the system. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ListMetaPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ListMeta) *string {
 		if v == nil {
@@ -1008,6 +1173,8 @@ func (o ListMetaPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ListMetaPtrOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ListMeta) *string {
 		if v == nil {
@@ -1024,6 +1191,8 @@ func (o ListMetaPtrOutput) SelfLink() pulumi.StringPtrOutput {
 // of the collection.
 //
 // This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
+//
+//go:noinline
 func (o ListMetaPtrOutput) ShardInfo() ShardInfoPtrOutput {
 	return o.ApplyT(func(v *ListMeta) *ShardInfo {
 		if v == nil {
@@ -1080,14 +1249,17 @@ type ManagedFieldsEntryArgs struct {
 	Time pulumi.StringPtrInput `pulumi:"time"`
 }
 
+//go:noinline
 func (ManagedFieldsEntryArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ManagedFieldsEntry)(nil)).Elem()
 }
 
+//go:noinline
 func (i ManagedFieldsEntryArgs) ToManagedFieldsEntryOutput() ManagedFieldsEntryOutput {
 	return i.ToManagedFieldsEntryOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ManagedFieldsEntryArgs) ToManagedFieldsEntryOutputWithContext(ctx context.Context) ManagedFieldsEntryOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ManagedFieldsEntryOutput)
 }
@@ -1105,14 +1277,17 @@ type ManagedFieldsEntryArrayInput interface {
 
 type ManagedFieldsEntryArray []ManagedFieldsEntryInput
 
+//go:noinline
 func (ManagedFieldsEntryArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ManagedFieldsEntry)(nil)).Elem()
 }
 
+//go:noinline
 func (i ManagedFieldsEntryArray) ToManagedFieldsEntryArrayOutput() ManagedFieldsEntryArrayOutput {
 	return i.ToManagedFieldsEntryArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ManagedFieldsEntryArray) ToManagedFieldsEntryArrayOutputWithContext(ctx context.Context) ManagedFieldsEntryArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ManagedFieldsEntryArrayOutput)
 }
@@ -1120,67 +1295,88 @@ func (i ManagedFieldsEntryArray) ToManagedFieldsEntryArrayOutputWithContext(ctx 
 // ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the resource that the fieldset applies to.
 type ManagedFieldsEntryOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ManagedFieldsEntryOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ManagedFieldsEntry)(nil)).Elem()
 }
 
+//go:noinline
 func (o ManagedFieldsEntryOutput) ToManagedFieldsEntryOutput() ManagedFieldsEntryOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryOutput) ToManagedFieldsEntryOutputWithContext(ctx context.Context) ManagedFieldsEntryOutput {
 	return o
 }
 
 // APIVersion defines the version of this resource that this field set applies to. The format is "group/version" just like the top-level APIVersion field. It is necessary to track the version of a field set because it cannot be automatically converted.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // FieldsType is the discriminator for the different fields format and version. There is currently only one possible value: "FieldsV1"
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) FieldsType() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.FieldsType }).(pulumi.StringPtrOutput)
 }
 
 // FieldsV1 holds the first JSON version format as described in the "FieldsV1" type.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) FieldsV1() pulumi.Output {
 	return o.ApplyT(func(v ManagedFieldsEntry) interface{} { return v.FieldsV1 })
 }
 
 // Manager is an identifier of the workflow managing these fields.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) Manager() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.Manager }).(pulumi.StringPtrOutput)
 }
 
 // Operation is the type of operation which lead to this ManagedFieldsEntry being created. The only valid values for this field are 'Apply' and 'Update'.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) Operation() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.Operation }).(pulumi.StringPtrOutput)
 }
 
 // Subresource is the name of the subresource used to update that object, or empty string if the object was updated through the main resource. The value of this field is used to distinguish between managers, even if they share the same name. For example, a status update will be distinct from a regular update using the same manager name. Note that the APIVersion field is not related to the Subresource field and it always corresponds to the version of the main resource.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) Subresource() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.Subresource }).(pulumi.StringPtrOutput)
 }
 
 // Time is the timestamp of when the ManagedFields entry was added. The timestamp will also be updated if a field is added, the manager changes any of the owned fields value or removes a field. The timestamp does not update when a field is removed from the entry because another manager took it over.
+//
+//go:noinline
 func (o ManagedFieldsEntryOutput) Time() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntry) *string { return v.Time }).(pulumi.StringPtrOutput)
 }
 
 type ManagedFieldsEntryArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ManagedFieldsEntryArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ManagedFieldsEntry)(nil)).Elem()
 }
 
+//go:noinline
 func (o ManagedFieldsEntryArrayOutput) ToManagedFieldsEntryArrayOutput() ManagedFieldsEntryArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryArrayOutput) ToManagedFieldsEntryArrayOutputWithContext(ctx context.Context) ManagedFieldsEntryArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryArrayOutput) Index(i pulumi.IntInput) ManagedFieldsEntryOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ManagedFieldsEntry {
 		return vs[0].([]ManagedFieldsEntry)[vs[1].(int)]
@@ -1234,14 +1430,17 @@ type ManagedFieldsEntryPatchArgs struct {
 	Time pulumi.StringPtrInput `pulumi:"time"`
 }
 
+//go:noinline
 func (ManagedFieldsEntryPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ManagedFieldsEntryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ManagedFieldsEntryPatchArgs) ToManagedFieldsEntryPatchOutput() ManagedFieldsEntryPatchOutput {
 	return i.ToManagedFieldsEntryPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ManagedFieldsEntryPatchArgs) ToManagedFieldsEntryPatchOutputWithContext(ctx context.Context) ManagedFieldsEntryPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ManagedFieldsEntryPatchOutput)
 }
@@ -1259,14 +1458,17 @@ type ManagedFieldsEntryPatchArrayInput interface {
 
 type ManagedFieldsEntryPatchArray []ManagedFieldsEntryPatchInput
 
+//go:noinline
 func (ManagedFieldsEntryPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ManagedFieldsEntryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ManagedFieldsEntryPatchArray) ToManagedFieldsEntryPatchArrayOutput() ManagedFieldsEntryPatchArrayOutput {
 	return i.ToManagedFieldsEntryPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ManagedFieldsEntryPatchArray) ToManagedFieldsEntryPatchArrayOutputWithContext(ctx context.Context) ManagedFieldsEntryPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ManagedFieldsEntryPatchArrayOutput)
 }
@@ -1274,67 +1476,88 @@ func (i ManagedFieldsEntryPatchArray) ToManagedFieldsEntryPatchArrayOutputWithCo
 // ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the resource that the fieldset applies to.
 type ManagedFieldsEntryPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ManagedFieldsEntryPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ManagedFieldsEntryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) ToManagedFieldsEntryPatchOutput() ManagedFieldsEntryPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) ToManagedFieldsEntryPatchOutputWithContext(ctx context.Context) ManagedFieldsEntryPatchOutput {
 	return o
 }
 
 // APIVersion defines the version of this resource that this field set applies to. The format is "group/version" just like the top-level APIVersion field. It is necessary to track the version of a field set because it cannot be automatically converted.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // FieldsType is the discriminator for the different fields format and version. There is currently only one possible value: "FieldsV1"
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) FieldsType() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.FieldsType }).(pulumi.StringPtrOutput)
 }
 
 // FieldsV1 holds the first JSON version format as described in the "FieldsV1" type.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) FieldsV1() pulumi.Output {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) interface{} { return v.FieldsV1 })
 }
 
 // Manager is an identifier of the workflow managing these fields.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) Manager() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.Manager }).(pulumi.StringPtrOutput)
 }
 
 // Operation is the type of operation which lead to this ManagedFieldsEntry being created. The only valid values for this field are 'Apply' and 'Update'.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) Operation() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.Operation }).(pulumi.StringPtrOutput)
 }
 
 // Subresource is the name of the subresource used to update that object, or empty string if the object was updated through the main resource. The value of this field is used to distinguish between managers, even if they share the same name. For example, a status update will be distinct from a regular update using the same manager name. Note that the APIVersion field is not related to the Subresource field and it always corresponds to the version of the main resource.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) Subresource() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.Subresource }).(pulumi.StringPtrOutput)
 }
 
 // Time is the timestamp of when the ManagedFields entry was added. The timestamp will also be updated if a field is added, the manager changes any of the owned fields value or removes a field. The timestamp does not update when a field is removed from the entry because another manager took it over.
+//
+//go:noinline
 func (o ManagedFieldsEntryPatchOutput) Time() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ManagedFieldsEntryPatch) *string { return v.Time }).(pulumi.StringPtrOutput)
 }
 
 type ManagedFieldsEntryPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ManagedFieldsEntryPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ManagedFieldsEntryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ManagedFieldsEntryPatchArrayOutput) ToManagedFieldsEntryPatchArrayOutput() ManagedFieldsEntryPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryPatchArrayOutput) ToManagedFieldsEntryPatchArrayOutputWithContext(ctx context.Context) ManagedFieldsEntryPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ManagedFieldsEntryPatchArrayOutput) Index(i pulumi.IntInput) ManagedFieldsEntryPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ManagedFieldsEntryPatch {
 		return vs[0].([]ManagedFieldsEntryPatch)[vs[1].(int)]
@@ -1456,22 +1679,27 @@ type ObjectMetaArgs struct {
 	Uid pulumi.StringPtrInput `pulumi:"uid"`
 }
 
+//go:noinline
 func (ObjectMetaArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ObjectMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (i ObjectMetaArgs) ToObjectMetaOutput() ObjectMetaOutput {
 	return i.ToObjectMetaOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ObjectMetaArgs) ToObjectMetaOutputWithContext(ctx context.Context) ObjectMetaOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaOutput)
 }
 
+//go:noinline
 func (i ObjectMetaArgs) ToObjectMetaPtrOutput() ObjectMetaPtrOutput {
 	return i.ToObjectMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ObjectMetaArgs) ToObjectMetaPtrOutputWithContext(ctx context.Context) ObjectMetaPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaOutput).ToObjectMetaPtrOutputWithContext(ctx)
 }
@@ -1497,14 +1725,17 @@ func ObjectMetaPtr(v *ObjectMetaArgs) ObjectMetaPtrInput {
 	return (*objectMetaPtrType)(v)
 }
 
+//go:noinline
 func (*objectMetaPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ObjectMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (i *objectMetaPtrType) ToObjectMetaPtrOutput() ObjectMetaPtrOutput {
 	return i.ToObjectMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *objectMetaPtrType) ToObjectMetaPtrOutputWithContext(ctx context.Context) ObjectMetaPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaPtrOutput)
 }
@@ -1512,22 +1743,27 @@ func (i *objectMetaPtrType) ToObjectMetaPtrOutputWithContext(ctx context.Context
 // ObjectMeta is metadata that all persisted resources must have, which includes all objects users must create.
 type ObjectMetaOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ObjectMetaOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ObjectMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (o ObjectMetaOutput) ToObjectMetaOutput() ObjectMetaOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaOutput) ToObjectMetaOutputWithContext(ctx context.Context) ObjectMetaOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaOutput) ToObjectMetaPtrOutput() ObjectMetaPtrOutput {
 	return o.ToObjectMetaPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ObjectMetaOutput) ToObjectMetaPtrOutputWithContext(ctx context.Context) ObjectMetaPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ObjectMeta) *ObjectMeta {
 		return &v
@@ -1535,6 +1771,8 @@ func (o ObjectMetaOutput) ToObjectMetaPtrOutputWithContext(ctx context.Context) 
 }
 
 // Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations
+//
+//go:noinline
 func (o ObjectMetaOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v ObjectMeta) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
@@ -1542,6 +1780,8 @@ func (o ObjectMetaOutput) Annotations() pulumi.StringMapOutput {
 // Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
 //
 // The name in the go struct is changed to help clients detect accidental use.
+//
+//go:noinline
 func (o ObjectMetaOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.ClusterName }).(pulumi.StringPtrOutput)
 }
@@ -1549,11 +1789,15 @@ func (o ObjectMetaOutput) ClusterName() pulumi.StringPtrOutput {
 // CreationTimestamp is a timestamp representing the server time when this object was created. It is not guaranteed to be set in happens-before order across separate operations. Clients may not set this value. It is represented in RFC3339 form and is in UTC.
 //
 // Populated by the system. Read-only. Null for lists. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaOutput) CreationTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.CreationTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Number of seconds allowed for this object to gracefully terminate before it will be removed from the system. Only set when deletionTimestamp is also set. May only be shortened. Read-only.
+//
+//go:noinline
 func (o ObjectMetaOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *int { return v.DeletionGracePeriodSeconds }).(pulumi.IntPtrOutput)
 }
@@ -1561,11 +1805,15 @@ func (o ObjectMetaOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 // DeletionTimestamp is RFC 3339 date and time at which this resource will be deleted. This field is set by the server when a graceful deletion is requested by the user, and is not directly settable by a client. The resource is expected to be deleted (no longer visible from resource lists, and not reachable by name) after the time in this field, once the finalizers list is empty. As long as the finalizers list contains items, deletion is blocked. Once the deletionTimestamp is set, this value may not be unset or be set further into the future, although it may be shortened or the resource may be deleted prior to this time. For example, a user may request that a pod is deleted in 30 seconds. The Kubelet will react by sending a graceful termination signal to the containers in the pod. After that 30 seconds, the Kubelet will send a hard termination signal (SIGKILL) to the container and after cleanup, remove the pod from the API. In the presence of network partitions, this object may still exist after this timestamp, until an administrator or automated process can determine the resource is fully terminated. If not set, graceful deletion of the object has not been requested.
 //
 // Populated by the system when a graceful deletion is requested. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.DeletionTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list.
+//
+//go:noinline
 func (o ObjectMetaOutput) Finalizers() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ObjectMeta) []string { return v.Finalizers }).(pulumi.StringArrayOutput)
 }
@@ -1575,26 +1823,36 @@ func (o ObjectMetaOutput) Finalizers() pulumi.StringArrayOutput {
 // If this field is specified and the generated name exists, the server will return a 409.
 //
 // Applied only if Name is not specified. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#idempotency
+//
+//go:noinline
 func (o ObjectMetaOutput) GenerateName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.GenerateName }).(pulumi.StringPtrOutput)
 }
 
 // A sequence number representing a specific generation of the desired state. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ObjectMetaOutput) Generation() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *int { return v.Generation }).(pulumi.IntPtrOutput)
 }
 
 // Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels
+//
+//go:noinline
 func (o ObjectMetaOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v ObjectMeta) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
 
 // ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object.
+//
+//go:noinline
 func (o ObjectMetaOutput) ManagedFields() ManagedFieldsEntryArrayOutput {
 	return o.ApplyT(func(v ObjectMeta) []ManagedFieldsEntry { return v.ManagedFields }).(ManagedFieldsEntryArrayOutput)
 }
 
 // Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o ObjectMetaOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -1602,11 +1860,15 @@ func (o ObjectMetaOutput) Name() pulumi.StringPtrOutput {
 // Namespace defines the space within which each name must be unique. An empty namespace is equivalent to the "default" namespace, but "default" is the canonical representation. Not all objects are required to be scoped to a namespace - the value of this field for those objects will be empty.
 //
 // Must be a DNS_LABEL. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces
+//
+//go:noinline
 func (o ObjectMetaOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
 
 // List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller.
+//
+//go:noinline
 func (o ObjectMetaOutput) OwnerReferences() OwnerReferenceArrayOutput {
 	return o.ApplyT(func(v ObjectMeta) []OwnerReference { return v.OwnerReferences }).(OwnerReferenceArrayOutput)
 }
@@ -1614,11 +1876,15 @@ func (o ObjectMetaOutput) OwnerReferences() OwnerReferenceArrayOutput {
 // An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.
 //
 // Populated by the system. Read-only. Value must be treated as opaque by clients and . More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ObjectMetaOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.ResourceVersion }).(pulumi.StringPtrOutput)
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ObjectMetaOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.SelfLink }).(pulumi.StringPtrOutput)
 }
@@ -1626,24 +1892,30 @@ func (o ObjectMetaOutput) SelfLink() pulumi.StringPtrOutput {
 // UID is the unique in time and space value for this object. It is typically generated by the server on successful creation of a resource and is not allowed to change on PUT operations.
 //
 // Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o ObjectMetaOutput) Uid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMeta) *string { return v.Uid }).(pulumi.StringPtrOutput)
 }
 
 type ObjectMetaPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ObjectMetaPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ObjectMeta)(nil)).Elem()
 }
 
+//go:noinline
 func (o ObjectMetaPtrOutput) ToObjectMetaPtrOutput() ObjectMetaPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPtrOutput) ToObjectMetaPtrOutputWithContext(ctx context.Context) ObjectMetaPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPtrOutput) Elem() ObjectMetaOutput {
 	return o.ApplyT(func(v *ObjectMeta) ObjectMeta {
 		if v != nil {
@@ -1655,6 +1927,8 @@ func (o ObjectMetaPtrOutput) Elem() ObjectMetaOutput {
 }
 
 // Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ObjectMeta) map[string]string {
 		if v == nil {
@@ -1667,6 +1941,8 @@ func (o ObjectMetaPtrOutput) Annotations() pulumi.StringMapOutput {
 // Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
 //
 // The name in the go struct is changed to help clients detect accidental use.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1679,6 +1955,8 @@ func (o ObjectMetaPtrOutput) ClusterName() pulumi.StringPtrOutput {
 // CreationTimestamp is a timestamp representing the server time when this object was created. It is not guaranteed to be set in happens-before order across separate operations. Clients may not set this value. It is represented in RFC3339 form and is in UTC.
 //
 // Populated by the system. Read-only. Null for lists. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) CreationTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1689,6 +1967,8 @@ func (o ObjectMetaPtrOutput) CreationTimestamp() pulumi.StringPtrOutput {
 }
 
 // Number of seconds allowed for this object to gracefully terminate before it will be removed from the system. Only set when deletionTimestamp is also set. May only be shortened. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *int {
 		if v == nil {
@@ -1701,6 +1981,8 @@ func (o ObjectMetaPtrOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 // DeletionTimestamp is RFC 3339 date and time at which this resource will be deleted. This field is set by the server when a graceful deletion is requested by the user, and is not directly settable by a client. The resource is expected to be deleted (no longer visible from resource lists, and not reachable by name) after the time in this field, once the finalizers list is empty. As long as the finalizers list contains items, deletion is blocked. Once the deletionTimestamp is set, this value may not be unset or be set further into the future, although it may be shortened or the resource may be deleted prior to this time. For example, a user may request that a pod is deleted in 30 seconds. The Kubelet will react by sending a graceful termination signal to the containers in the pod. After that 30 seconds, the Kubelet will send a hard termination signal (SIGKILL) to the container and after cleanup, remove the pod from the API. In the presence of network partitions, this object may still exist after this timestamp, until an administrator or automated process can determine the resource is fully terminated. If not set, graceful deletion of the object has not been requested.
 //
 // Populated by the system when a graceful deletion is requested. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1711,6 +1993,8 @@ func (o ObjectMetaPtrOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 }
 
 // Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Finalizers() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ObjectMeta) []string {
 		if v == nil {
@@ -1725,6 +2009,8 @@ func (o ObjectMetaPtrOutput) Finalizers() pulumi.StringArrayOutput {
 // If this field is specified and the generated name exists, the server will return a 409.
 //
 // Applied only if Name is not specified. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#idempotency
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) GenerateName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1735,6 +2021,8 @@ func (o ObjectMetaPtrOutput) GenerateName() pulumi.StringPtrOutput {
 }
 
 // A sequence number representing a specific generation of the desired state. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Generation() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *int {
 		if v == nil {
@@ -1745,6 +2033,8 @@ func (o ObjectMetaPtrOutput) Generation() pulumi.IntPtrOutput {
 }
 
 // Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ObjectMeta) map[string]string {
 		if v == nil {
@@ -1755,6 +2045,8 @@ func (o ObjectMetaPtrOutput) Labels() pulumi.StringMapOutput {
 }
 
 // ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) ManagedFields() ManagedFieldsEntryArrayOutput {
 	return o.ApplyT(func(v *ObjectMeta) []ManagedFieldsEntry {
 		if v == nil {
@@ -1765,6 +2057,8 @@ func (o ObjectMetaPtrOutput) ManagedFields() ManagedFieldsEntryArrayOutput {
 }
 
 // Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1777,6 +2071,8 @@ func (o ObjectMetaPtrOutput) Name() pulumi.StringPtrOutput {
 // Namespace defines the space within which each name must be unique. An empty namespace is equivalent to the "default" namespace, but "default" is the canonical representation. Not all objects are required to be scoped to a namespace - the value of this field for those objects will be empty.
 //
 // Must be a DNS_LABEL. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1787,6 +2083,8 @@ func (o ObjectMetaPtrOutput) Namespace() pulumi.StringPtrOutput {
 }
 
 // List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) OwnerReferences() OwnerReferenceArrayOutput {
 	return o.ApplyT(func(v *ObjectMeta) []OwnerReference {
 		if v == nil {
@@ -1799,6 +2097,8 @@ func (o ObjectMetaPtrOutput) OwnerReferences() OwnerReferenceArrayOutput {
 // An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.
 //
 // Populated by the system. Read-only. Value must be treated as opaque by clients and . More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1809,6 +2109,8 @@ func (o ObjectMetaPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1821,6 +2123,8 @@ func (o ObjectMetaPtrOutput) SelfLink() pulumi.StringPtrOutput {
 // UID is the unique in time and space value for this object. It is typically generated by the server on successful creation of a resource and is not allowed to change on PUT operations.
 //
 // Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o ObjectMetaPtrOutput) Uid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMeta) *string {
 		if v == nil {
@@ -1945,22 +2249,27 @@ type ObjectMetaPatchArgs struct {
 	Uid pulumi.StringPtrInput `pulumi:"uid"`
 }
 
+//go:noinline
 func (ObjectMetaPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ObjectMetaPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i ObjectMetaPatchArgs) ToObjectMetaPatchOutput() ObjectMetaPatchOutput {
 	return i.ToObjectMetaPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ObjectMetaPatchArgs) ToObjectMetaPatchOutputWithContext(ctx context.Context) ObjectMetaPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaPatchOutput)
 }
 
+//go:noinline
 func (i ObjectMetaPatchArgs) ToObjectMetaPatchPtrOutput() ObjectMetaPatchPtrOutput {
 	return i.ToObjectMetaPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ObjectMetaPatchArgs) ToObjectMetaPatchPtrOutputWithContext(ctx context.Context) ObjectMetaPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaPatchOutput).ToObjectMetaPatchPtrOutputWithContext(ctx)
 }
@@ -1986,14 +2295,17 @@ func ObjectMetaPatchPtr(v *ObjectMetaPatchArgs) ObjectMetaPatchPtrInput {
 	return (*objectMetaPatchPtrType)(v)
 }
 
+//go:noinline
 func (*objectMetaPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ObjectMetaPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *objectMetaPatchPtrType) ToObjectMetaPatchPtrOutput() ObjectMetaPatchPtrOutput {
 	return i.ToObjectMetaPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *objectMetaPatchPtrType) ToObjectMetaPatchPtrOutputWithContext(ctx context.Context) ObjectMetaPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ObjectMetaPatchPtrOutput)
 }
@@ -2001,22 +2313,27 @@ func (i *objectMetaPatchPtrType) ToObjectMetaPatchPtrOutputWithContext(ctx conte
 // ObjectMeta is metadata that all persisted resources must have, which includes all objects users must create.
 type ObjectMetaPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ObjectMetaPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ObjectMetaPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ObjectMetaPatchOutput) ToObjectMetaPatchOutput() ObjectMetaPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPatchOutput) ToObjectMetaPatchOutputWithContext(ctx context.Context) ObjectMetaPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPatchOutput) ToObjectMetaPatchPtrOutput() ObjectMetaPatchPtrOutput {
 	return o.ToObjectMetaPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ObjectMetaPatchOutput) ToObjectMetaPatchPtrOutputWithContext(ctx context.Context) ObjectMetaPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ObjectMetaPatch) *ObjectMetaPatch {
 		return &v
@@ -2024,6 +2341,8 @@ func (o ObjectMetaPatchOutput) ToObjectMetaPatchPtrOutputWithContext(ctx context
 }
 
 // Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
@@ -2031,6 +2350,8 @@ func (o ObjectMetaPatchOutput) Annotations() pulumi.StringMapOutput {
 // Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
 //
 // The name in the go struct is changed to help clients detect accidental use.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.ClusterName }).(pulumi.StringPtrOutput)
 }
@@ -2038,11 +2359,15 @@ func (o ObjectMetaPatchOutput) ClusterName() pulumi.StringPtrOutput {
 // CreationTimestamp is a timestamp representing the server time when this object was created. It is not guaranteed to be set in happens-before order across separate operations. Clients may not set this value. It is represented in RFC3339 form and is in UTC.
 //
 // Populated by the system. Read-only. Null for lists. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) CreationTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.CreationTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Number of seconds allowed for this object to gracefully terminate before it will be removed from the system. Only set when deletionTimestamp is also set. May only be shortened. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *int { return v.DeletionGracePeriodSeconds }).(pulumi.IntPtrOutput)
 }
@@ -2050,11 +2375,15 @@ func (o ObjectMetaPatchOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput 
 // DeletionTimestamp is RFC 3339 date and time at which this resource will be deleted. This field is set by the server when a graceful deletion is requested by the user, and is not directly settable by a client. The resource is expected to be deleted (no longer visible from resource lists, and not reachable by name) after the time in this field, once the finalizers list is empty. As long as the finalizers list contains items, deletion is blocked. Once the deletionTimestamp is set, this value may not be unset or be set further into the future, although it may be shortened or the resource may be deleted prior to this time. For example, a user may request that a pod is deleted in 30 seconds. The Kubelet will react by sending a graceful termination signal to the containers in the pod. After that 30 seconds, the Kubelet will send a hard termination signal (SIGKILL) to the container and after cleanup, remove the pod from the API. In the presence of network partitions, this object may still exist after this timestamp, until an administrator or automated process can determine the resource is fully terminated. If not set, graceful deletion of the object has not been requested.
 //
 // Populated by the system when a graceful deletion is requested. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.DeletionTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Finalizers() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) []string { return v.Finalizers }).(pulumi.StringArrayOutput)
 }
@@ -2064,26 +2393,36 @@ func (o ObjectMetaPatchOutput) Finalizers() pulumi.StringArrayOutput {
 // If this field is specified and the generated name exists, the server will return a 409.
 //
 // Applied only if Name is not specified. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#idempotency
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) GenerateName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.GenerateName }).(pulumi.StringPtrOutput)
 }
 
 // A sequence number representing a specific generation of the desired state. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Generation() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *int { return v.Generation }).(pulumi.IntPtrOutput)
 }
 
 // Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
 
 // ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) ManagedFields() ManagedFieldsEntryPatchArrayOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) []ManagedFieldsEntryPatch { return v.ManagedFields }).(ManagedFieldsEntryPatchArrayOutput)
 }
 
 // Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -2091,11 +2430,15 @@ func (o ObjectMetaPatchOutput) Name() pulumi.StringPtrOutput {
 // Namespace defines the space within which each name must be unique. An empty namespace is equivalent to the "default" namespace, but "default" is the canonical representation. Not all objects are required to be scoped to a namespace - the value of this field for those objects will be empty.
 //
 // Must be a DNS_LABEL. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
 
 // List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) OwnerReferences() OwnerReferencePatchArrayOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) []OwnerReferencePatch { return v.OwnerReferences }).(OwnerReferencePatchArrayOutput)
 }
@@ -2103,11 +2446,15 @@ func (o ObjectMetaPatchOutput) OwnerReferences() OwnerReferencePatchArrayOutput 
 // An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.
 //
 // Populated by the system. Read-only. Value must be treated as opaque by clients and . More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.ResourceVersion }).(pulumi.StringPtrOutput)
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.SelfLink }).(pulumi.StringPtrOutput)
 }
@@ -2115,24 +2462,30 @@ func (o ObjectMetaPatchOutput) SelfLink() pulumi.StringPtrOutput {
 // UID is the unique in time and space value for this object. It is typically generated by the server on successful creation of a resource and is not allowed to change on PUT operations.
 //
 // Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o ObjectMetaPatchOutput) Uid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ObjectMetaPatch) *string { return v.Uid }).(pulumi.StringPtrOutput)
 }
 
 type ObjectMetaPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ObjectMetaPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ObjectMetaPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) ToObjectMetaPatchPtrOutput() ObjectMetaPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) ToObjectMetaPatchPtrOutputWithContext(ctx context.Context) ObjectMetaPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Elem() ObjectMetaPatchOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) ObjectMetaPatch {
 		if v != nil {
@@ -2144,6 +2497,8 @@ func (o ObjectMetaPatchPtrOutput) Elem() ObjectMetaPatchOutput {
 }
 
 // Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) map[string]string {
 		if v == nil {
@@ -2156,6 +2511,8 @@ func (o ObjectMetaPatchPtrOutput) Annotations() pulumi.StringMapOutput {
 // Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
 //
 // The name in the go struct is changed to help clients detect accidental use.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2168,6 +2525,8 @@ func (o ObjectMetaPatchPtrOutput) ClusterName() pulumi.StringPtrOutput {
 // CreationTimestamp is a timestamp representing the server time when this object was created. It is not guaranteed to be set in happens-before order across separate operations. Clients may not set this value. It is represented in RFC3339 form and is in UTC.
 //
 // Populated by the system. Read-only. Null for lists. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) CreationTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2178,6 +2537,8 @@ func (o ObjectMetaPatchPtrOutput) CreationTimestamp() pulumi.StringPtrOutput {
 }
 
 // Number of seconds allowed for this object to gracefully terminate before it will be removed from the system. Only set when deletionTimestamp is also set. May only be shortened. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *int {
 		if v == nil {
@@ -2190,6 +2551,8 @@ func (o ObjectMetaPatchPtrOutput) DeletionGracePeriodSeconds() pulumi.IntPtrOutp
 // DeletionTimestamp is RFC 3339 date and time at which this resource will be deleted. This field is set by the server when a graceful deletion is requested by the user, and is not directly settable by a client. The resource is expected to be deleted (no longer visible from resource lists, and not reachable by name) after the time in this field, once the finalizers list is empty. As long as the finalizers list contains items, deletion is blocked. Once the deletionTimestamp is set, this value may not be unset or be set further into the future, although it may be shortened or the resource may be deleted prior to this time. For example, a user may request that a pod is deleted in 30 seconds. The Kubelet will react by sending a graceful termination signal to the containers in the pod. After that 30 seconds, the Kubelet will send a hard termination signal (SIGKILL) to the container and after cleanup, remove the pod from the API. In the presence of network partitions, this object may still exist after this timestamp, until an administrator or automated process can determine the resource is fully terminated. If not set, graceful deletion of the object has not been requested.
 //
 // Populated by the system when a graceful deletion is requested. Read-only. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2200,6 +2563,8 @@ func (o ObjectMetaPatchPtrOutput) DeletionTimestamp() pulumi.StringPtrOutput {
 }
 
 // Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Finalizers() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) []string {
 		if v == nil {
@@ -2214,6 +2579,8 @@ func (o ObjectMetaPatchPtrOutput) Finalizers() pulumi.StringArrayOutput {
 // If this field is specified and the generated name exists, the server will return a 409.
 //
 // Applied only if Name is not specified. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#idempotency
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) GenerateName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2224,6 +2591,8 @@ func (o ObjectMetaPatchPtrOutput) GenerateName() pulumi.StringPtrOutput {
 }
 
 // A sequence number representing a specific generation of the desired state. Populated by the system. Read-only.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Generation() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *int {
 		if v == nil {
@@ -2234,6 +2603,8 @@ func (o ObjectMetaPatchPtrOutput) Generation() pulumi.IntPtrOutput {
 }
 
 // Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) map[string]string {
 		if v == nil {
@@ -2244,6 +2615,8 @@ func (o ObjectMetaPatchPtrOutput) Labels() pulumi.StringMapOutput {
 }
 
 // ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) ManagedFields() ManagedFieldsEntryPatchArrayOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) []ManagedFieldsEntryPatch {
 		if v == nil {
@@ -2254,6 +2627,8 @@ func (o ObjectMetaPatchPtrOutput) ManagedFields() ManagedFieldsEntryPatchArrayOu
 }
 
 // Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2266,6 +2641,8 @@ func (o ObjectMetaPatchPtrOutput) Name() pulumi.StringPtrOutput {
 // Namespace defines the space within which each name must be unique. An empty namespace is equivalent to the "default" namespace, but "default" is the canonical representation. Not all objects are required to be scoped to a namespace - the value of this field for those objects will be empty.
 //
 // Must be a DNS_LABEL. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/namespaces
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2276,6 +2653,8 @@ func (o ObjectMetaPatchPtrOutput) Namespace() pulumi.StringPtrOutput {
 }
 
 // List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) OwnerReferences() OwnerReferencePatchArrayOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) []OwnerReferencePatch {
 		if v == nil {
@@ -2288,6 +2667,8 @@ func (o ObjectMetaPatchPtrOutput) OwnerReferences() OwnerReferencePatchArrayOutp
 // An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.
 //
 // Populated by the system. Read-only. Value must be treated as opaque by clients and . More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#concurrency-control-and-consistency
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2298,6 +2679,8 @@ func (o ObjectMetaPatchPtrOutput) ResourceVersion() pulumi.StringPtrOutput {
 }
 
 // Deprecated: selfLink is a legacy read-only field that is no longer populated by the system.
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) SelfLink() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2310,6 +2693,8 @@ func (o ObjectMetaPatchPtrOutput) SelfLink() pulumi.StringPtrOutput {
 // UID is the unique in time and space value for this object. It is typically generated by the server on successful creation of a resource and is not allowed to change on PUT operations.
 //
 // Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o ObjectMetaPatchPtrOutput) Uid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ObjectMetaPatch) *string {
 		if v == nil {
@@ -2362,14 +2747,17 @@ type OwnerReferenceArgs struct {
 	Uid pulumi.StringInput `pulumi:"uid"`
 }
 
+//go:noinline
 func (OwnerReferenceArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*OwnerReference)(nil)).Elem()
 }
 
+//go:noinline
 func (i OwnerReferenceArgs) ToOwnerReferenceOutput() OwnerReferenceOutput {
 	return i.ToOwnerReferenceOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i OwnerReferenceArgs) ToOwnerReferenceOutputWithContext(ctx context.Context) OwnerReferenceOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(OwnerReferenceOutput)
 }
@@ -2387,14 +2775,17 @@ type OwnerReferenceArrayInput interface {
 
 type OwnerReferenceArray []OwnerReferenceInput
 
+//go:noinline
 func (OwnerReferenceArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]OwnerReference)(nil)).Elem()
 }
 
+//go:noinline
 func (i OwnerReferenceArray) ToOwnerReferenceArrayOutput() OwnerReferenceArrayOutput {
 	return i.ToOwnerReferenceArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i OwnerReferenceArray) ToOwnerReferenceArrayOutputWithContext(ctx context.Context) OwnerReferenceArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(OwnerReferenceArrayOutput)
 }
@@ -2402,62 +2793,81 @@ func (i OwnerReferenceArray) ToOwnerReferenceArrayOutputWithContext(ctx context.
 // OwnerReference contains enough information to let you identify an owning object. An owning object must be in the same namespace as the dependent, or be cluster-scoped, so there is no namespace field.
 type OwnerReferenceOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (OwnerReferenceOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*OwnerReference)(nil)).Elem()
 }
 
+//go:noinline
 func (o OwnerReferenceOutput) ToOwnerReferenceOutput() OwnerReferenceOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferenceOutput) ToOwnerReferenceOutputWithContext(ctx context.Context) OwnerReferenceOutput {
 	return o
 }
 
 // API version of the referent.
+//
+//go:noinline
 func (o OwnerReferenceOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v OwnerReference) string { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // If true, AND if the owner has the "foregroundDeletion" finalizer, then the owner cannot be deleted from the key-value store until this reference is removed. See https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion for how the garbage collector interacts with this field and enforces the foreground deletion. Defaults to false. To set this field, a user needs "delete" permission of the owner, otherwise 422 (Unprocessable Entity) will be returned.
+//
+//go:noinline
 func (o OwnerReferenceOutput) BlockOwnerDeletion() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v OwnerReference) *bool { return v.BlockOwnerDeletion }).(pulumi.BoolPtrOutput)
 }
 
 // If true, this reference points to the managing controller.
+//
+//go:noinline
 func (o OwnerReferenceOutput) Controller() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v OwnerReference) *bool { return v.Controller }).(pulumi.BoolPtrOutput)
 }
 
 // Kind of the referent. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o OwnerReferenceOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v OwnerReference) string { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Name of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o OwnerReferenceOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v OwnerReference) string { return v.Name }).(pulumi.StringOutput)
 }
 
 // UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o OwnerReferenceOutput) Uid() pulumi.StringOutput {
 	return o.ApplyT(func(v OwnerReference) string { return v.Uid }).(pulumi.StringOutput)
 }
 
 type OwnerReferenceArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (OwnerReferenceArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]OwnerReference)(nil)).Elem()
 }
 
+//go:noinline
 func (o OwnerReferenceArrayOutput) ToOwnerReferenceArrayOutput() OwnerReferenceArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferenceArrayOutput) ToOwnerReferenceArrayOutputWithContext(ctx context.Context) OwnerReferenceArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferenceArrayOutput) Index(i pulumi.IntInput) OwnerReferenceOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) OwnerReference {
 		return vs[0].([]OwnerReference)[vs[1].(int)]
@@ -2507,14 +2917,17 @@ type OwnerReferencePatchArgs struct {
 	Uid pulumi.StringPtrInput `pulumi:"uid"`
 }
 
+//go:noinline
 func (OwnerReferencePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*OwnerReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i OwnerReferencePatchArgs) ToOwnerReferencePatchOutput() OwnerReferencePatchOutput {
 	return i.ToOwnerReferencePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i OwnerReferencePatchArgs) ToOwnerReferencePatchOutputWithContext(ctx context.Context) OwnerReferencePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(OwnerReferencePatchOutput)
 }
@@ -2532,14 +2945,17 @@ type OwnerReferencePatchArrayInput interface {
 
 type OwnerReferencePatchArray []OwnerReferencePatchInput
 
+//go:noinline
 func (OwnerReferencePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]OwnerReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i OwnerReferencePatchArray) ToOwnerReferencePatchArrayOutput() OwnerReferencePatchArrayOutput {
 	return i.ToOwnerReferencePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i OwnerReferencePatchArray) ToOwnerReferencePatchArrayOutputWithContext(ctx context.Context) OwnerReferencePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(OwnerReferencePatchArrayOutput)
 }
@@ -2547,62 +2963,81 @@ func (i OwnerReferencePatchArray) ToOwnerReferencePatchArrayOutputWithContext(ct
 // OwnerReference contains enough information to let you identify an owning object. An owning object must be in the same namespace as the dependent, or be cluster-scoped, so there is no namespace field.
 type OwnerReferencePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (OwnerReferencePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*OwnerReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o OwnerReferencePatchOutput) ToOwnerReferencePatchOutput() OwnerReferencePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferencePatchOutput) ToOwnerReferencePatchOutputWithContext(ctx context.Context) OwnerReferencePatchOutput {
 	return o
 }
 
 // API version of the referent.
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // If true, AND if the owner has the "foregroundDeletion" finalizer, then the owner cannot be deleted from the key-value store until this reference is removed. See https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion for how the garbage collector interacts with this field and enforces the foreground deletion. Defaults to false. To set this field, a user needs "delete" permission of the owner, otherwise 422 (Unprocessable Entity) will be returned.
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) BlockOwnerDeletion() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *bool { return v.BlockOwnerDeletion }).(pulumi.BoolPtrOutput)
 }
 
 // If true, this reference points to the managing controller.
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) Controller() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *bool { return v.Controller }).(pulumi.BoolPtrOutput)
 }
 
 // Kind of the referent. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Name of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 // UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
+//
+//go:noinline
 func (o OwnerReferencePatchOutput) Uid() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v OwnerReferencePatch) *string { return v.Uid }).(pulumi.StringPtrOutput)
 }
 
 type OwnerReferencePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (OwnerReferencePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]OwnerReferencePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o OwnerReferencePatchArrayOutput) ToOwnerReferencePatchArrayOutput() OwnerReferencePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferencePatchArrayOutput) ToOwnerReferencePatchArrayOutputWithContext(ctx context.Context) OwnerReferencePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o OwnerReferencePatchArrayOutput) Index(i pulumi.IntInput) OwnerReferencePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) OwnerReferencePatch {
 		return vs[0].([]OwnerReferencePatch)[vs[1].(int)]
@@ -2636,22 +3071,27 @@ type ShardInfoArgs struct {
 	Selector pulumi.StringInput `pulumi:"selector"`
 }
 
+//go:noinline
 func (ShardInfoArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ShardInfo)(nil)).Elem()
 }
 
+//go:noinline
 func (i ShardInfoArgs) ToShardInfoOutput() ShardInfoOutput {
 	return i.ToShardInfoOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ShardInfoArgs) ToShardInfoOutputWithContext(ctx context.Context) ShardInfoOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ShardInfoOutput)
 }
 
+//go:noinline
 func (i ShardInfoArgs) ToShardInfoPtrOutput() ShardInfoPtrOutput {
 	return i.ToShardInfoPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ShardInfoArgs) ToShardInfoPtrOutputWithContext(ctx context.Context) ShardInfoPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ShardInfoOutput).ToShardInfoPtrOutputWithContext(ctx)
 }
@@ -2677,14 +3117,17 @@ func ShardInfoPtr(v *ShardInfoArgs) ShardInfoPtrInput {
 	return (*shardInfoPtrType)(v)
 }
 
+//go:noinline
 func (*shardInfoPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**ShardInfo)(nil)).Elem()
 }
 
+//go:noinline
 func (i *shardInfoPtrType) ToShardInfoPtrOutput() ShardInfoPtrOutput {
 	return i.ToShardInfoPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *shardInfoPtrType) ToShardInfoPtrOutputWithContext(ctx context.Context) ShardInfoPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ShardInfoPtrOutput)
 }
@@ -2693,22 +3136,27 @@ func (i *shardInfoPtrType) ToShardInfoPtrOutputWithContext(ctx context.Context) 
 // Its presence on a list response indicates the list is a filtered subset.
 type ShardInfoOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ShardInfoOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ShardInfo)(nil)).Elem()
 }
 
+//go:noinline
 func (o ShardInfoOutput) ToShardInfoOutput() ShardInfoOutput {
 	return o
 }
 
+//go:noinline
 func (o ShardInfoOutput) ToShardInfoOutputWithContext(ctx context.Context) ShardInfoOutput {
 	return o
 }
 
+//go:noinline
 func (o ShardInfoOutput) ToShardInfoPtrOutput() ShardInfoPtrOutput {
 	return o.ToShardInfoPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o ShardInfoOutput) ToShardInfoPtrOutputWithContext(ctx context.Context) ShardInfoPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v ShardInfo) *ShardInfo {
 		return &v
@@ -2717,24 +3165,30 @@ func (o ShardInfoOutput) ToShardInfoPtrOutputWithContext(ctx context.Context) Sh
 
 // selector is the shard selector string from the request, echoed back so clients
 // can verify which shard they received and merge responses from multiple shards.
+//
+//go:noinline
 func (o ShardInfoOutput) Selector() pulumi.StringOutput {
 	return o.ApplyT(func(v ShardInfo) string { return v.Selector }).(pulumi.StringOutput)
 }
 
 type ShardInfoPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ShardInfoPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**ShardInfo)(nil)).Elem()
 }
 
+//go:noinline
 func (o ShardInfoPtrOutput) ToShardInfoPtrOutput() ShardInfoPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ShardInfoPtrOutput) ToShardInfoPtrOutputWithContext(ctx context.Context) ShardInfoPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o ShardInfoPtrOutput) Elem() ShardInfoOutput {
 	return o.ApplyT(func(v *ShardInfo) ShardInfo {
 		if v != nil {
@@ -2747,6 +3201,8 @@ func (o ShardInfoPtrOutput) Elem() ShardInfoOutput {
 
 // selector is the shard selector string from the request, echoed back so clients
 // can verify which shard they received and merge responses from multiple shards.
+//
+//go:noinline
 func (o ShardInfoPtrOutput) Selector() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *ShardInfo) *string {
 		if v == nil {

@@ -88,6 +88,7 @@ type placementBindingState struct {
 type PlacementBindingState struct {
 }
 
+//go:noinline
 func (PlacementBindingState) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingState)(nil)).Elem()
 }
@@ -145,6 +146,7 @@ type PlacementBindingArgs struct {
 	Subjects  SubjectArrayInput
 }
 
+//go:noinline
 func (PlacementBindingArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingArgs)(nil)).Elem()
 }
@@ -156,14 +158,17 @@ type PlacementBindingInput interface {
 	ToPlacementBindingOutputWithContext(ctx context.Context) PlacementBindingOutput
 }
 
+//go:noinline
 func (*PlacementBinding) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PlacementBinding) ToPlacementBindingOutput() PlacementBindingOutput {
 	return i.ToPlacementBindingOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PlacementBinding) ToPlacementBindingOutputWithContext(ctx context.Context) PlacementBindingOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingOutput)
 }
@@ -181,14 +186,17 @@ type PlacementBindingArrayInput interface {
 
 type PlacementBindingArray []PlacementBindingInput
 
+//go:noinline
 func (PlacementBindingArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingArray) ToPlacementBindingArrayOutput() PlacementBindingArrayOutput {
 	return i.ToPlacementBindingArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingArray) ToPlacementBindingArrayOutputWithContext(ctx context.Context) PlacementBindingArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingArrayOutput)
 }
@@ -206,28 +214,34 @@ type PlacementBindingMapInput interface {
 
 type PlacementBindingMap map[string]PlacementBindingInput
 
+//go:noinline
 func (PlacementBindingMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingMap) ToPlacementBindingMapOutput() PlacementBindingMapOutput {
 	return i.ToPlacementBindingMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingMap) ToPlacementBindingMapOutputWithContext(ctx context.Context) PlacementBindingMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingMapOutput)
 }
 
 type PlacementBindingOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingOutput) ToPlacementBindingOutput() PlacementBindingOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingOutput) ToPlacementBindingOutputWithContext(ctx context.Context) PlacementBindingOutput {
 	return o
 }
@@ -236,11 +250,15 @@ func (o PlacementBindingOutput) ToPlacementBindingOutputWithContext(ctx context.
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PlacementBindingOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PlacementBinding) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // BindingOverrides defines the overrides for the subjects.
+//
+//go:noinline
 func (o PlacementBindingOutput) BindingOverrides() BindingOverridesOutput {
 	return o.ApplyT(func(v *PlacementBinding) BindingOverridesOutput { return v.BindingOverrides }).(BindingOverridesOutput)
 }
@@ -250,21 +268,28 @@ func (o PlacementBindingOutput) BindingOverrides() BindingOverridesOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PlacementBindingOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PlacementBinding) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
+//go:noinline
 func (o PlacementBindingOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *PlacementBinding) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // PlacementSubject defines the placement resource that is being bound to the subjects defined in
 // the placement binding.
+//
+//go:noinline
 func (o PlacementBindingOutput) PlacementRef() PlacementSubjectOutput {
 	return o.ApplyT(func(v *PlacementBinding) PlacementSubjectOutput { return v.PlacementRef }).(PlacementSubjectOutput)
 }
 
 // PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+//
+//go:noinline
 func (o PlacementBindingOutput) Status() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PlacementBinding) pulumi.AnyOutput { return v.Status }).(pulumi.AnyOutput)
 }
@@ -273,28 +298,35 @@ func (o PlacementBindingOutput) Status() pulumi.AnyOutput {
 // placement bindings are used to bind a policy to placements. When set, only the overrides will be
 // applied to the clusters bound by this placement binding but it will not be considered for placing
 // the policy. This parameter is optional. If you set it, you must set it to "restricted".
+//
+//go:noinline
 func (o PlacementBindingOutput) SubFilter() pulumi.StringOutput {
 	return o.ApplyT(func(v *PlacementBinding) pulumi.StringOutput { return v.SubFilter }).(pulumi.StringOutput)
 }
 
+//go:noinline
 func (o PlacementBindingOutput) Subjects() SubjectArrayOutput {
 	return o.ApplyT(func(v *PlacementBinding) SubjectArrayOutput { return v.Subjects }).(SubjectArrayOutput)
 }
 
 type PlacementBindingArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingArrayOutput) ToPlacementBindingArrayOutput() PlacementBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingArrayOutput) ToPlacementBindingArrayOutputWithContext(ctx context.Context) PlacementBindingArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingArrayOutput) Index(i pulumi.IntInput) PlacementBindingOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PlacementBinding {
 		return vs[0].([]*PlacementBinding)[vs[1].(int)]
@@ -303,18 +335,22 @@ func (o PlacementBindingArrayOutput) Index(i pulumi.IntInput) PlacementBindingOu
 
 type PlacementBindingMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBinding)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingMapOutput) ToPlacementBindingMapOutput() PlacementBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingMapOutput) ToPlacementBindingMapOutputWithContext(ctx context.Context) PlacementBindingMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingMapOutput) MapIndex(k pulumi.StringInput) PlacementBindingOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PlacementBinding {
 		return vs[0].(map[string]*PlacementBinding)[vs[1].(string)]

@@ -76,6 +76,7 @@ type placementBindingListState struct {
 type PlacementBindingListState struct {
 }
 
+//go:noinline
 func (PlacementBindingListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingListState)(nil)).Elem()
 }
@@ -117,6 +118,7 @@ type PlacementBindingListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PlacementBindingListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingListArgs)(nil)).Elem()
 }
@@ -128,14 +130,17 @@ type PlacementBindingListInput interface {
 	ToPlacementBindingListOutputWithContext(ctx context.Context) PlacementBindingListOutput
 }
 
+//go:noinline
 func (*PlacementBindingList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PlacementBindingList) ToPlacementBindingListOutput() PlacementBindingListOutput {
 	return i.ToPlacementBindingListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PlacementBindingList) ToPlacementBindingListOutputWithContext(ctx context.Context) PlacementBindingListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingListOutput)
 }
@@ -153,14 +158,17 @@ type PlacementBindingListArrayInput interface {
 
 type PlacementBindingListArray []PlacementBindingListInput
 
+//go:noinline
 func (PlacementBindingListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingListArray) ToPlacementBindingListArrayOutput() PlacementBindingListArrayOutput {
 	return i.ToPlacementBindingListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingListArray) ToPlacementBindingListArrayOutputWithContext(ctx context.Context) PlacementBindingListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingListArrayOutput)
 }
@@ -178,28 +186,34 @@ type PlacementBindingListMapInput interface {
 
 type PlacementBindingListMap map[string]PlacementBindingListInput
 
+//go:noinline
 func (PlacementBindingListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingListMap) ToPlacementBindingListMapOutput() PlacementBindingListMapOutput {
 	return i.ToPlacementBindingListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingListMap) ToPlacementBindingListMapOutputWithContext(ctx context.Context) PlacementBindingListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingListMapOutput)
 }
 
 type PlacementBindingListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingListOutput) ToPlacementBindingListOutput() PlacementBindingListOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingListOutput) ToPlacementBindingListOutputWithContext(ctx context.Context) PlacementBindingListOutput {
 	return o
 }
@@ -208,11 +222,15 @@ func (o PlacementBindingListOutput) ToPlacementBindingListOutputWithContext(ctx 
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PlacementBindingListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PlacementBindingList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of PlacementBinding.
+//
+//go:noinline
 func (o PlacementBindingListOutput) Items() PlacementBindingTypeArrayOutput {
 	return o.ApplyT(func(v *PlacementBindingList) PlacementBindingTypeArrayOutput { return v.Items }).(PlacementBindingTypeArrayOutput)
 }
@@ -222,29 +240,37 @@ func (o PlacementBindingListOutput) Items() PlacementBindingTypeArrayOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PlacementBindingListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PlacementBindingList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PlacementBindingListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PlacementBindingList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PlacementBindingListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingListArrayOutput) ToPlacementBindingListArrayOutput() PlacementBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingListArrayOutput) ToPlacementBindingListArrayOutputWithContext(ctx context.Context) PlacementBindingListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingListArrayOutput) Index(i pulumi.IntInput) PlacementBindingListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PlacementBindingList {
 		return vs[0].([]*PlacementBindingList)[vs[1].(int)]
@@ -253,18 +279,22 @@ func (o PlacementBindingListArrayOutput) Index(i pulumi.IntInput) PlacementBindi
 
 type PlacementBindingListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBindingList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingListMapOutput) ToPlacementBindingListMapOutput() PlacementBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingListMapOutput) ToPlacementBindingListMapOutputWithContext(ctx context.Context) PlacementBindingListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingListMapOutput) MapIndex(k pulumi.StringInput) PlacementBindingListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PlacementBindingList {
 		return vs[0].(map[string]*PlacementBindingList)[vs[1].(string)]

@@ -83,6 +83,7 @@ type placementBindingPatchState struct {
 type PlacementBindingPatchState struct {
 }
 
+//go:noinline
 func (PlacementBindingPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingPatchState)(nil)).Elem()
 }
@@ -140,6 +141,7 @@ type PlacementBindingPatchArgs struct {
 	Subjects  SubjectPatchArrayInput
 }
 
+//go:noinline
 func (PlacementBindingPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*placementBindingPatchArgs)(nil)).Elem()
 }
@@ -151,14 +153,17 @@ type PlacementBindingPatchInput interface {
 	ToPlacementBindingPatchOutputWithContext(ctx context.Context) PlacementBindingPatchOutput
 }
 
+//go:noinline
 func (*PlacementBindingPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PlacementBindingPatch) ToPlacementBindingPatchOutput() PlacementBindingPatchOutput {
 	return i.ToPlacementBindingPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PlacementBindingPatch) ToPlacementBindingPatchOutputWithContext(ctx context.Context) PlacementBindingPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingPatchOutput)
 }
@@ -176,14 +181,17 @@ type PlacementBindingPatchArrayInput interface {
 
 type PlacementBindingPatchArray []PlacementBindingPatchInput
 
+//go:noinline
 func (PlacementBindingPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingPatchArray) ToPlacementBindingPatchArrayOutput() PlacementBindingPatchArrayOutput {
 	return i.ToPlacementBindingPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingPatchArray) ToPlacementBindingPatchArrayOutputWithContext(ctx context.Context) PlacementBindingPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingPatchArrayOutput)
 }
@@ -201,28 +209,34 @@ type PlacementBindingPatchMapInput interface {
 
 type PlacementBindingPatchMap map[string]PlacementBindingPatchInput
 
+//go:noinline
 func (PlacementBindingPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingPatchMap) ToPlacementBindingPatchMapOutput() PlacementBindingPatchMapOutput {
 	return i.ToPlacementBindingPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingPatchMap) ToPlacementBindingPatchMapOutputWithContext(ctx context.Context) PlacementBindingPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingPatchMapOutput)
 }
 
 type PlacementBindingPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingPatchOutput) ToPlacementBindingPatchOutput() PlacementBindingPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingPatchOutput) ToPlacementBindingPatchOutputWithContext(ctx context.Context) PlacementBindingPatchOutput {
 	return o
 }
@@ -231,11 +245,15 @@ func (o PlacementBindingPatchOutput) ToPlacementBindingPatchOutputWithContext(ct
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // BindingOverrides defines the overrides for the subjects.
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) BindingOverrides() BindingOverridesPatchPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) BindingOverridesPatchPtrOutput { return v.BindingOverrides }).(BindingOverridesPatchPtrOutput)
 }
@@ -245,21 +263,28 @@ func (o PlacementBindingPatchOutput) BindingOverrides() BindingOverridesPatchPtr
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementBindingPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // PlacementSubject defines the placement resource that is being bound to the subjects defined in
 // the placement binding.
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) PlacementRef() PlacementSubjectPatchPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) PlacementSubjectPatchPtrOutput { return v.PlacementRef }).(PlacementSubjectPatchPtrOutput)
 }
 
 // PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) Status() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) pulumi.AnyOutput { return v.Status }).(pulumi.AnyOutput)
 }
@@ -268,28 +293,35 @@ func (o PlacementBindingPatchOutput) Status() pulumi.AnyOutput {
 // placement bindings are used to bind a policy to placements. When set, only the overrides will be
 // applied to the clusters bound by this placement binding but it will not be considered for placing
 // the policy. This parameter is optional. If you set it, you must set it to "restricted".
+//
+//go:noinline
 func (o PlacementBindingPatchOutput) SubFilter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) pulumi.StringPtrOutput { return v.SubFilter }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementBindingPatchOutput) Subjects() SubjectPatchArrayOutput {
 	return o.ApplyT(func(v *PlacementBindingPatch) SubjectPatchArrayOutput { return v.Subjects }).(SubjectPatchArrayOutput)
 }
 
 type PlacementBindingPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingPatchArrayOutput) ToPlacementBindingPatchArrayOutput() PlacementBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingPatchArrayOutput) ToPlacementBindingPatchArrayOutputWithContext(ctx context.Context) PlacementBindingPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingPatchArrayOutput) Index(i pulumi.IntInput) PlacementBindingPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PlacementBindingPatch {
 		return vs[0].([]*PlacementBindingPatch)[vs[1].(int)]
@@ -298,18 +330,22 @@ func (o PlacementBindingPatchArrayOutput) Index(i pulumi.IntInput) PlacementBind
 
 type PlacementBindingPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PlacementBindingPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingPatchMapOutput) ToPlacementBindingPatchMapOutput() PlacementBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingPatchMapOutput) ToPlacementBindingPatchMapOutputWithContext(ctx context.Context) PlacementBindingPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingPatchMapOutput) MapIndex(k pulumi.StringInput) PlacementBindingPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PlacementBindingPatch {
 		return vs[0].(map[string]*PlacementBindingPatch)[vs[1].(string)]

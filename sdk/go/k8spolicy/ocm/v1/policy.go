@@ -77,6 +77,7 @@ type policyState struct {
 type PolicyState struct {
 }
 
+//go:noinline
 func (PolicyState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyState)(nil)).Elem()
 }
@@ -118,6 +119,7 @@ type PolicyArgs struct {
 	Spec PolicySpecInput
 }
 
+//go:noinline
 func (PolicyArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyArgs)(nil)).Elem()
 }
@@ -129,14 +131,17 @@ type PolicyInput interface {
 	ToPolicyOutputWithContext(ctx context.Context) PolicyOutput
 }
 
+//go:noinline
 func (*Policy) ElementType() reflect.Type {
 	return reflect.TypeOf((**Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (i *Policy) ToPolicyOutput() PolicyOutput {
 	return i.ToPolicyOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *Policy) ToPolicyOutputWithContext(ctx context.Context) PolicyOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyOutput)
 }
@@ -154,14 +159,17 @@ type PolicyArrayInput interface {
 
 type PolicyArray []PolicyInput
 
+//go:noinline
 func (PolicyArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyArray) ToPolicyArrayOutput() PolicyArrayOutput {
 	return i.ToPolicyArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyArray) ToPolicyArrayOutputWithContext(ctx context.Context) PolicyArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyArrayOutput)
 }
@@ -179,28 +187,34 @@ type PolicyMapInput interface {
 
 type PolicyMap map[string]PolicyInput
 
+//go:noinline
 func (PolicyMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyMap) ToPolicyMapOutput() PolicyMapOutput {
 	return i.ToPolicyMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyMap) ToPolicyMapOutputWithContext(ctx context.Context) PolicyMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyMapOutput)
 }
 
 type PolicyOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyOutput) ToPolicyOutput() PolicyOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyOutput) ToPolicyOutputWithContext(ctx context.Context) PolicyOutput {
 	return o
 }
@@ -209,6 +223,8 @@ func (o PolicyOutput) ToPolicyOutputWithContext(ctx context.Context) PolicyOutpu
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *Policy) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
@@ -218,39 +234,50 @@ func (o PolicyOutput) ApiVersion() pulumi.StringOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *Policy) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
+//go:noinline
 func (o PolicyOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *Policy) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // PolicySpec defines the configurations of the policy engine resources to deliver to the managed
 // clusters.
+//
+//go:noinline
 func (o PolicyOutput) Spec() PolicySpecOutput {
 	return o.ApplyT(func(v *Policy) PolicySpecOutput { return v.Spec }).(PolicySpecOutput)
 }
 
 // PolicyStatus reports the observed status of the policy resulting from its policy templates.
+//
+//go:noinline
 func (o PolicyOutput) Status() PolicyStatusPtrOutput {
 	return o.ApplyT(func(v *Policy) PolicyStatusPtrOutput { return v.Status }).(PolicyStatusPtrOutput)
 }
 
 type PolicyArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyArrayOutput) ToPolicyArrayOutput() PolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyArrayOutput) ToPolicyArrayOutputWithContext(ctx context.Context) PolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyArrayOutput) Index(i pulumi.IntInput) PolicyOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *Policy {
 		return vs[0].([]*Policy)[vs[1].(int)]
@@ -259,18 +286,22 @@ func (o PolicyArrayOutput) Index(i pulumi.IntInput) PolicyOutput {
 
 type PolicyMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*Policy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyMapOutput) ToPolicyMapOutput() PolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyMapOutput) ToPolicyMapOutputWithContext(ctx context.Context) PolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyMapOutput) MapIndex(k pulumi.StringInput) PolicyOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *Policy {
 		return vs[0].(map[string]*Policy)[vs[1].(string)]

@@ -76,6 +76,7 @@ type policyListState struct {
 type PolicyListState struct {
 }
 
+//go:noinline
 func (PolicyListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyListState)(nil)).Elem()
 }
@@ -117,6 +118,7 @@ type PolicyListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PolicyListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyListArgs)(nil)).Elem()
 }
@@ -128,14 +130,17 @@ type PolicyListInput interface {
 	ToPolicyListOutputWithContext(ctx context.Context) PolicyListOutput
 }
 
+//go:noinline
 func (*PolicyList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicyList) ToPolicyListOutput() PolicyListOutput {
 	return i.ToPolicyListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicyList) ToPolicyListOutputWithContext(ctx context.Context) PolicyListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyListOutput)
 }
@@ -153,14 +158,17 @@ type PolicyListArrayInput interface {
 
 type PolicyListArray []PolicyListInput
 
+//go:noinline
 func (PolicyListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyListArray) ToPolicyListArrayOutput() PolicyListArrayOutput {
 	return i.ToPolicyListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyListArray) ToPolicyListArrayOutputWithContext(ctx context.Context) PolicyListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyListArrayOutput)
 }
@@ -178,28 +186,34 @@ type PolicyListMapInput interface {
 
 type PolicyListMap map[string]PolicyListInput
 
+//go:noinline
 func (PolicyListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyListMap) ToPolicyListMapOutput() PolicyListMapOutput {
 	return i.ToPolicyListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyListMap) ToPolicyListMapOutputWithContext(ctx context.Context) PolicyListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyListMapOutput)
 }
 
 type PolicyListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyListOutput) ToPolicyListOutput() PolicyListOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyListOutput) ToPolicyListOutputWithContext(ctx context.Context) PolicyListOutput {
 	return o
 }
@@ -208,11 +222,15 @@ func (o PolicyListOutput) ToPolicyListOutputWithContext(ctx context.Context) Pol
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of Policy.
+//
+//go:noinline
 func (o PolicyListOutput) Items() PolicyTypeArrayOutput {
 	return o.ApplyT(func(v *PolicyList) PolicyTypeArrayOutput { return v.Items }).(PolicyTypeArrayOutput)
 }
@@ -222,29 +240,37 @@ func (o PolicyListOutput) Items() PolicyTypeArrayOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PolicyListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PolicyList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PolicyListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyListArrayOutput) ToPolicyListArrayOutput() PolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyListArrayOutput) ToPolicyListArrayOutputWithContext(ctx context.Context) PolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyListArrayOutput) Index(i pulumi.IntInput) PolicyListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicyList {
 		return vs[0].([]*PolicyList)[vs[1].(int)]
@@ -253,18 +279,22 @@ func (o PolicyListArrayOutput) Index(i pulumi.IntInput) PolicyListOutput {
 
 type PolicyListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyListMapOutput) ToPolicyListMapOutput() PolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyListMapOutput) ToPolicyListMapOutputWithContext(ctx context.Context) PolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyListMapOutput) MapIndex(k pulumi.StringInput) PolicyListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicyList {
 		return vs[0].(map[string]*PolicyList)[vs[1].(string)]

@@ -75,6 +75,7 @@ type policyPatchState struct {
 type PolicyPatchState struct {
 }
 
+//go:noinline
 func (PolicyPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyPatchState)(nil)).Elem()
 }
@@ -116,6 +117,7 @@ type PolicyPatchArgs struct {
 	Spec PolicySpecPatchPtrInput
 }
 
+//go:noinline
 func (PolicyPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyPatchArgs)(nil)).Elem()
 }
@@ -127,14 +129,17 @@ type PolicyPatchInput interface {
 	ToPolicyPatchOutputWithContext(ctx context.Context) PolicyPatchOutput
 }
 
+//go:noinline
 func (*PolicyPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicyPatch) ToPolicyPatchOutput() PolicyPatchOutput {
 	return i.ToPolicyPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicyPatch) ToPolicyPatchOutputWithContext(ctx context.Context) PolicyPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyPatchOutput)
 }
@@ -152,14 +157,17 @@ type PolicyPatchArrayInput interface {
 
 type PolicyPatchArray []PolicyPatchInput
 
+//go:noinline
 func (PolicyPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyPatchArray) ToPolicyPatchArrayOutput() PolicyPatchArrayOutput {
 	return i.ToPolicyPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyPatchArray) ToPolicyPatchArrayOutputWithContext(ctx context.Context) PolicyPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyPatchArrayOutput)
 }
@@ -177,28 +185,34 @@ type PolicyPatchMapInput interface {
 
 type PolicyPatchMap map[string]PolicyPatchInput
 
+//go:noinline
 func (PolicyPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyPatchMap) ToPolicyPatchMapOutput() PolicyPatchMapOutput {
 	return i.ToPolicyPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyPatchMap) ToPolicyPatchMapOutputWithContext(ctx context.Context) PolicyPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyPatchMapOutput)
 }
 
 type PolicyPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyPatchOutput) ToPolicyPatchOutput() PolicyPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyPatchOutput) ToPolicyPatchOutputWithContext(ctx context.Context) PolicyPatchOutput {
 	return o
 }
@@ -207,6 +221,8 @@ func (o PolicyPatchOutput) ToPolicyPatchOutputWithContext(ctx context.Context) P
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -216,39 +232,50 @@ func (o PolicyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicyPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // PolicySpec defines the configurations of the policy engine resources to deliver to the managed
 // clusters.
+//
+//go:noinline
 func (o PolicyPatchOutput) Spec() PolicySpecPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyPatch) PolicySpecPatchPtrOutput { return v.Spec }).(PolicySpecPatchPtrOutput)
 }
 
 // PolicyStatus reports the observed status of the policy resulting from its policy templates.
+//
+//go:noinline
 func (o PolicyPatchOutput) Status() PolicyStatusPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyPatch) PolicyStatusPatchPtrOutput { return v.Status }).(PolicyStatusPatchPtrOutput)
 }
 
 type PolicyPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyPatchArrayOutput) ToPolicyPatchArrayOutput() PolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyPatchArrayOutput) ToPolicyPatchArrayOutputWithContext(ctx context.Context) PolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyPatchArrayOutput) Index(i pulumi.IntInput) PolicyPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicyPatch {
 		return vs[0].([]*PolicyPatch)[vs[1].(int)]
@@ -257,18 +284,22 @@ func (o PolicyPatchArrayOutput) Index(i pulumi.IntInput) PolicyPatchOutput {
 
 type PolicyPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyPatchMapOutput) ToPolicyPatchMapOutput() PolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyPatchMapOutput) ToPolicyPatchMapOutputWithContext(ctx context.Context) PolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyPatchMapOutput) MapIndex(k pulumi.StringInput) PolicyPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicyPatch {
 		return vs[0].(map[string]*PolicyPatch)[vs[1].(string)]

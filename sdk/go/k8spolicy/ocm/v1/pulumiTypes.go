@@ -39,22 +39,27 @@ type BindingOverridesArgs struct {
 	RemediationAction pulumi.StringPtrInput `pulumi:"remediationAction"`
 }
 
+//go:noinline
 func (BindingOverridesArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*BindingOverrides)(nil)).Elem()
 }
 
+//go:noinline
 func (i BindingOverridesArgs) ToBindingOverridesOutput() BindingOverridesOutput {
 	return i.ToBindingOverridesOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i BindingOverridesArgs) ToBindingOverridesOutputWithContext(ctx context.Context) BindingOverridesOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesOutput)
 }
 
+//go:noinline
 func (i BindingOverridesArgs) ToBindingOverridesPtrOutput() BindingOverridesPtrOutput {
 	return i.ToBindingOverridesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i BindingOverridesArgs) ToBindingOverridesPtrOutputWithContext(ctx context.Context) BindingOverridesPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesOutput).ToBindingOverridesPtrOutputWithContext(ctx)
 }
@@ -80,14 +85,17 @@ func BindingOverridesPtr(v *BindingOverridesArgs) BindingOverridesPtrInput {
 	return (*bindingOverridesPtrType)(v)
 }
 
+//go:noinline
 func (*bindingOverridesPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**BindingOverrides)(nil)).Elem()
 }
 
+//go:noinline
 func (i *bindingOverridesPtrType) ToBindingOverridesPtrOutput() BindingOverridesPtrOutput {
 	return i.ToBindingOverridesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *bindingOverridesPtrType) ToBindingOverridesPtrOutputWithContext(ctx context.Context) BindingOverridesPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesPtrOutput)
 }
@@ -95,22 +103,27 @@ func (i *bindingOverridesPtrType) ToBindingOverridesPtrOutputWithContext(ctx con
 // BindingOverrides defines the overrides for the subjects.
 type BindingOverridesOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (BindingOverridesOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*BindingOverrides)(nil)).Elem()
 }
 
+//go:noinline
 func (o BindingOverridesOutput) ToBindingOverridesOutput() BindingOverridesOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesOutput) ToBindingOverridesOutputWithContext(ctx context.Context) BindingOverridesOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesOutput) ToBindingOverridesPtrOutput() BindingOverridesPtrOutput {
 	return o.ToBindingOverridesPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o BindingOverridesOutput) ToBindingOverridesPtrOutputWithContext(ctx context.Context) BindingOverridesPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v BindingOverrides) *BindingOverrides {
 		return &v
@@ -119,24 +132,30 @@ func (o BindingOverridesOutput) ToBindingOverridesPtrOutputWithContext(ctx conte
 
 // RemediationAction overrides the policy remediationAction on target clusters. This parameter is
 // optional. If you set it, you must set it to "enforce".
+//
+//go:noinline
 func (o BindingOverridesOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v BindingOverrides) *string { return v.RemediationAction }).(pulumi.StringPtrOutput)
 }
 
 type BindingOverridesPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (BindingOverridesPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**BindingOverrides)(nil)).Elem()
 }
 
+//go:noinline
 func (o BindingOverridesPtrOutput) ToBindingOverridesPtrOutput() BindingOverridesPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPtrOutput) ToBindingOverridesPtrOutputWithContext(ctx context.Context) BindingOverridesPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPtrOutput) Elem() BindingOverridesOutput {
 	return o.ApplyT(func(v *BindingOverrides) BindingOverrides {
 		if v != nil {
@@ -149,6 +168,8 @@ func (o BindingOverridesPtrOutput) Elem() BindingOverridesOutput {
 
 // RemediationAction overrides the policy remediationAction on target clusters. This parameter is
 // optional. If you set it, you must set it to "enforce".
+//
+//go:noinline
 func (o BindingOverridesPtrOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *BindingOverrides) *string {
 		if v == nil {
@@ -183,22 +204,27 @@ type BindingOverridesPatchArgs struct {
 	RemediationAction pulumi.StringPtrInput `pulumi:"remediationAction"`
 }
 
+//go:noinline
 func (BindingOverridesPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*BindingOverridesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i BindingOverridesPatchArgs) ToBindingOverridesPatchOutput() BindingOverridesPatchOutput {
 	return i.ToBindingOverridesPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i BindingOverridesPatchArgs) ToBindingOverridesPatchOutputWithContext(ctx context.Context) BindingOverridesPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesPatchOutput)
 }
 
+//go:noinline
 func (i BindingOverridesPatchArgs) ToBindingOverridesPatchPtrOutput() BindingOverridesPatchPtrOutput {
 	return i.ToBindingOverridesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i BindingOverridesPatchArgs) ToBindingOverridesPatchPtrOutputWithContext(ctx context.Context) BindingOverridesPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesPatchOutput).ToBindingOverridesPatchPtrOutputWithContext(ctx)
 }
@@ -224,14 +250,17 @@ func BindingOverridesPatchPtr(v *BindingOverridesPatchArgs) BindingOverridesPatc
 	return (*bindingOverridesPatchPtrType)(v)
 }
 
+//go:noinline
 func (*bindingOverridesPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**BindingOverridesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *bindingOverridesPatchPtrType) ToBindingOverridesPatchPtrOutput() BindingOverridesPatchPtrOutput {
 	return i.ToBindingOverridesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *bindingOverridesPatchPtrType) ToBindingOverridesPatchPtrOutputWithContext(ctx context.Context) BindingOverridesPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(BindingOverridesPatchPtrOutput)
 }
@@ -239,22 +268,27 @@ func (i *bindingOverridesPatchPtrType) ToBindingOverridesPatchPtrOutputWithConte
 // BindingOverrides defines the overrides for the subjects.
 type BindingOverridesPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (BindingOverridesPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*BindingOverridesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o BindingOverridesPatchOutput) ToBindingOverridesPatchOutput() BindingOverridesPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPatchOutput) ToBindingOverridesPatchOutputWithContext(ctx context.Context) BindingOverridesPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPatchOutput) ToBindingOverridesPatchPtrOutput() BindingOverridesPatchPtrOutput {
 	return o.ToBindingOverridesPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o BindingOverridesPatchOutput) ToBindingOverridesPatchPtrOutputWithContext(ctx context.Context) BindingOverridesPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v BindingOverridesPatch) *BindingOverridesPatch {
 		return &v
@@ -263,24 +297,30 @@ func (o BindingOverridesPatchOutput) ToBindingOverridesPatchPtrOutputWithContext
 
 // RemediationAction overrides the policy remediationAction on target clusters. This parameter is
 // optional. If you set it, you must set it to "enforce".
+//
+//go:noinline
 func (o BindingOverridesPatchOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v BindingOverridesPatch) *string { return v.RemediationAction }).(pulumi.StringPtrOutput)
 }
 
 type BindingOverridesPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (BindingOverridesPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**BindingOverridesPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o BindingOverridesPatchPtrOutput) ToBindingOverridesPatchPtrOutput() BindingOverridesPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPatchPtrOutput) ToBindingOverridesPatchPtrOutputWithContext(ctx context.Context) BindingOverridesPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o BindingOverridesPatchPtrOutput) Elem() BindingOverridesPatchOutput {
 	return o.ApplyT(func(v *BindingOverridesPatch) BindingOverridesPatch {
 		if v != nil {
@@ -293,6 +333,8 @@ func (o BindingOverridesPatchPtrOutput) Elem() BindingOverridesPatchOutput {
 
 // RemediationAction overrides the policy remediationAction on target clusters. This parameter is
 // optional. If you set it, you must set it to "enforce".
+//
+//go:noinline
 func (o BindingOverridesPatchPtrOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *BindingOverridesPatch) *string {
 		if v == nil {
@@ -333,14 +375,17 @@ type ComplianceHistoryArgs struct {
 	Message pulumi.StringPtrInput `pulumi:"message"`
 }
 
+//go:noinline
 func (ComplianceHistoryArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ComplianceHistory)(nil)).Elem()
 }
 
+//go:noinline
 func (i ComplianceHistoryArgs) ToComplianceHistoryOutput() ComplianceHistoryOutput {
 	return i.ToComplianceHistoryOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ComplianceHistoryArgs) ToComplianceHistoryOutputWithContext(ctx context.Context) ComplianceHistoryOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ComplianceHistoryOutput)
 }
@@ -358,14 +403,17 @@ type ComplianceHistoryArrayInput interface {
 
 type ComplianceHistoryArray []ComplianceHistoryInput
 
+//go:noinline
 func (ComplianceHistoryArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ComplianceHistory)(nil)).Elem()
 }
 
+//go:noinline
 func (i ComplianceHistoryArray) ToComplianceHistoryArrayOutput() ComplianceHistoryArrayOutput {
 	return i.ToComplianceHistoryArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ComplianceHistoryArray) ToComplianceHistoryArrayOutputWithContext(ctx context.Context) ComplianceHistoryArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ComplianceHistoryArrayOutput)
 }
@@ -373,47 +421,60 @@ func (i ComplianceHistoryArray) ToComplianceHistoryArrayOutputWithContext(ctx co
 // ComplianceHistory reports a compliance message from a given time and event.
 type ComplianceHistoryOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ComplianceHistoryOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ComplianceHistory)(nil)).Elem()
 }
 
+//go:noinline
 func (o ComplianceHistoryOutput) ToComplianceHistoryOutput() ComplianceHistoryOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryOutput) ToComplianceHistoryOutputWithContext(ctx context.Context) ComplianceHistoryOutput {
 	return o
 }
 
 // EventName is the name of the event attached to the message.
+//
+//go:noinline
 func (o ComplianceHistoryOutput) EventName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistory) *string { return v.EventName }).(pulumi.StringPtrOutput)
 }
 
 // LastTimestamp is the timestamp of the event that reported the message.
+//
+//go:noinline
 func (o ComplianceHistoryOutput) LastTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistory) *string { return v.LastTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Message is the compliance message resulting from evaluating the policy resource.
+//
+//go:noinline
 func (o ComplianceHistoryOutput) Message() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistory) *string { return v.Message }).(pulumi.StringPtrOutput)
 }
 
 type ComplianceHistoryArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ComplianceHistoryArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ComplianceHistory)(nil)).Elem()
 }
 
+//go:noinline
 func (o ComplianceHistoryArrayOutput) ToComplianceHistoryArrayOutput() ComplianceHistoryArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryArrayOutput) ToComplianceHistoryArrayOutputWithContext(ctx context.Context) ComplianceHistoryArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryArrayOutput) Index(i pulumi.IntInput) ComplianceHistoryOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ComplianceHistory {
 		return vs[0].([]ComplianceHistory)[vs[1].(int)]
@@ -433,47 +494,60 @@ type ComplianceHistoryPatch struct {
 // ComplianceHistory reports a compliance message from a given time and event.
 type ComplianceHistoryPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ComplianceHistoryPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ComplianceHistoryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ComplianceHistoryPatchOutput) ToComplianceHistoryPatchOutput() ComplianceHistoryPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryPatchOutput) ToComplianceHistoryPatchOutputWithContext(ctx context.Context) ComplianceHistoryPatchOutput {
 	return o
 }
 
 // EventName is the name of the event attached to the message.
+//
+//go:noinline
 func (o ComplianceHistoryPatchOutput) EventName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistoryPatch) *string { return v.EventName }).(pulumi.StringPtrOutput)
 }
 
 // LastTimestamp is the timestamp of the event that reported the message.
+//
+//go:noinline
 func (o ComplianceHistoryPatchOutput) LastTimestamp() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistoryPatch) *string { return v.LastTimestamp }).(pulumi.StringPtrOutput)
 }
 
 // Message is the compliance message resulting from evaluating the policy resource.
+//
+//go:noinline
 func (o ComplianceHistoryPatchOutput) Message() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ComplianceHistoryPatch) *string { return v.Message }).(pulumi.StringPtrOutput)
 }
 
 type ComplianceHistoryPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ComplianceHistoryPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]ComplianceHistoryPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ComplianceHistoryPatchArrayOutput) ToComplianceHistoryPatchArrayOutput() ComplianceHistoryPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryPatchArrayOutput) ToComplianceHistoryPatchArrayOutputWithContext(ctx context.Context) ComplianceHistoryPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o ComplianceHistoryPatchArrayOutput) Index(i pulumi.IntInput) ComplianceHistoryPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) ComplianceHistoryPatch {
 		return vs[0].([]ComplianceHistoryPatch)[vs[1].(int)]
@@ -509,14 +583,17 @@ type CompliancePerClusterStatusArgs struct {
 	Compliant pulumi.StringPtrInput `pulumi:"compliant"`
 }
 
+//go:noinline
 func (CompliancePerClusterStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*CompliancePerClusterStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i CompliancePerClusterStatusArgs) ToCompliancePerClusterStatusOutput() CompliancePerClusterStatusOutput {
 	return i.ToCompliancePerClusterStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i CompliancePerClusterStatusArgs) ToCompliancePerClusterStatusOutputWithContext(ctx context.Context) CompliancePerClusterStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(CompliancePerClusterStatusOutput)
 }
@@ -534,14 +611,17 @@ type CompliancePerClusterStatusArrayInput interface {
 
 type CompliancePerClusterStatusArray []CompliancePerClusterStatusInput
 
+//go:noinline
 func (CompliancePerClusterStatusArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]CompliancePerClusterStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i CompliancePerClusterStatusArray) ToCompliancePerClusterStatusArrayOutput() CompliancePerClusterStatusArrayOutput {
 	return i.ToCompliancePerClusterStatusArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i CompliancePerClusterStatusArray) ToCompliancePerClusterStatusArrayOutputWithContext(ctx context.Context) CompliancePerClusterStatusArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(CompliancePerClusterStatusArrayOutput)
 }
@@ -550,45 +630,56 @@ func (i CompliancePerClusterStatusArray) ToCompliancePerClusterStatusArrayOutput
 // this policy.
 type CompliancePerClusterStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (CompliancePerClusterStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*CompliancePerClusterStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusOutput) ToCompliancePerClusterStatusOutput() CompliancePerClusterStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusOutput) ToCompliancePerClusterStatusOutputWithContext(ctx context.Context) CompliancePerClusterStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusOutput) Clustername() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatus) *string { return v.Clustername }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusOutput) Clusternamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatus) *string { return v.Clusternamespace }).(pulumi.StringPtrOutput)
 }
 
 // ComplianceState reports the observed status resulting from the definitions of the policy.
+//
+//go:noinline
 func (o CompliancePerClusterStatusOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatus) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
 type CompliancePerClusterStatusArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (CompliancePerClusterStatusArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]CompliancePerClusterStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusArrayOutput) ToCompliancePerClusterStatusArrayOutput() CompliancePerClusterStatusArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusArrayOutput) ToCompliancePerClusterStatusArrayOutputWithContext(ctx context.Context) CompliancePerClusterStatusArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusArrayOutput) Index(i pulumi.IntInput) CompliancePerClusterStatusOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CompliancePerClusterStatus {
 		return vs[0].([]CompliancePerClusterStatus)[vs[1].(int)]
@@ -608,45 +699,56 @@ type CompliancePerClusterStatusPatch struct {
 // this policy.
 type CompliancePerClusterStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (CompliancePerClusterStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*CompliancePerClusterStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchOutput) ToCompliancePerClusterStatusPatchOutput() CompliancePerClusterStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchOutput) ToCompliancePerClusterStatusPatchOutputWithContext(ctx context.Context) CompliancePerClusterStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchOutput) Clustername() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatusPatch) *string { return v.Clustername }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchOutput) Clusternamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatusPatch) *string { return v.Clusternamespace }).(pulumi.StringPtrOutput)
 }
 
 // ComplianceState reports the observed status resulting from the definitions of the policy.
+//
+//go:noinline
 func (o CompliancePerClusterStatusPatchOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v CompliancePerClusterStatusPatch) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
 type CompliancePerClusterStatusPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (CompliancePerClusterStatusPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]CompliancePerClusterStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchArrayOutput) ToCompliancePerClusterStatusPatchArrayOutput() CompliancePerClusterStatusPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchArrayOutput) ToCompliancePerClusterStatusPatchArrayOutputWithContext(ctx context.Context) CompliancePerClusterStatusPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o CompliancePerClusterStatusPatchArrayOutput) Index(i pulumi.IntInput) CompliancePerClusterStatusPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) CompliancePerClusterStatusPatch {
 		return vs[0].([]CompliancePerClusterStatusPatch)[vs[1].(int)]
@@ -682,14 +784,17 @@ type DetailsPerTemplateArgs struct {
 	TemplateMeta metav1.ObjectMetaPtrInput   `pulumi:"templateMeta"`
 }
 
+//go:noinline
 func (DetailsPerTemplateArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*DetailsPerTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (i DetailsPerTemplateArgs) ToDetailsPerTemplateOutput() DetailsPerTemplateOutput {
 	return i.ToDetailsPerTemplateOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i DetailsPerTemplateArgs) ToDetailsPerTemplateOutputWithContext(ctx context.Context) DetailsPerTemplateOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(DetailsPerTemplateOutput)
 }
@@ -707,14 +812,17 @@ type DetailsPerTemplateArrayInput interface {
 
 type DetailsPerTemplateArray []DetailsPerTemplateInput
 
+//go:noinline
 func (DetailsPerTemplateArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]DetailsPerTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (i DetailsPerTemplateArray) ToDetailsPerTemplateArrayOutput() DetailsPerTemplateArrayOutput {
 	return i.ToDetailsPerTemplateArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i DetailsPerTemplateArray) ToDetailsPerTemplateArrayOutputWithContext(ctx context.Context) DetailsPerTemplateArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(DetailsPerTemplateArrayOutput)
 }
@@ -723,45 +831,56 @@ func (i DetailsPerTemplateArray) ToDetailsPerTemplateArrayOutputWithContext(ctx 
 // for a given policy template.
 type DetailsPerTemplateOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (DetailsPerTemplateOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*DetailsPerTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (o DetailsPerTemplateOutput) ToDetailsPerTemplateOutput() DetailsPerTemplateOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplateOutput) ToDetailsPerTemplateOutputWithContext(ctx context.Context) DetailsPerTemplateOutput {
 	return o
 }
 
 // ComplianceState reports the observed status resulting from the definitions of the policy.
+//
+//go:noinline
 func (o DetailsPerTemplateOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DetailsPerTemplate) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o DetailsPerTemplateOutput) History() ComplianceHistoryArrayOutput {
 	return o.ApplyT(func(v DetailsPerTemplate) []ComplianceHistory { return v.History }).(ComplianceHistoryArrayOutput)
 }
 
+//go:noinline
 func (o DetailsPerTemplateOutput) TemplateMeta() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v DetailsPerTemplate) *metav1.ObjectMeta { return v.TemplateMeta }).(metav1.ObjectMetaPtrOutput)
 }
 
 type DetailsPerTemplateArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (DetailsPerTemplateArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]DetailsPerTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (o DetailsPerTemplateArrayOutput) ToDetailsPerTemplateArrayOutput() DetailsPerTemplateArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplateArrayOutput) ToDetailsPerTemplateArrayOutputWithContext(ctx context.Context) DetailsPerTemplateArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplateArrayOutput) Index(i pulumi.IntInput) DetailsPerTemplateOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) DetailsPerTemplate {
 		return vs[0].([]DetailsPerTemplate)[vs[1].(int)]
@@ -781,45 +900,56 @@ type DetailsPerTemplatePatch struct {
 // for a given policy template.
 type DetailsPerTemplatePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (DetailsPerTemplatePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*DetailsPerTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchOutput) ToDetailsPerTemplatePatchOutput() DetailsPerTemplatePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchOutput) ToDetailsPerTemplatePatchOutputWithContext(ctx context.Context) DetailsPerTemplatePatchOutput {
 	return o
 }
 
 // ComplianceState reports the observed status resulting from the definitions of the policy.
+//
+//go:noinline
 func (o DetailsPerTemplatePatchOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v DetailsPerTemplatePatch) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchOutput) History() ComplianceHistoryPatchArrayOutput {
 	return o.ApplyT(func(v DetailsPerTemplatePatch) []ComplianceHistoryPatch { return v.History }).(ComplianceHistoryPatchArrayOutput)
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchOutput) TemplateMeta() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v DetailsPerTemplatePatch) *metav1.ObjectMetaPatch { return v.TemplateMeta }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 type DetailsPerTemplatePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (DetailsPerTemplatePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]DetailsPerTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchArrayOutput) ToDetailsPerTemplatePatchArrayOutput() DetailsPerTemplatePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchArrayOutput) ToDetailsPerTemplatePatchArrayOutputWithContext(ctx context.Context) DetailsPerTemplatePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o DetailsPerTemplatePatchArrayOutput) Index(i pulumi.IntInput) DetailsPerTemplatePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) DetailsPerTemplatePatch {
 		return vs[0].([]DetailsPerTemplatePatch)[vs[1].(int)]
@@ -853,22 +983,27 @@ type HubTemplateOptionsArgs struct {
 	ServiceAccountName pulumi.StringPtrInput `pulumi:"serviceAccountName"`
 }
 
+//go:noinline
 func (HubTemplateOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*HubTemplateOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i HubTemplateOptionsArgs) ToHubTemplateOptionsOutput() HubTemplateOptionsOutput {
 	return i.ToHubTemplateOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HubTemplateOptionsArgs) ToHubTemplateOptionsOutputWithContext(ctx context.Context) HubTemplateOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsOutput)
 }
 
+//go:noinline
 func (i HubTemplateOptionsArgs) ToHubTemplateOptionsPtrOutput() HubTemplateOptionsPtrOutput {
 	return i.ToHubTemplateOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HubTemplateOptionsArgs) ToHubTemplateOptionsPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsOutput).ToHubTemplateOptionsPtrOutputWithContext(ctx)
 }
@@ -894,36 +1029,44 @@ func HubTemplateOptionsPtr(v *HubTemplateOptionsArgs) HubTemplateOptionsPtrInput
 	return (*hubTemplateOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*hubTemplateOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**HubTemplateOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *hubTemplateOptionsPtrType) ToHubTemplateOptionsPtrOutput() HubTemplateOptionsPtrOutput {
 	return i.ToHubTemplateOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *hubTemplateOptionsPtrType) ToHubTemplateOptionsPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsPtrOutput)
 }
 
 type HubTemplateOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HubTemplateOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*HubTemplateOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o HubTemplateOptionsOutput) ToHubTemplateOptionsOutput() HubTemplateOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsOutput) ToHubTemplateOptionsOutputWithContext(ctx context.Context) HubTemplateOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsOutput) ToHubTemplateOptionsPtrOutput() HubTemplateOptionsPtrOutput {
 	return o.ToHubTemplateOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o HubTemplateOptionsOutput) ToHubTemplateOptionsPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v HubTemplateOptions) *HubTemplateOptions {
 		return &v
@@ -934,24 +1077,30 @@ func (o HubTemplateOptionsOutput) ToHubTemplateOptionsPtrOutputWithContext(ctx c
 // template lookups. The service account must have list and watch permissions on any object the hub templates
 // look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
 // to the `ManagedCluster` object associated with the propagated policy.
+//
+//go:noinline
 func (o HubTemplateOptionsOutput) ServiceAccountName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v HubTemplateOptions) *string { return v.ServiceAccountName }).(pulumi.StringPtrOutput)
 }
 
 type HubTemplateOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HubTemplateOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**HubTemplateOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o HubTemplateOptionsPtrOutput) ToHubTemplateOptionsPtrOutput() HubTemplateOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPtrOutput) ToHubTemplateOptionsPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPtrOutput) Elem() HubTemplateOptionsOutput {
 	return o.ApplyT(func(v *HubTemplateOptions) HubTemplateOptions {
 		if v != nil {
@@ -966,6 +1115,8 @@ func (o HubTemplateOptionsPtrOutput) Elem() HubTemplateOptionsOutput {
 // template lookups. The service account must have list and watch permissions on any object the hub templates
 // look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
 // to the `ManagedCluster` object associated with the propagated policy.
+//
+//go:noinline
 func (o HubTemplateOptionsPtrOutput) ServiceAccountName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *HubTemplateOptions) *string {
 		if v == nil {
@@ -1002,22 +1153,27 @@ type HubTemplateOptionsPatchArgs struct {
 	ServiceAccountName pulumi.StringPtrInput `pulumi:"serviceAccountName"`
 }
 
+//go:noinline
 func (HubTemplateOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*HubTemplateOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i HubTemplateOptionsPatchArgs) ToHubTemplateOptionsPatchOutput() HubTemplateOptionsPatchOutput {
 	return i.ToHubTemplateOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HubTemplateOptionsPatchArgs) ToHubTemplateOptionsPatchOutputWithContext(ctx context.Context) HubTemplateOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsPatchOutput)
 }
 
+//go:noinline
 func (i HubTemplateOptionsPatchArgs) ToHubTemplateOptionsPatchPtrOutput() HubTemplateOptionsPatchPtrOutput {
 	return i.ToHubTemplateOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HubTemplateOptionsPatchArgs) ToHubTemplateOptionsPatchPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsPatchOutput).ToHubTemplateOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -1043,36 +1199,44 @@ func HubTemplateOptionsPatchPtr(v *HubTemplateOptionsPatchArgs) HubTemplateOptio
 	return (*hubTemplateOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*hubTemplateOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**HubTemplateOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *hubTemplateOptionsPatchPtrType) ToHubTemplateOptionsPatchPtrOutput() HubTemplateOptionsPatchPtrOutput {
 	return i.ToHubTemplateOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *hubTemplateOptionsPatchPtrType) ToHubTemplateOptionsPatchPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HubTemplateOptionsPatchPtrOutput)
 }
 
 type HubTemplateOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HubTemplateOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*HubTemplateOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchOutput) ToHubTemplateOptionsPatchOutput() HubTemplateOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchOutput) ToHubTemplateOptionsPatchOutputWithContext(ctx context.Context) HubTemplateOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchOutput) ToHubTemplateOptionsPatchPtrOutput() HubTemplateOptionsPatchPtrOutput {
 	return o.ToHubTemplateOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchOutput) ToHubTemplateOptionsPatchPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v HubTemplateOptionsPatch) *HubTemplateOptionsPatch {
 		return &v
@@ -1083,24 +1247,30 @@ func (o HubTemplateOptionsPatchOutput) ToHubTemplateOptionsPatchPtrOutputWithCon
 // template lookups. The service account must have list and watch permissions on any object the hub templates
 // look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
 // to the `ManagedCluster` object associated with the propagated policy.
+//
+//go:noinline
 func (o HubTemplateOptionsPatchOutput) ServiceAccountName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v HubTemplateOptionsPatch) *string { return v.ServiceAccountName }).(pulumi.StringPtrOutput)
 }
 
 type HubTemplateOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HubTemplateOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**HubTemplateOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchPtrOutput) ToHubTemplateOptionsPatchPtrOutput() HubTemplateOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchPtrOutput) ToHubTemplateOptionsPatchPtrOutputWithContext(ctx context.Context) HubTemplateOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o HubTemplateOptionsPatchPtrOutput) Elem() HubTemplateOptionsPatchOutput {
 	return o.ApplyT(func(v *HubTemplateOptionsPatch) HubTemplateOptionsPatch {
 		if v != nil {
@@ -1115,6 +1285,8 @@ func (o HubTemplateOptionsPatchPtrOutput) Elem() HubTemplateOptionsPatchOutput {
 // template lookups. The service account must have list and watch permissions on any object the hub templates
 // look up. If not specified, lookups are restricted to namespaced objects in the same namespace as the policy and
 // to the `ManagedCluster` object associated with the propagated policy.
+//
+//go:noinline
 func (o HubTemplateOptionsPatchPtrOutput) ServiceAccountName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *HubTemplateOptionsPatch) *string {
 		if v == nil {
@@ -1173,14 +1345,17 @@ type PlacementArgs struct {
 	PolicySet pulumi.StringPtrInput `pulumi:"policySet"`
 }
 
+//go:noinline
 func (PlacementArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Placement)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementArgs) ToPlacementOutput() PlacementOutput {
 	return i.ToPlacementOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementArgs) ToPlacementOutputWithContext(ctx context.Context) PlacementOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementOutput)
 }
@@ -1198,14 +1373,17 @@ type PlacementArrayInput interface {
 
 type PlacementArray []PlacementInput
 
+//go:noinline
 func (PlacementArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Placement)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementArray) ToPlacementArrayOutput() PlacementArrayOutput {
 	return i.ToPlacementArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementArray) ToPlacementArrayOutputWithContext(ctx context.Context) PlacementArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementArrayOutput)
 }
@@ -1213,37 +1391,48 @@ func (i PlacementArray) ToPlacementArrayOutputWithContext(ctx context.Context) P
 // Placement reports how and what managed cluster placement resources are attached to the policy.
 type PlacementOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Placement)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementOutput) ToPlacementOutput() PlacementOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementOutput) ToPlacementOutputWithContext(ctx context.Context) PlacementOutput {
 	return o
 }
 
 // Decisions is the list of managed clusters returned by the placement resource for this binding.
+//
+//go:noinline
 func (o PlacementOutput) Decisions() PlacementDecisionArrayOutput {
 	return o.ApplyT(func(v Placement) []PlacementDecision { return v.Decisions }).(PlacementDecisionArrayOutput)
 }
 
 // Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
 // API group, that is bound to the policy.
+//
+//go:noinline
 func (o PlacementOutput) Placement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Placement) *string { return v.Placement }).(pulumi.StringPtrOutput)
 }
 
 // PlacementBinding is the name of the PlacementBinding resource, from the
 // policies.open-cluster-management.io API group, that binds the placement resource to the policy.
+//
+//go:noinline
 func (o PlacementOutput) PlacementBinding() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Placement) *string { return v.PlacementBinding }).(pulumi.StringPtrOutput)
 }
 
 // PlacementRule (deprecated) is the name of the PlacementRule resource, from the
 // apps.open-cluster-management.io API group, that is bound to the policy.
+//
+//go:noinline
 func (o PlacementOutput) PlacementRule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Placement) *string { return v.PlacementRule }).(pulumi.StringPtrOutput)
 }
@@ -1251,24 +1440,30 @@ func (o PlacementOutput) PlacementRule() pulumi.StringPtrOutput {
 // PolicySet is the name of the policy set containing this policy and bound to the placement. If
 // specified, then for this placement the policy is being propagated through this policy set
 // rather than the policy being bound directly to a placement and propagated individually.
+//
+//go:noinline
 func (o PlacementOutput) PolicySet() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Placement) *string { return v.PolicySet }).(pulumi.StringPtrOutput)
 }
 
 type PlacementArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Placement)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementArrayOutput) ToPlacementArrayOutput() PlacementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementArrayOutput) ToPlacementArrayOutputWithContext(ctx context.Context) PlacementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementArrayOutput) Index(i pulumi.IntInput) PlacementOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Placement {
 		return vs[0].([]Placement)[vs[1].(int)]
@@ -1346,14 +1541,17 @@ type PlacementBindingTypeArgs struct {
 	Subjects  SubjectArrayInput     `pulumi:"subjects"`
 }
 
+//go:noinline
 func (PlacementBindingTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingTypeArgs) ToPlacementBindingTypeOutput() PlacementBindingTypeOutput {
 	return i.ToPlacementBindingTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingTypeArgs) ToPlacementBindingTypeOutputWithContext(ctx context.Context) PlacementBindingTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingTypeOutput)
 }
@@ -1371,14 +1569,17 @@ type PlacementBindingTypeArrayInput interface {
 
 type PlacementBindingTypeArray []PlacementBindingTypeInput
 
+//go:noinline
 func (PlacementBindingTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementBindingTypeArray) ToPlacementBindingTypeArrayOutput() PlacementBindingTypeArrayOutput {
 	return i.ToPlacementBindingTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementBindingTypeArray) ToPlacementBindingTypeArrayOutputWithContext(ctx context.Context) PlacementBindingTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementBindingTypeArrayOutput)
 }
@@ -1387,14 +1588,17 @@ func (i PlacementBindingTypeArray) ToPlacementBindingTypeArrayOutputWithContext(
 // managed cluster placement resource to a policy or policy set, along with configurable overrides.
 type PlacementBindingTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingTypeOutput) ToPlacementBindingTypeOutput() PlacementBindingTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingTypeOutput) ToPlacementBindingTypeOutputWithContext(ctx context.Context) PlacementBindingTypeOutput {
 	return o
 }
@@ -1403,11 +1607,15 @@ func (o PlacementBindingTypeOutput) ToPlacementBindingTypeOutputWithContext(ctx 
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementBindingType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // BindingOverrides defines the overrides for the subjects.
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) BindingOverrides() BindingOverridesPtrOutput {
 	return o.ApplyT(func(v PlacementBindingType) *BindingOverrides { return v.BindingOverrides }).(BindingOverridesPtrOutput)
 }
@@ -1417,21 +1625,28 @@ func (o PlacementBindingTypeOutput) BindingOverrides() BindingOverridesPtrOutput
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementBindingType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementBindingTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PlacementBindingType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // PlacementSubject defines the placement resource that is being bound to the subjects defined in
 // the placement binding.
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) PlacementRef() PlacementSubjectOutput {
 	return o.ApplyT(func(v PlacementBindingType) PlacementSubject { return v.PlacementRef }).(PlacementSubjectOutput)
 }
 
 // PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) Status() pulumi.AnyOutput {
 	return o.ApplyT(func(v PlacementBindingType) interface{} { return v.Status }).(pulumi.AnyOutput)
 }
@@ -1440,28 +1655,35 @@ func (o PlacementBindingTypeOutput) Status() pulumi.AnyOutput {
 // placement bindings are used to bind a policy to placements. When set, only the overrides will be
 // applied to the clusters bound by this placement binding but it will not be considered for placing
 // the policy. This parameter is optional. If you set it, you must set it to "restricted".
+//
+//go:noinline
 func (o PlacementBindingTypeOutput) SubFilter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementBindingType) *string { return v.SubFilter }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementBindingTypeOutput) Subjects() SubjectArrayOutput {
 	return o.ApplyT(func(v PlacementBindingType) []Subject { return v.Subjects }).(SubjectArrayOutput)
 }
 
 type PlacementBindingTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementBindingTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementBindingType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementBindingTypeArrayOutput) ToPlacementBindingTypeArrayOutput() PlacementBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingTypeArrayOutput) ToPlacementBindingTypeArrayOutputWithContext(ctx context.Context) PlacementBindingTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementBindingTypeArrayOutput) Index(i pulumi.IntInput) PlacementBindingTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PlacementBindingType {
 		return vs[0].([]PlacementBindingType)[vs[1].(int)]
@@ -1491,14 +1713,17 @@ type PlacementDecisionArgs struct {
 	ClusterNamespace pulumi.StringPtrInput `pulumi:"clusterNamespace"`
 }
 
+//go:noinline
 func (PlacementDecisionArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementDecision)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementDecisionArgs) ToPlacementDecisionOutput() PlacementDecisionOutput {
 	return i.ToPlacementDecisionOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementDecisionArgs) ToPlacementDecisionOutputWithContext(ctx context.Context) PlacementDecisionOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementDecisionOutput)
 }
@@ -1516,14 +1741,17 @@ type PlacementDecisionArrayInput interface {
 
 type PlacementDecisionArray []PlacementDecisionInput
 
+//go:noinline
 func (PlacementDecisionArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementDecision)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementDecisionArray) ToPlacementDecisionArrayOutput() PlacementDecisionArrayOutput {
 	return i.ToPlacementDecisionArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementDecisionArray) ToPlacementDecisionArrayOutputWithContext(ctx context.Context) PlacementDecisionArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementDecisionArrayOutput)
 }
@@ -1531,40 +1759,49 @@ func (i PlacementDecisionArray) ToPlacementDecisionArrayOutputWithContext(ctx co
 // PlacementDecision is the cluster name returned by the placement resource.
 type PlacementDecisionOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementDecisionOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementDecision)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementDecisionOutput) ToPlacementDecisionOutput() PlacementDecisionOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionOutput) ToPlacementDecisionOutputWithContext(ctx context.Context) PlacementDecisionOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementDecision) *string { return v.ClusterName }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementDecisionOutput) ClusterNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementDecision) *string { return v.ClusterNamespace }).(pulumi.StringPtrOutput)
 }
 
 type PlacementDecisionArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementDecisionArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementDecision)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementDecisionArrayOutput) ToPlacementDecisionArrayOutput() PlacementDecisionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionArrayOutput) ToPlacementDecisionArrayOutputWithContext(ctx context.Context) PlacementDecisionArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionArrayOutput) Index(i pulumi.IntInput) PlacementDecisionOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PlacementDecision {
 		return vs[0].([]PlacementDecision)[vs[1].(int)]
@@ -1580,40 +1817,49 @@ type PlacementDecisionPatch struct {
 // PlacementDecision is the cluster name returned by the placement resource.
 type PlacementDecisionPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementDecisionPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementDecisionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementDecisionPatchOutput) ToPlacementDecisionPatchOutput() PlacementDecisionPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionPatchOutput) ToPlacementDecisionPatchOutputWithContext(ctx context.Context) PlacementDecisionPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionPatchOutput) ClusterName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementDecisionPatch) *string { return v.ClusterName }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PlacementDecisionPatchOutput) ClusterNamespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementDecisionPatch) *string { return v.ClusterNamespace }).(pulumi.StringPtrOutput)
 }
 
 type PlacementDecisionPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementDecisionPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementDecisionPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementDecisionPatchArrayOutput) ToPlacementDecisionPatchArrayOutput() PlacementDecisionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionPatchArrayOutput) ToPlacementDecisionPatchArrayOutputWithContext(ctx context.Context) PlacementDecisionPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementDecisionPatchArrayOutput) Index(i pulumi.IntInput) PlacementDecisionPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PlacementDecisionPatch {
 		return vs[0].([]PlacementDecisionPatch)[vs[1].(int)]
@@ -1642,37 +1888,48 @@ type PlacementPatch struct {
 // Placement reports how and what managed cluster placement resources are attached to the policy.
 type PlacementPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementPatchOutput) ToPlacementPatchOutput() PlacementPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementPatchOutput) ToPlacementPatchOutputWithContext(ctx context.Context) PlacementPatchOutput {
 	return o
 }
 
 // Decisions is the list of managed clusters returned by the placement resource for this binding.
+//
+//go:noinline
 func (o PlacementPatchOutput) Decisions() PlacementDecisionPatchArrayOutput {
 	return o.ApplyT(func(v PlacementPatch) []PlacementDecisionPatch { return v.Decisions }).(PlacementDecisionPatchArrayOutput)
 }
 
 // Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
 // API group, that is bound to the policy.
+//
+//go:noinline
 func (o PlacementPatchOutput) Placement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementPatch) *string { return v.Placement }).(pulumi.StringPtrOutput)
 }
 
 // PlacementBinding is the name of the PlacementBinding resource, from the
 // policies.open-cluster-management.io API group, that binds the placement resource to the policy.
+//
+//go:noinline
 func (o PlacementPatchOutput) PlacementBinding() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementPatch) *string { return v.PlacementBinding }).(pulumi.StringPtrOutput)
 }
 
 // PlacementRule (deprecated) is the name of the PlacementRule resource, from the
 // apps.open-cluster-management.io API group, that is bound to the policy.
+//
+//go:noinline
 func (o PlacementPatchOutput) PlacementRule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementPatch) *string { return v.PlacementRule }).(pulumi.StringPtrOutput)
 }
@@ -1680,24 +1937,30 @@ func (o PlacementPatchOutput) PlacementRule() pulumi.StringPtrOutput {
 // PolicySet is the name of the policy set containing this policy and bound to the placement. If
 // specified, then for this placement the policy is being propagated through this policy set
 // rather than the policy being bound directly to a placement and propagated individually.
+//
+//go:noinline
 func (o PlacementPatchOutput) PolicySet() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementPatch) *string { return v.PolicySet }).(pulumi.StringPtrOutput)
 }
 
 type PlacementPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PlacementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementPatchArrayOutput) ToPlacementPatchArrayOutput() PlacementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementPatchArrayOutput) ToPlacementPatchArrayOutputWithContext(ctx context.Context) PlacementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementPatchArrayOutput) Index(i pulumi.IntInput) PlacementPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PlacementPatch {
 		return vs[0].([]PlacementPatch)[vs[1].(int)]
@@ -1743,14 +2006,17 @@ type PlacementSubjectArgs struct {
 	Name pulumi.StringInput `pulumi:"name"`
 }
 
+//go:noinline
 func (PlacementSubjectArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementSubject)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementSubjectArgs) ToPlacementSubjectOutput() PlacementSubjectOutput {
 	return i.ToPlacementSubjectOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementSubjectArgs) ToPlacementSubjectOutputWithContext(ctx context.Context) PlacementSubjectOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementSubjectOutput)
 }
@@ -1759,14 +2025,17 @@ func (i PlacementSubjectArgs) ToPlacementSubjectOutputWithContext(ctx context.Co
 // the placement binding.
 type PlacementSubjectOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementSubjectOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementSubject)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementSubjectOutput) ToPlacementSubjectOutput() PlacementSubjectOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementSubjectOutput) ToPlacementSubjectOutputWithContext(ctx context.Context) PlacementSubjectOutput {
 	return o
 }
@@ -1774,17 +2043,23 @@ func (o PlacementSubjectOutput) ToPlacementSubjectOutputWithContext(ctx context.
 // APIGroup is the API group to which the kind belongs. Must be set to
 // "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
 // PlacementRule (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectOutput) ApiGroup() pulumi.StringOutput {
 	return o.ApplyT(func(v PlacementSubject) string { return v.ApiGroup }).(pulumi.StringOutput)
 }
 
 // Kind is the kind of the placement resource. Must be set to either "Placement" or
 // "PlacementRule" (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v PlacementSubject) string { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Name is the name of the placement resource being bound.
+//
+//go:noinline
 func (o PlacementSubjectOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v PlacementSubject) string { return v.Name }).(pulumi.StringOutput)
 }
@@ -1828,22 +2103,27 @@ type PlacementSubjectPatchArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 }
 
+//go:noinline
 func (PlacementSubjectPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementSubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PlacementSubjectPatchArgs) ToPlacementSubjectPatchOutput() PlacementSubjectPatchOutput {
 	return i.ToPlacementSubjectPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementSubjectPatchArgs) ToPlacementSubjectPatchOutputWithContext(ctx context.Context) PlacementSubjectPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementSubjectPatchOutput)
 }
 
+//go:noinline
 func (i PlacementSubjectPatchArgs) ToPlacementSubjectPatchPtrOutput() PlacementSubjectPatchPtrOutput {
 	return i.ToPlacementSubjectPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PlacementSubjectPatchArgs) ToPlacementSubjectPatchPtrOutputWithContext(ctx context.Context) PlacementSubjectPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementSubjectPatchOutput).ToPlacementSubjectPatchPtrOutputWithContext(ctx)
 }
@@ -1869,14 +2149,17 @@ func PlacementSubjectPatchPtr(v *PlacementSubjectPatchArgs) PlacementSubjectPatc
 	return (*placementSubjectPatchPtrType)(v)
 }
 
+//go:noinline
 func (*placementSubjectPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementSubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *placementSubjectPatchPtrType) ToPlacementSubjectPatchPtrOutput() PlacementSubjectPatchPtrOutput {
 	return i.ToPlacementSubjectPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *placementSubjectPatchPtrType) ToPlacementSubjectPatchPtrOutputWithContext(ctx context.Context) PlacementSubjectPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PlacementSubjectPatchPtrOutput)
 }
@@ -1885,22 +2168,27 @@ func (i *placementSubjectPatchPtrType) ToPlacementSubjectPatchPtrOutputWithConte
 // the placement binding.
 type PlacementSubjectPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementSubjectPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PlacementSubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementSubjectPatchOutput) ToPlacementSubjectPatchOutput() PlacementSubjectPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementSubjectPatchOutput) ToPlacementSubjectPatchOutputWithContext(ctx context.Context) PlacementSubjectPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementSubjectPatchOutput) ToPlacementSubjectPatchPtrOutput() PlacementSubjectPatchPtrOutput {
 	return o.ToPlacementSubjectPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PlacementSubjectPatchOutput) ToPlacementSubjectPatchPtrOutputWithContext(ctx context.Context) PlacementSubjectPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PlacementSubjectPatch) *PlacementSubjectPatch {
 		return &v
@@ -1910,35 +2198,45 @@ func (o PlacementSubjectPatchOutput) ToPlacementSubjectPatchPtrOutputWithContext
 // APIGroup is the API group to which the kind belongs. Must be set to
 // "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
 // PlacementRule (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectPatchOutput) ApiGroup() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementSubjectPatch) *string { return v.ApiGroup }).(pulumi.StringPtrOutput)
 }
 
 // Kind is the kind of the placement resource. Must be set to either "Placement" or
 // "PlacementRule" (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementSubjectPatch) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Name is the name of the placement resource being bound.
+//
+//go:noinline
 func (o PlacementSubjectPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PlacementSubjectPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 type PlacementSubjectPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PlacementSubjectPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PlacementSubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) ToPlacementSubjectPatchPtrOutput() PlacementSubjectPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) ToPlacementSubjectPatchPtrOutputWithContext(ctx context.Context) PlacementSubjectPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) Elem() PlacementSubjectPatchOutput {
 	return o.ApplyT(func(v *PlacementSubjectPatch) PlacementSubjectPatch {
 		if v != nil {
@@ -1952,6 +2250,8 @@ func (o PlacementSubjectPatchPtrOutput) Elem() PlacementSubjectPatchOutput {
 // APIGroup is the API group to which the kind belongs. Must be set to
 // "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
 // PlacementRule (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) ApiGroup() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementSubjectPatch) *string {
 		if v == nil {
@@ -1963,6 +2263,8 @@ func (o PlacementSubjectPatchPtrOutput) ApiGroup() pulumi.StringPtrOutput {
 
 // Kind is the kind of the placement resource. Must be set to either "Placement" or
 // "PlacementRule" (deprecated).
+//
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementSubjectPatch) *string {
 		if v == nil {
@@ -1973,6 +2275,8 @@ func (o PlacementSubjectPatchPtrOutput) Kind() pulumi.StringPtrOutput {
 }
 
 // Name is the name of the placement resource being bound.
+//
+//go:noinline
 func (o PlacementSubjectPatchPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PlacementSubjectPatch) *string {
 		if v == nil {
@@ -2037,14 +2341,17 @@ type PolicyTypeArgs struct {
 	Status PolicyStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PolicyTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTypeArgs) ToPolicyTypeOutput() PolicyTypeOutput {
 	return i.ToPolicyTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTypeArgs) ToPolicyTypeOutputWithContext(ctx context.Context) PolicyTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTypeOutput)
 }
@@ -2062,14 +2369,17 @@ type PolicyTypeArrayInput interface {
 
 type PolicyTypeArray []PolicyTypeInput
 
+//go:noinline
 func (PolicyTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTypeArray) ToPolicyTypeArrayOutput() PolicyTypeArrayOutput {
 	return i.ToPolicyTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTypeArray) ToPolicyTypeArrayOutputWithContext(ctx context.Context) PolicyTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTypeArrayOutput)
 }
@@ -2078,14 +2388,17 @@ func (i PolicyTypeArray) ToPolicyTypeArrayOutputWithContext(ctx context.Context)
 // "policy-templates" array in order to deliver the resources to managed clusters.
 type PolicyTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTypeOutput) ToPolicyTypeOutput() PolicyTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTypeOutput) ToPolicyTypeOutputWithContext(ctx context.Context) PolicyTypeOutput {
 	return o
 }
@@ -2094,6 +2407,8 @@ func (o PolicyTypeOutput) ToPolicyTypeOutputWithContext(ctx context.Context) Pol
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -2103,39 +2418,50 @@ func (o PolicyTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicyTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PolicyType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // PolicySpec defines the configurations of the policy engine resources to deliver to the managed
 // clusters.
+//
+//go:noinline
 func (o PolicyTypeOutput) Spec() PolicySpecOutput {
 	return o.ApplyT(func(v PolicyType) PolicySpec { return v.Spec }).(PolicySpecOutput)
 }
 
 // PolicyStatus reports the observed status of the policy resulting from its policy templates.
+//
+//go:noinline
 func (o PolicyTypeOutput) Status() PolicyStatusPtrOutput {
 	return o.ApplyT(func(v PolicyType) *PolicyStatus { return v.Status }).(PolicyStatusPtrOutput)
 }
 
 type PolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTypeArrayOutput) ToPolicyTypeArrayOutput() PolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTypeArrayOutput) ToPolicyTypeArrayOutputWithContext(ctx context.Context) PolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTypeArrayOutput) Index(i pulumi.IntInput) PolicyTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyType {
 		return vs[0].([]PolicyType)[vs[1].(int)]
@@ -2199,14 +2525,17 @@ type PolicyDependencyArgs struct {
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
 }
 
+//go:noinline
 func (PolicyDependencyArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyDependency)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyDependencyArgs) ToPolicyDependencyOutput() PolicyDependencyOutput {
 	return i.ToPolicyDependencyOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyDependencyArgs) ToPolicyDependencyOutputWithContext(ctx context.Context) PolicyDependencyOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyDependencyOutput)
 }
@@ -2224,14 +2553,17 @@ type PolicyDependencyArrayInput interface {
 
 type PolicyDependencyArray []PolicyDependencyInput
 
+//go:noinline
 func (PolicyDependencyArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyDependency)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyDependencyArray) ToPolicyDependencyArrayOutput() PolicyDependencyArrayOutput {
 	return i.ToPolicyDependencyArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyDependencyArray) ToPolicyDependencyArrayOutputWithContext(ctx context.Context) PolicyDependencyArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyDependencyArrayOutput)
 }
@@ -2240,14 +2572,17 @@ func (i PolicyDependencyArray) ToPolicyDependencyArrayOutputWithContext(ctx cont
 // state before the policy should be created.
 type PolicyDependencyOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyDependencyOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyDependency)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyDependencyOutput) ToPolicyDependencyOutput() PolicyDependencyOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyOutput) ToPolicyDependencyOutputWithContext(ctx context.Context) PolicyDependencyOutput {
 	return o
 }
@@ -2256,12 +2591,16 @@ func (o PolicyDependencyOutput) ToPolicyDependencyOutputWithContext(ctx context.
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyDependencyOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependency) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Compliance is the required ComplianceState of the object that the policy depends on, at the
 // following path, .status.compliant.
+//
+//go:noinline
 func (o PolicyDependencyOutput) Compliance() pulumi.StringOutput {
 	return o.ApplyT(func(v PolicyDependency) string { return v.Compliance }).(pulumi.StringOutput)
 }
@@ -2271,34 +2610,44 @@ func (o PolicyDependencyOutput) Compliance() pulumi.StringOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyDependencyOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependency) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Name is the name of the object that the policy depends on.
+//
+//go:noinline
 func (o PolicyDependencyOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v PolicyDependency) string { return v.Name }).(pulumi.StringOutput)
 }
 
 // Namespace is the namespace of the object that the policy depends on (optional).
+//
+//go:noinline
 func (o PolicyDependencyOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependency) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
 
 type PolicyDependencyArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyDependencyArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyDependency)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyDependencyArrayOutput) ToPolicyDependencyArrayOutput() PolicyDependencyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyArrayOutput) ToPolicyDependencyArrayOutputWithContext(ctx context.Context) PolicyDependencyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyArrayOutput) Index(i pulumi.IntInput) PolicyDependencyOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyDependency {
 		return vs[0].([]PolicyDependency)[vs[1].(int)]
@@ -2362,14 +2711,17 @@ type PolicyDependencyPatchArgs struct {
 	Namespace pulumi.StringPtrInput `pulumi:"namespace"`
 }
 
+//go:noinline
 func (PolicyDependencyPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyDependencyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyDependencyPatchArgs) ToPolicyDependencyPatchOutput() PolicyDependencyPatchOutput {
 	return i.ToPolicyDependencyPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyDependencyPatchArgs) ToPolicyDependencyPatchOutputWithContext(ctx context.Context) PolicyDependencyPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyDependencyPatchOutput)
 }
@@ -2387,14 +2739,17 @@ type PolicyDependencyPatchArrayInput interface {
 
 type PolicyDependencyPatchArray []PolicyDependencyPatchInput
 
+//go:noinline
 func (PolicyDependencyPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyDependencyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyDependencyPatchArray) ToPolicyDependencyPatchArrayOutput() PolicyDependencyPatchArrayOutput {
 	return i.ToPolicyDependencyPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyDependencyPatchArray) ToPolicyDependencyPatchArrayOutputWithContext(ctx context.Context) PolicyDependencyPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyDependencyPatchArrayOutput)
 }
@@ -2403,14 +2758,17 @@ func (i PolicyDependencyPatchArray) ToPolicyDependencyPatchArrayOutputWithContex
 // state before the policy should be created.
 type PolicyDependencyPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyDependencyPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyDependencyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyDependencyPatchOutput) ToPolicyDependencyPatchOutput() PolicyDependencyPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyPatchOutput) ToPolicyDependencyPatchOutputWithContext(ctx context.Context) PolicyDependencyPatchOutput {
 	return o
 }
@@ -2419,12 +2777,16 @@ func (o PolicyDependencyPatchOutput) ToPolicyDependencyPatchOutputWithContext(ct
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyDependencyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependencyPatch) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Compliance is the required ComplianceState of the object that the policy depends on, at the
 // following path, .status.compliant.
+//
+//go:noinline
 func (o PolicyDependencyPatchOutput) Compliance() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependencyPatch) *string { return v.Compliance }).(pulumi.StringPtrOutput)
 }
@@ -2434,34 +2796,44 @@ func (o PolicyDependencyPatchOutput) Compliance() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyDependencyPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependencyPatch) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Name is the name of the object that the policy depends on.
+//
+//go:noinline
 func (o PolicyDependencyPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependencyPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 // Namespace is the namespace of the object that the policy depends on (optional).
+//
+//go:noinline
 func (o PolicyDependencyPatchOutput) Namespace() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyDependencyPatch) *string { return v.Namespace }).(pulumi.StringPtrOutput)
 }
 
 type PolicyDependencyPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyDependencyPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyDependencyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyDependencyPatchArrayOutput) ToPolicyDependencyPatchArrayOutput() PolicyDependencyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyPatchArrayOutput) ToPolicyDependencyPatchArrayOutputWithContext(ctx context.Context) PolicyDependencyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyDependencyPatchArrayOutput) Index(i pulumi.IntInput) PolicyDependencyPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyDependencyPatch {
 		return vs[0].([]PolicyDependencyPatch)[vs[1].(int)]
@@ -2543,14 +2915,17 @@ type PolicySpecArgs struct {
 	RemediationAction pulumi.StringPtrInput `pulumi:"remediationAction"`
 }
 
+//go:noinline
 func (PolicySpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySpecArgs) ToPolicySpecOutput() PolicySpecOutput {
 	return i.ToPolicySpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySpecArgs) ToPolicySpecOutputWithContext(ctx context.Context) PolicySpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySpecOutput)
 }
@@ -2559,14 +2934,17 @@ func (i PolicySpecArgs) ToPolicySpecOutputWithContext(ctx context.Context) Polic
 // clusters.
 type PolicySpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySpecOutput) ToPolicySpecOutput() PolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySpecOutput) ToPolicySpecOutputWithContext(ctx context.Context) PolicySpecOutput {
 	return o
 }
@@ -2579,23 +2957,31 @@ func (o PolicySpecOutput) ToPolicySpecOutputWithContext(ctx context.Context) Pol
 // policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
 // definition since Argo CD uses metadata for tracking that should not be replicated. The default
 // value is "true".
+//
+//go:noinline
 func (o PolicySpecOutput) CopyPolicyMetadata() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PolicySpec) *bool { return v.CopyPolicyMetadata }).(pulumi.BoolPtrOutput)
 }
 
 // PolicyDependencies is a list of dependency objects detailed with extra considerations for
 // compliance that should be fulfilled before applying the policies to the managed clusters.
+//
+//go:noinline
 func (o PolicySpecOutput) Dependencies() PolicyDependencyArrayOutput {
 	return o.ApplyT(func(v PolicySpec) []PolicyDependency { return v.Dependencies }).(PolicyDependencyArrayOutput)
 }
 
 // Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
 // the policy is removed from managed clusters.
+//
+//go:noinline
 func (o PolicySpecOutput) Disabled() pulumi.BoolOutput {
 	return o.ApplyT(func(v PolicySpec) bool { return v.Disabled }).(pulumi.BoolOutput)
 }
 
 // HubTemplateOptions changes the default behavior of hub templates.
+//
+//go:noinline
 func (o PolicySpecOutput) HubTemplateOptions() HubTemplateOptionsPtrOutput {
 	return o.ApplyT(func(v PolicySpec) *HubTemplateOptions { return v.HubTemplateOptions }).(HubTemplateOptionsPtrOutput)
 }
@@ -2604,6 +2990,8 @@ func (o PolicySpecOutput) HubTemplateOptions() HubTemplateOptionsPtrOutput {
 // clusters along with configurations on how it should be applied.
 //
 // In Kubernetes this field is called "policy-templates".
+//
+//go:noinline
 func (o PolicySpecOutput) PolicyTemplates() PolicyTemplateArrayOutput {
 	return o.ApplyT(func(v PolicySpec) []PolicyTemplate { return v.PolicyTemplates }).(PolicyTemplateArrayOutput)
 }
@@ -2612,6 +3000,8 @@ func (o PolicySpecOutput) PolicyTemplates() PolicyTemplateArrayOutput {
 // and "inform". If specified, the value that is defined overrides any remediationAction parameter
 // defined in the child policies in the "policy-templates" section. Important: Not all policy
 // engine kinds support the enforce feature.
+//
+//go:noinline
 func (o PolicySpecOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySpec) *string { return v.RemediationAction }).(pulumi.StringPtrOutput)
 }
@@ -2691,22 +3081,27 @@ type PolicySpecPatchArgs struct {
 	RemediationAction pulumi.StringPtrInput `pulumi:"remediationAction"`
 }
 
+//go:noinline
 func (PolicySpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySpecPatchArgs) ToPolicySpecPatchOutput() PolicySpecPatchOutput {
 	return i.ToPolicySpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySpecPatchArgs) ToPolicySpecPatchOutputWithContext(ctx context.Context) PolicySpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySpecPatchOutput)
 }
 
+//go:noinline
 func (i PolicySpecPatchArgs) ToPolicySpecPatchPtrOutput() PolicySpecPatchPtrOutput {
 	return i.ToPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySpecPatchArgs) ToPolicySpecPatchPtrOutputWithContext(ctx context.Context) PolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySpecPatchOutput).ToPolicySpecPatchPtrOutputWithContext(ctx)
 }
@@ -2732,14 +3127,17 @@ func PolicySpecPatchPtr(v *PolicySpecPatchArgs) PolicySpecPatchPtrInput {
 	return (*policySpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*policySpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policySpecPatchPtrType) ToPolicySpecPatchPtrOutput() PolicySpecPatchPtrOutput {
 	return i.ToPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policySpecPatchPtrType) ToPolicySpecPatchPtrOutputWithContext(ctx context.Context) PolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySpecPatchPtrOutput)
 }
@@ -2748,22 +3146,27 @@ func (i *policySpecPatchPtrType) ToPolicySpecPatchPtrOutputWithContext(ctx conte
 // clusters.
 type PolicySpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySpecPatchOutput) ToPolicySpecPatchOutput() PolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySpecPatchOutput) ToPolicySpecPatchOutputWithContext(ctx context.Context) PolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySpecPatchOutput) ToPolicySpecPatchPtrOutput() PolicySpecPatchPtrOutput {
 	return o.ToPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicySpecPatchOutput) ToPolicySpecPatchPtrOutputWithContext(ctx context.Context) PolicySpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicySpecPatch) *PolicySpecPatch {
 		return &v
@@ -2778,23 +3181,31 @@ func (o PolicySpecPatchOutput) ToPolicySpecPatchPtrOutputWithContext(ctx context
 // policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
 // definition since Argo CD uses metadata for tracking that should not be replicated. The default
 // value is "true".
+//
+//go:noinline
 func (o PolicySpecPatchOutput) CopyPolicyMetadata() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PolicySpecPatch) *bool { return v.CopyPolicyMetadata }).(pulumi.BoolPtrOutput)
 }
 
 // PolicyDependencies is a list of dependency objects detailed with extra considerations for
 // compliance that should be fulfilled before applying the policies to the managed clusters.
+//
+//go:noinline
 func (o PolicySpecPatchOutput) Dependencies() PolicyDependencyPatchArrayOutput {
 	return o.ApplyT(func(v PolicySpecPatch) []PolicyDependencyPatch { return v.Dependencies }).(PolicyDependencyPatchArrayOutput)
 }
 
 // Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
 // the policy is removed from managed clusters.
+//
+//go:noinline
 func (o PolicySpecPatchOutput) Disabled() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PolicySpecPatch) *bool { return v.Disabled }).(pulumi.BoolPtrOutput)
 }
 
 // HubTemplateOptions changes the default behavior of hub templates.
+//
+//go:noinline
 func (o PolicySpecPatchOutput) HubTemplateOptions() HubTemplateOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PolicySpecPatch) *HubTemplateOptionsPatch { return v.HubTemplateOptions }).(HubTemplateOptionsPatchPtrOutput)
 }
@@ -2803,6 +3214,8 @@ func (o PolicySpecPatchOutput) HubTemplateOptions() HubTemplateOptionsPatchPtrOu
 // clusters along with configurations on how it should be applied.
 //
 // In Kubernetes this field is called "policy-templates".
+//
+//go:noinline
 func (o PolicySpecPatchOutput) PolicyTemplates() PolicyTemplatePatchArrayOutput {
 	return o.ApplyT(func(v PolicySpecPatch) []PolicyTemplatePatch { return v.PolicyTemplates }).(PolicyTemplatePatchArrayOutput)
 }
@@ -2811,24 +3224,30 @@ func (o PolicySpecPatchOutput) PolicyTemplates() PolicyTemplatePatchArrayOutput 
 // and "inform". If specified, the value that is defined overrides any remediationAction parameter
 // defined in the child policies in the "policy-templates" section. Important: Not all policy
 // engine kinds support the enforce feature.
+//
+//go:noinline
 func (o PolicySpecPatchOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySpecPatch) *string { return v.RemediationAction }).(pulumi.StringPtrOutput)
 }
 
 type PolicySpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySpecPatchPtrOutput) ToPolicySpecPatchPtrOutput() PolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySpecPatchPtrOutput) ToPolicySpecPatchPtrOutputWithContext(ctx context.Context) PolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySpecPatchPtrOutput) Elem() PolicySpecPatchOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) PolicySpecPatch {
 		if v != nil {
@@ -2847,6 +3266,8 @@ func (o PolicySpecPatchPtrOutput) Elem() PolicySpecPatchOutput {
 // policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
 // definition since Argo CD uses metadata for tracking that should not be replicated. The default
 // value is "true".
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) CopyPolicyMetadata() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) *bool {
 		if v == nil {
@@ -2858,6 +3279,8 @@ func (o PolicySpecPatchPtrOutput) CopyPolicyMetadata() pulumi.BoolPtrOutput {
 
 // PolicyDependencies is a list of dependency objects detailed with extra considerations for
 // compliance that should be fulfilled before applying the policies to the managed clusters.
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) Dependencies() PolicyDependencyPatchArrayOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) []PolicyDependencyPatch {
 		if v == nil {
@@ -2869,6 +3292,8 @@ func (o PolicySpecPatchPtrOutput) Dependencies() PolicyDependencyPatchArrayOutpu
 
 // Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
 // the policy is removed from managed clusters.
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) Disabled() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) *bool {
 		if v == nil {
@@ -2879,6 +3304,8 @@ func (o PolicySpecPatchPtrOutput) Disabled() pulumi.BoolPtrOutput {
 }
 
 // HubTemplateOptions changes the default behavior of hub templates.
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) HubTemplateOptions() HubTemplateOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) *HubTemplateOptionsPatch {
 		if v == nil {
@@ -2892,6 +3319,8 @@ func (o PolicySpecPatchPtrOutput) HubTemplateOptions() HubTemplateOptionsPatchPt
 // clusters along with configurations on how it should be applied.
 //
 // In Kubernetes this field is called "policy-templates".
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) PolicyTemplates() PolicyTemplatePatchArrayOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) []PolicyTemplatePatch {
 		if v == nil {
@@ -2905,6 +3334,8 @@ func (o PolicySpecPatchPtrOutput) PolicyTemplates() PolicyTemplatePatchArrayOutp
 // and "inform". If specified, the value that is defined overrides any remediationAction parameter
 // defined in the child policies in the "policy-templates" section. Important: Not all policy
 // engine kinds support the enforce feature.
+//
+//go:noinline
 func (o PolicySpecPatchPtrOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySpecPatch) *string {
 		if v == nil {
@@ -2957,22 +3388,27 @@ type PolicyStatusArgs struct {
 	Status CompliancePerClusterStatusArrayInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PolicyStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyStatusArgs) ToPolicyStatusOutput() PolicyStatusOutput {
 	return i.ToPolicyStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyStatusArgs) ToPolicyStatusOutputWithContext(ctx context.Context) PolicyStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyStatusOutput)
 }
 
+//go:noinline
 func (i PolicyStatusArgs) ToPolicyStatusPtrOutput() PolicyStatusPtrOutput {
 	return i.ToPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyStatusArgs) ToPolicyStatusPtrOutputWithContext(ctx context.Context) PolicyStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyStatusOutput).ToPolicyStatusPtrOutputWithContext(ctx)
 }
@@ -2998,14 +3434,17 @@ func PolicyStatusPtr(v *PolicyStatusArgs) PolicyStatusPtrInput {
 	return (*policyStatusPtrType)(v)
 }
 
+//go:noinline
 func (*policyStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policyStatusPtrType) ToPolicyStatusPtrOutput() PolicyStatusPtrOutput {
 	return i.ToPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policyStatusPtrType) ToPolicyStatusPtrOutputWithContext(ctx context.Context) PolicyStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyStatusPtrOutput)
 }
@@ -3013,22 +3452,27 @@ func (i *policyStatusPtrType) ToPolicyStatusPtrOutputWithContext(ctx context.Con
 // PolicyStatus reports the observed status of the policy resulting from its policy templates.
 type PolicyStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyStatusOutput) ToPolicyStatusOutput() PolicyStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusOutput) ToPolicyStatusOutputWithContext(ctx context.Context) PolicyStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusOutput) ToPolicyStatusPtrOutput() PolicyStatusPtrOutput {
 	return o.ToPolicyStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicyStatusOutput) ToPolicyStatusPtrOutputWithContext(ctx context.Context) PolicyStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicyStatus) *PolicyStatus {
 		return &v
@@ -3037,42 +3481,54 @@ func (o PolicyStatusOutput) ToPolicyStatusPtrOutputWithContext(ctx context.Conte
 
 // ComplianceState reports the observed status resulting from the definitions of this policy. This
 // status field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyStatus) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
 // Details is the list of compliance details for each policy template definition. This status
 // field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusOutput) Details() DetailsPerTemplateArrayOutput {
 	return o.ApplyT(func(v PolicyStatus) []DetailsPerTemplate { return v.Details }).(DetailsPerTemplateArrayOutput)
 }
 
 // Placement is a list of managed cluster placement resources bound to the policy. This status
 // field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusOutput) Placement() PlacementArrayOutput {
 	return o.ApplyT(func(v PolicyStatus) []Placement { return v.Placement }).(PlacementArrayOutput)
 }
 
 // Status is a list of managed clusters and the current compliance state of each one. This
 // status field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusOutput) Status() CompliancePerClusterStatusArrayOutput {
 	return o.ApplyT(func(v PolicyStatus) []CompliancePerClusterStatus { return v.Status }).(CompliancePerClusterStatusArrayOutput)
 }
 
 type PolicyStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyStatusPtrOutput) ToPolicyStatusPtrOutput() PolicyStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusPtrOutput) ToPolicyStatusPtrOutputWithContext(ctx context.Context) PolicyStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusPtrOutput) Elem() PolicyStatusOutput {
 	return o.ApplyT(func(v *PolicyStatus) PolicyStatus {
 		if v != nil {
@@ -3085,6 +3541,8 @@ func (o PolicyStatusPtrOutput) Elem() PolicyStatusOutput {
 
 // ComplianceState reports the observed status resulting from the definitions of this policy. This
 // status field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPtrOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyStatus) *string {
 		if v == nil {
@@ -3096,6 +3554,8 @@ func (o PolicyStatusPtrOutput) Compliant() pulumi.StringPtrOutput {
 
 // Details is the list of compliance details for each policy template definition. This status
 // field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPtrOutput) Details() DetailsPerTemplateArrayOutput {
 	return o.ApplyT(func(v *PolicyStatus) []DetailsPerTemplate {
 		if v == nil {
@@ -3107,6 +3567,8 @@ func (o PolicyStatusPtrOutput) Details() DetailsPerTemplateArrayOutput {
 
 // Placement is a list of managed cluster placement resources bound to the policy. This status
 // field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPtrOutput) Placement() PlacementArrayOutput {
 	return o.ApplyT(func(v *PolicyStatus) []Placement {
 		if v == nil {
@@ -3118,6 +3580,8 @@ func (o PolicyStatusPtrOutput) Placement() PlacementArrayOutput {
 
 // Status is a list of managed clusters and the current compliance state of each one. This
 // status field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPtrOutput) Status() CompliancePerClusterStatusArrayOutput {
 	return o.ApplyT(func(v *PolicyStatus) []CompliancePerClusterStatus {
 		if v == nil {
@@ -3146,56 +3610,71 @@ type PolicyStatusPatch struct {
 // PolicyStatus reports the observed status of the policy resulting from its policy templates.
 type PolicyStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyStatusPatchOutput) ToPolicyStatusPatchOutput() PolicyStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusPatchOutput) ToPolicyStatusPatchOutputWithContext(ctx context.Context) PolicyStatusPatchOutput {
 	return o
 }
 
 // ComplianceState reports the observed status resulting from the definitions of this policy. This
 // status field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPatchOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyStatusPatch) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
 // Details is the list of compliance details for each policy template definition. This status
 // field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPatchOutput) Details() DetailsPerTemplatePatchArrayOutput {
 	return o.ApplyT(func(v PolicyStatusPatch) []DetailsPerTemplatePatch { return v.Details }).(DetailsPerTemplatePatchArrayOutput)
 }
 
 // Placement is a list of managed cluster placement resources bound to the policy. This status
 // field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPatchOutput) Placement() PlacementPatchArrayOutput {
 	return o.ApplyT(func(v PolicyStatusPatch) []PlacementPatch { return v.Placement }).(PlacementPatchArrayOutput)
 }
 
 // Status is a list of managed clusters and the current compliance state of each one. This
 // status field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPatchOutput) Status() CompliancePerClusterStatusPatchArrayOutput {
 	return o.ApplyT(func(v PolicyStatusPatch) []CompliancePerClusterStatusPatch { return v.Status }).(CompliancePerClusterStatusPatchArrayOutput)
 }
 
 type PolicyStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) ToPolicyStatusPatchPtrOutput() PolicyStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) ToPolicyStatusPatchPtrOutputWithContext(ctx context.Context) PolicyStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) Elem() PolicyStatusPatchOutput {
 	return o.ApplyT(func(v *PolicyStatusPatch) PolicyStatusPatch {
 		if v != nil {
@@ -3208,6 +3687,8 @@ func (o PolicyStatusPatchPtrOutput) Elem() PolicyStatusPatchOutput {
 
 // ComplianceState reports the observed status resulting from the definitions of this policy. This
 // status field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyStatusPatch) *string {
 		if v == nil {
@@ -3219,6 +3700,8 @@ func (o PolicyStatusPatchPtrOutput) Compliant() pulumi.StringPtrOutput {
 
 // Details is the list of compliance details for each policy template definition. This status
 // field is only used in the replicated policy in the managed cluster namespace.
+//
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) Details() DetailsPerTemplatePatchArrayOutput {
 	return o.ApplyT(func(v *PolicyStatusPatch) []DetailsPerTemplatePatch {
 		if v == nil {
@@ -3230,6 +3713,8 @@ func (o PolicyStatusPatchPtrOutput) Details() DetailsPerTemplatePatchArrayOutput
 
 // Placement is a list of managed cluster placement resources bound to the policy. This status
 // field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) Placement() PlacementPatchArrayOutput {
 	return o.ApplyT(func(v *PolicyStatusPatch) []PlacementPatch {
 		if v == nil {
@@ -3241,6 +3726,8 @@ func (o PolicyStatusPatchPtrOutput) Placement() PlacementPatchArrayOutput {
 
 // Status is a list of managed clusters and the current compliance state of each one. This
 // status field is only used in the root policy on the hub cluster.
+//
+//go:noinline
 func (o PolicyStatusPatchPtrOutput) Status() CompliancePerClusterStatusPatchArrayOutput {
 	return o.ApplyT(func(v *PolicyStatusPatch) []CompliancePerClusterStatusPatch {
 		if v == nil {
@@ -3293,14 +3780,17 @@ type PolicyTemplateArgs struct {
 	ObjectDefinition pulumi.Input `pulumi:"objectDefinition"`
 }
 
+//go:noinline
 func (PolicyTemplateArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTemplateArgs) ToPolicyTemplateOutput() PolicyTemplateOutput {
 	return i.ToPolicyTemplateOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTemplateArgs) ToPolicyTemplateOutputWithContext(ctx context.Context) PolicyTemplateOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTemplateOutput)
 }
@@ -3318,14 +3808,17 @@ type PolicyTemplateArrayInput interface {
 
 type PolicyTemplateArray []PolicyTemplateInput
 
+//go:noinline
 func (PolicyTemplateArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTemplateArray) ToPolicyTemplateArrayOutput() PolicyTemplateArrayOutput {
 	return i.ToPolicyTemplateArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTemplateArray) ToPolicyTemplateArrayOutputWithContext(ctx context.Context) PolicyTemplateArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTemplateArrayOutput)
 }
@@ -3334,14 +3827,17 @@ func (i PolicyTemplateArray) ToPolicyTemplateArrayOutputWithContext(ctx context.
 // along with configurations on how it should be applied.
 type PolicyTemplateOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTemplateOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTemplateOutput) ToPolicyTemplateOutput() PolicyTemplateOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplateOutput) ToPolicyTemplateOutputWithContext(ctx context.Context) PolicyTemplateOutput {
 	return o
 }
@@ -3350,6 +3846,8 @@ func (o PolicyTemplateOutput) ToPolicyTemplateOutputWithContext(ctx context.Cont
 // ExtraDependencies is a list of dependency objects detailed with extra considerations for
 // compliance that should be fulfilled before applying the policy template to the managed
 // clusters.
+//
+//go:noinline
 func (o PolicyTemplateOutput) ExtraDependencies() PolicyDependencyArrayOutput {
 	return o.ApplyT(func(v PolicyTemplate) []PolicyDependency { return v.ExtraDependencies }).(PolicyDependencyArrayOutput)
 }
@@ -3357,29 +3855,37 @@ func (o PolicyTemplateOutput) ExtraDependencies() PolicyDependencyArrayOutput {
 // IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
 // template when calculating the overall policy status. The default value is "false" to not ignore a
 // "Pending" status.
+//
+//go:noinline
 func (o PolicyTemplateOutput) IgnorePending() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PolicyTemplate) *bool { return v.IgnorePending }).(pulumi.BoolPtrOutput)
 }
 
 // A Kubernetes object defining the policy to apply to a managed cluster
+//
+//go:noinline
 func (o PolicyTemplateOutput) ObjectDefinition() pulumi.AnyOutput {
 	return o.ApplyT(func(v PolicyTemplate) interface{} { return v.ObjectDefinition }).(pulumi.AnyOutput)
 }
 
 type PolicyTemplateArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTemplateArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyTemplate)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTemplateArrayOutput) ToPolicyTemplateArrayOutput() PolicyTemplateArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplateArrayOutput) ToPolicyTemplateArrayOutputWithContext(ctx context.Context) PolicyTemplateArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplateArrayOutput) Index(i pulumi.IntInput) PolicyTemplateOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyTemplate {
 		return vs[0].([]PolicyTemplate)[vs[1].(int)]
@@ -3429,14 +3935,17 @@ type PolicyTemplatePatchArgs struct {
 	ObjectDefinition pulumi.Input `pulumi:"objectDefinition"`
 }
 
+//go:noinline
 func (PolicyTemplatePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTemplatePatchArgs) ToPolicyTemplatePatchOutput() PolicyTemplatePatchOutput {
 	return i.ToPolicyTemplatePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTemplatePatchArgs) ToPolicyTemplatePatchOutputWithContext(ctx context.Context) PolicyTemplatePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTemplatePatchOutput)
 }
@@ -3454,14 +3963,17 @@ type PolicyTemplatePatchArrayInput interface {
 
 type PolicyTemplatePatchArray []PolicyTemplatePatchInput
 
+//go:noinline
 func (PolicyTemplatePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyTemplatePatchArray) ToPolicyTemplatePatchArrayOutput() PolicyTemplatePatchArrayOutput {
 	return i.ToPolicyTemplatePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyTemplatePatchArray) ToPolicyTemplatePatchArrayOutputWithContext(ctx context.Context) PolicyTemplatePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyTemplatePatchArrayOutput)
 }
@@ -3470,14 +3982,17 @@ func (i PolicyTemplatePatchArray) ToPolicyTemplatePatchArrayOutputWithContext(ct
 // along with configurations on how it should be applied.
 type PolicyTemplatePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTemplatePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTemplatePatchOutput) ToPolicyTemplatePatchOutput() PolicyTemplatePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplatePatchOutput) ToPolicyTemplatePatchOutputWithContext(ctx context.Context) PolicyTemplatePatchOutput {
 	return o
 }
@@ -3486,6 +4001,8 @@ func (o PolicyTemplatePatchOutput) ToPolicyTemplatePatchOutputWithContext(ctx co
 // ExtraDependencies is a list of dependency objects detailed with extra considerations for
 // compliance that should be fulfilled before applying the policy template to the managed
 // clusters.
+//
+//go:noinline
 func (o PolicyTemplatePatchOutput) ExtraDependencies() PolicyDependencyPatchArrayOutput {
 	return o.ApplyT(func(v PolicyTemplatePatch) []PolicyDependencyPatch { return v.ExtraDependencies }).(PolicyDependencyPatchArrayOutput)
 }
@@ -3493,29 +4010,37 @@ func (o PolicyTemplatePatchOutput) ExtraDependencies() PolicyDependencyPatchArra
 // IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
 // template when calculating the overall policy status. The default value is "false" to not ignore a
 // "Pending" status.
+//
+//go:noinline
 func (o PolicyTemplatePatchOutput) IgnorePending() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PolicyTemplatePatch) *bool { return v.IgnorePending }).(pulumi.BoolPtrOutput)
 }
 
 // A Kubernetes object defining the policy to apply to a managed cluster
+//
+//go:noinline
 func (o PolicyTemplatePatchOutput) ObjectDefinition() pulumi.AnyOutput {
 	return o.ApplyT(func(v PolicyTemplatePatch) interface{} { return v.ObjectDefinition }).(pulumi.AnyOutput)
 }
 
 type PolicyTemplatePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyTemplatePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyTemplatePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyTemplatePatchArrayOutput) ToPolicyTemplatePatchArrayOutput() PolicyTemplatePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplatePatchArrayOutput) ToPolicyTemplatePatchArrayOutputWithContext(ctx context.Context) PolicyTemplatePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyTemplatePatchArrayOutput) Index(i pulumi.IntInput) PolicyTemplatePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyTemplatePatch {
 		return vs[0].([]PolicyTemplatePatch)[vs[1].(int)]
@@ -3557,14 +4082,17 @@ type SubjectArgs struct {
 	Name pulumi.StringInput `pulumi:"name"`
 }
 
+//go:noinline
 func (SubjectArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*Subject)(nil)).Elem()
 }
 
+//go:noinline
 func (i SubjectArgs) ToSubjectOutput() SubjectOutput {
 	return i.ToSubjectOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SubjectArgs) ToSubjectOutputWithContext(ctx context.Context) SubjectOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SubjectOutput)
 }
@@ -3582,14 +4110,17 @@ type SubjectArrayInput interface {
 
 type SubjectArray []SubjectInput
 
+//go:noinline
 func (SubjectArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Subject)(nil)).Elem()
 }
 
+//go:noinline
 func (i SubjectArray) ToSubjectArrayOutput() SubjectArrayOutput {
 	return i.ToSubjectArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SubjectArray) ToSubjectArrayOutputWithContext(ctx context.Context) SubjectArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SubjectArrayOutput)
 }
@@ -3597,49 +4128,62 @@ func (i SubjectArray) ToSubjectArrayOutputWithContext(ctx context.Context) Subje
 // Subject defines the resource to bind to the placement resource.
 type SubjectOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SubjectOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*Subject)(nil)).Elem()
 }
 
+//go:noinline
 func (o SubjectOutput) ToSubjectOutput() SubjectOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectOutput) ToSubjectOutputWithContext(ctx context.Context) SubjectOutput {
 	return o
 }
 
 // APIGroup is the API group to which the kind belongs. Must be set to
 // "policy.open-cluster-management.io".
+//
+//go:noinline
 func (o SubjectOutput) ApiGroup() pulumi.StringOutput {
 	return o.ApplyT(func(v Subject) string { return v.ApiGroup }).(pulumi.StringOutput)
 }
 
 // Kind is the kind of the object to bind to the placement resource. Must be set to either
 // "Policy" or "PolicySet".
+//
+//go:noinline
 func (o SubjectOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v Subject) string { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Name is the name of the policy or policy set to bind to the placement resource.
+//
+//go:noinline
 func (o SubjectOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v Subject) string { return v.Name }).(pulumi.StringOutput)
 }
 
 type SubjectArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SubjectArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]Subject)(nil)).Elem()
 }
 
+//go:noinline
 func (o SubjectArrayOutput) ToSubjectArrayOutput() SubjectArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectArrayOutput) ToSubjectArrayOutputWithContext(ctx context.Context) SubjectArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectArrayOutput) Index(i pulumi.IntInput) SubjectOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) Subject {
 		return vs[0].([]Subject)[vs[1].(int)]
@@ -3681,14 +4225,17 @@ type SubjectPatchArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 }
 
+//go:noinline
 func (SubjectPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i SubjectPatchArgs) ToSubjectPatchOutput() SubjectPatchOutput {
 	return i.ToSubjectPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SubjectPatchArgs) ToSubjectPatchOutputWithContext(ctx context.Context) SubjectPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SubjectPatchOutput)
 }
@@ -3706,14 +4253,17 @@ type SubjectPatchArrayInput interface {
 
 type SubjectPatchArray []SubjectPatchInput
 
+//go:noinline
 func (SubjectPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]SubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i SubjectPatchArray) ToSubjectPatchArrayOutput() SubjectPatchArrayOutput {
 	return i.ToSubjectPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SubjectPatchArray) ToSubjectPatchArrayOutputWithContext(ctx context.Context) SubjectPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SubjectPatchArrayOutput)
 }
@@ -3721,49 +4271,62 @@ func (i SubjectPatchArray) ToSubjectPatchArrayOutputWithContext(ctx context.Cont
 // Subject defines the resource to bind to the placement resource.
 type SubjectPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SubjectPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SubjectPatchOutput) ToSubjectPatchOutput() SubjectPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectPatchOutput) ToSubjectPatchOutputWithContext(ctx context.Context) SubjectPatchOutput {
 	return o
 }
 
 // APIGroup is the API group to which the kind belongs. Must be set to
 // "policy.open-cluster-management.io".
+//
+//go:noinline
 func (o SubjectPatchOutput) ApiGroup() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SubjectPatch) *string { return v.ApiGroup }).(pulumi.StringPtrOutput)
 }
 
 // Kind is the kind of the object to bind to the placement resource. Must be set to either
 // "Policy" or "PolicySet".
+//
+//go:noinline
 func (o SubjectPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SubjectPatch) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Name is the name of the policy or policy set to bind to the placement resource.
+//
+//go:noinline
 func (o SubjectPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SubjectPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 type SubjectPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SubjectPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]SubjectPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SubjectPatchArrayOutput) ToSubjectPatchArrayOutput() SubjectPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectPatchArrayOutput) ToSubjectPatchArrayOutputWithContext(ctx context.Context) SubjectPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o SubjectPatchArrayOutput) Index(i pulumi.IntInput) SubjectPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) SubjectPatch {
 		return vs[0].([]SubjectPatch)[vs[1].(int)]

@@ -78,6 +78,7 @@ type policyAutomationState struct {
 type PolicyAutomationState struct {
 }
 
+//go:noinline
 func (PolicyAutomationState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationState)(nil)).Elem()
 }
@@ -117,6 +118,7 @@ type PolicyAutomationArgs struct {
 	Spec PolicyAutomationSpecInput
 }
 
+//go:noinline
 func (PolicyAutomationArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationArgs)(nil)).Elem()
 }
@@ -128,14 +130,17 @@ type PolicyAutomationInput interface {
 	ToPolicyAutomationOutputWithContext(ctx context.Context) PolicyAutomationOutput
 }
 
+//go:noinline
 func (*PolicyAutomation) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicyAutomation) ToPolicyAutomationOutput() PolicyAutomationOutput {
 	return i.ToPolicyAutomationOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicyAutomation) ToPolicyAutomationOutputWithContext(ctx context.Context) PolicyAutomationOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationOutput)
 }
@@ -153,14 +158,17 @@ type PolicyAutomationArrayInput interface {
 
 type PolicyAutomationArray []PolicyAutomationInput
 
+//go:noinline
 func (PolicyAutomationArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationArray) ToPolicyAutomationArrayOutput() PolicyAutomationArrayOutput {
 	return i.ToPolicyAutomationArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationArray) ToPolicyAutomationArrayOutputWithContext(ctx context.Context) PolicyAutomationArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationArrayOutput)
 }
@@ -178,28 +186,34 @@ type PolicyAutomationMapInput interface {
 
 type PolicyAutomationMap map[string]PolicyAutomationInput
 
+//go:noinline
 func (PolicyAutomationMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationMap) ToPolicyAutomationMapOutput() PolicyAutomationMapOutput {
 	return i.ToPolicyAutomationMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationMap) ToPolicyAutomationMapOutputWithContext(ctx context.Context) PolicyAutomationMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationMapOutput)
 }
 
 type PolicyAutomationOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationOutput) ToPolicyAutomationOutput() PolicyAutomationOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationOutput) ToPolicyAutomationOutputWithContext(ctx context.Context) PolicyAutomationOutput {
 	return o
 }
@@ -208,6 +222,8 @@ func (o PolicyAutomationOutput) ToPolicyAutomationOutputWithContext(ctx context.
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyAutomationOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyAutomation) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
@@ -217,38 +233,49 @@ func (o PolicyAutomationOutput) ApiVersion() pulumi.StringOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyAutomationOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyAutomation) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
+//go:noinline
 func (o PolicyAutomationOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *PolicyAutomation) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+//
+//go:noinline
 func (o PolicyAutomationOutput) Spec() PolicyAutomationSpecOutput {
 	return o.ApplyT(func(v *PolicyAutomation) PolicyAutomationSpecOutput { return v.Spec }).(PolicyAutomationSpecOutput)
 }
 
 // PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+//
+//go:noinline
 func (o PolicyAutomationOutput) Status() PolicyAutomationStatusPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomation) PolicyAutomationStatusPtrOutput { return v.Status }).(PolicyAutomationStatusPtrOutput)
 }
 
 type PolicyAutomationArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationArrayOutput) ToPolicyAutomationArrayOutput() PolicyAutomationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationArrayOutput) ToPolicyAutomationArrayOutputWithContext(ctx context.Context) PolicyAutomationArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationArrayOutput) Index(i pulumi.IntInput) PolicyAutomationOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicyAutomation {
 		return vs[0].([]*PolicyAutomation)[vs[1].(int)]
@@ -257,18 +284,22 @@ func (o PolicyAutomationArrayOutput) Index(i pulumi.IntInput) PolicyAutomationOu
 
 type PolicyAutomationMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomation)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationMapOutput) ToPolicyAutomationMapOutput() PolicyAutomationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationMapOutput) ToPolicyAutomationMapOutputWithContext(ctx context.Context) PolicyAutomationMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationMapOutput) MapIndex(k pulumi.StringInput) PolicyAutomationOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicyAutomation {
 		return vs[0].(map[string]*PolicyAutomation)[vs[1].(string)]

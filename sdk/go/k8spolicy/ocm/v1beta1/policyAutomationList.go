@@ -76,6 +76,7 @@ type policyAutomationListState struct {
 type PolicyAutomationListState struct {
 }
 
+//go:noinline
 func (PolicyAutomationListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationListState)(nil)).Elem()
 }
@@ -117,6 +118,7 @@ type PolicyAutomationListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PolicyAutomationListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationListArgs)(nil)).Elem()
 }
@@ -128,14 +130,17 @@ type PolicyAutomationListInput interface {
 	ToPolicyAutomationListOutputWithContext(ctx context.Context) PolicyAutomationListOutput
 }
 
+//go:noinline
 func (*PolicyAutomationList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicyAutomationList) ToPolicyAutomationListOutput() PolicyAutomationListOutput {
 	return i.ToPolicyAutomationListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicyAutomationList) ToPolicyAutomationListOutputWithContext(ctx context.Context) PolicyAutomationListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationListOutput)
 }
@@ -153,14 +158,17 @@ type PolicyAutomationListArrayInput interface {
 
 type PolicyAutomationListArray []PolicyAutomationListInput
 
+//go:noinline
 func (PolicyAutomationListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationListArray) ToPolicyAutomationListArrayOutput() PolicyAutomationListArrayOutput {
 	return i.ToPolicyAutomationListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationListArray) ToPolicyAutomationListArrayOutputWithContext(ctx context.Context) PolicyAutomationListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationListArrayOutput)
 }
@@ -178,28 +186,34 @@ type PolicyAutomationListMapInput interface {
 
 type PolicyAutomationListMap map[string]PolicyAutomationListInput
 
+//go:noinline
 func (PolicyAutomationListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationListMap) ToPolicyAutomationListMapOutput() PolicyAutomationListMapOutput {
 	return i.ToPolicyAutomationListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationListMap) ToPolicyAutomationListMapOutputWithContext(ctx context.Context) PolicyAutomationListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationListMapOutput)
 }
 
 type PolicyAutomationListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationListOutput) ToPolicyAutomationListOutput() PolicyAutomationListOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationListOutput) ToPolicyAutomationListOutputWithContext(ctx context.Context) PolicyAutomationListOutput {
 	return o
 }
@@ -208,11 +222,15 @@ func (o PolicyAutomationListOutput) ToPolicyAutomationListOutputWithContext(ctx 
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyAutomationListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyAutomationList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of PolicyAutomation.
+//
+//go:noinline
 func (o PolicyAutomationListOutput) Items() PolicyAutomationTypeArrayOutput {
 	return o.ApplyT(func(v *PolicyAutomationList) PolicyAutomationTypeArrayOutput { return v.Items }).(PolicyAutomationTypeArrayOutput)
 }
@@ -222,29 +240,37 @@ func (o PolicyAutomationListOutput) Items() PolicyAutomationTypeArrayOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyAutomationListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicyAutomationList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PolicyAutomationListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PolicyAutomationList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PolicyAutomationListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationListArrayOutput) ToPolicyAutomationListArrayOutput() PolicyAutomationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationListArrayOutput) ToPolicyAutomationListArrayOutputWithContext(ctx context.Context) PolicyAutomationListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationListArrayOutput) Index(i pulumi.IntInput) PolicyAutomationListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicyAutomationList {
 		return vs[0].([]*PolicyAutomationList)[vs[1].(int)]
@@ -253,18 +279,22 @@ func (o PolicyAutomationListArrayOutput) Index(i pulumi.IntInput) PolicyAutomati
 
 type PolicyAutomationListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomationList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationListMapOutput) ToPolicyAutomationListMapOutput() PolicyAutomationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationListMapOutput) ToPolicyAutomationListMapOutputWithContext(ctx context.Context) PolicyAutomationListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationListMapOutput) MapIndex(k pulumi.StringInput) PolicyAutomationListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicyAutomationList {
 		return vs[0].(map[string]*PolicyAutomationList)[vs[1].(string)]

@@ -76,6 +76,7 @@ type policyAutomationPatchState struct {
 type PolicyAutomationPatchState struct {
 }
 
+//go:noinline
 func (PolicyAutomationPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationPatchState)(nil)).Elem()
 }
@@ -115,6 +116,7 @@ type PolicyAutomationPatchArgs struct {
 	Spec PolicyAutomationSpecPatchPtrInput
 }
 
+//go:noinline
 func (PolicyAutomationPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policyAutomationPatchArgs)(nil)).Elem()
 }
@@ -126,14 +128,17 @@ type PolicyAutomationPatchInput interface {
 	ToPolicyAutomationPatchOutputWithContext(ctx context.Context) PolicyAutomationPatchOutput
 }
 
+//go:noinline
 func (*PolicyAutomationPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicyAutomationPatch) ToPolicyAutomationPatchOutput() PolicyAutomationPatchOutput {
 	return i.ToPolicyAutomationPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicyAutomationPatch) ToPolicyAutomationPatchOutputWithContext(ctx context.Context) PolicyAutomationPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationPatchOutput)
 }
@@ -151,14 +156,17 @@ type PolicyAutomationPatchArrayInput interface {
 
 type PolicyAutomationPatchArray []PolicyAutomationPatchInput
 
+//go:noinline
 func (PolicyAutomationPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationPatchArray) ToPolicyAutomationPatchArrayOutput() PolicyAutomationPatchArrayOutput {
 	return i.ToPolicyAutomationPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationPatchArray) ToPolicyAutomationPatchArrayOutputWithContext(ctx context.Context) PolicyAutomationPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationPatchArrayOutput)
 }
@@ -176,28 +184,34 @@ type PolicyAutomationPatchMapInput interface {
 
 type PolicyAutomationPatchMap map[string]PolicyAutomationPatchInput
 
+//go:noinline
 func (PolicyAutomationPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationPatchMap) ToPolicyAutomationPatchMapOutput() PolicyAutomationPatchMapOutput {
 	return i.ToPolicyAutomationPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationPatchMap) ToPolicyAutomationPatchMapOutputWithContext(ctx context.Context) PolicyAutomationPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationPatchMapOutput)
 }
 
 type PolicyAutomationPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationPatchOutput) ToPolicyAutomationPatchOutput() PolicyAutomationPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationPatchOutput) ToPolicyAutomationPatchOutputWithContext(ctx context.Context) PolicyAutomationPatchOutput {
 	return o
 }
@@ -206,6 +220,8 @@ func (o PolicyAutomationPatchOutput) ToPolicyAutomationPatchOutputWithContext(ct
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyAutomationPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -215,38 +231,49 @@ func (o PolicyAutomationPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyAutomationPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicyAutomationPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+//
+//go:noinline
 func (o PolicyAutomationPatchOutput) Spec() PolicyAutomationSpecPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationPatch) PolicyAutomationSpecPatchPtrOutput { return v.Spec }).(PolicyAutomationSpecPatchPtrOutput)
 }
 
 // PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+//
+//go:noinline
 func (o PolicyAutomationPatchOutput) Status() PolicyAutomationStatusPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationPatch) PolicyAutomationStatusPatchPtrOutput { return v.Status }).(PolicyAutomationStatusPatchPtrOutput)
 }
 
 type PolicyAutomationPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationPatchArrayOutput) ToPolicyAutomationPatchArrayOutput() PolicyAutomationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationPatchArrayOutput) ToPolicyAutomationPatchArrayOutputWithContext(ctx context.Context) PolicyAutomationPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationPatchArrayOutput) Index(i pulumi.IntInput) PolicyAutomationPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicyAutomationPatch {
 		return vs[0].([]*PolicyAutomationPatch)[vs[1].(int)]
@@ -255,18 +282,22 @@ func (o PolicyAutomationPatchArrayOutput) Index(i pulumi.IntInput) PolicyAutomat
 
 type PolicyAutomationPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicyAutomationPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationPatchMapOutput) ToPolicyAutomationPatchMapOutput() PolicyAutomationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationPatchMapOutput) ToPolicyAutomationPatchMapOutputWithContext(ctx context.Context) PolicyAutomationPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationPatchMapOutput) MapIndex(k pulumi.StringInput) PolicyAutomationPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicyAutomationPatch {
 		return vs[0].(map[string]*PolicyAutomationPatch)[vs[1].(string)]

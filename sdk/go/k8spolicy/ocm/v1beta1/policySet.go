@@ -77,6 +77,7 @@ type policySetState struct {
 type PolicySetState struct {
 }
 
+//go:noinline
 func (PolicySetState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetState)(nil)).Elem()
 }
@@ -116,6 +117,7 @@ type PolicySetArgs struct {
 	Spec PolicySetSpecInput
 }
 
+//go:noinline
 func (PolicySetArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetArgs)(nil)).Elem()
 }
@@ -127,14 +129,17 @@ type PolicySetInput interface {
 	ToPolicySetOutputWithContext(ctx context.Context) PolicySetOutput
 }
 
+//go:noinline
 func (*PolicySet) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicySet) ToPolicySetOutput() PolicySetOutput {
 	return i.ToPolicySetOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicySet) ToPolicySetOutputWithContext(ctx context.Context) PolicySetOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetOutput)
 }
@@ -152,14 +157,17 @@ type PolicySetArrayInput interface {
 
 type PolicySetArray []PolicySetInput
 
+//go:noinline
 func (PolicySetArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetArray) ToPolicySetArrayOutput() PolicySetArrayOutput {
 	return i.ToPolicySetArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetArray) ToPolicySetArrayOutputWithContext(ctx context.Context) PolicySetArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetArrayOutput)
 }
@@ -177,28 +185,34 @@ type PolicySetMapInput interface {
 
 type PolicySetMap map[string]PolicySetInput
 
+//go:noinline
 func (PolicySetMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetMap) ToPolicySetMapOutput() PolicySetMapOutput {
 	return i.ToPolicySetMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetMap) ToPolicySetMapOutputWithContext(ctx context.Context) PolicySetMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetMapOutput)
 }
 
 type PolicySetOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetOutput) ToPolicySetOutput() PolicySetOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetOutput) ToPolicySetOutputWithContext(ctx context.Context) PolicySetOutput {
 	return o
 }
@@ -207,6 +221,8 @@ func (o PolicySetOutput) ToPolicySetOutputWithContext(ctx context.Context) Polic
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicySetOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicySet) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
@@ -216,38 +232,49 @@ func (o PolicySetOutput) ApiVersion() pulumi.StringOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicySetOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicySet) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
+//go:noinline
 func (o PolicySetOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *PolicySet) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // PolicySetSpec defines the group of policies to be included in the policy set.
+//
+//go:noinline
 func (o PolicySetOutput) Spec() PolicySetSpecOutput {
 	return o.ApplyT(func(v *PolicySet) PolicySetSpecOutput { return v.Spec }).(PolicySetSpecOutput)
 }
 
 // PolicySetStatus reports the observed status of the policy set resulting from its policies.
+//
+//go:noinline
 func (o PolicySetOutput) Status() PolicySetStatusPtrOutput {
 	return o.ApplyT(func(v *PolicySet) PolicySetStatusPtrOutput { return v.Status }).(PolicySetStatusPtrOutput)
 }
 
 type PolicySetArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetArrayOutput) ToPolicySetArrayOutput() PolicySetArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetArrayOutput) ToPolicySetArrayOutputWithContext(ctx context.Context) PolicySetArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetArrayOutput) Index(i pulumi.IntInput) PolicySetOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicySet {
 		return vs[0].([]*PolicySet)[vs[1].(int)]
@@ -256,18 +283,22 @@ func (o PolicySetArrayOutput) Index(i pulumi.IntInput) PolicySetOutput {
 
 type PolicySetMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySet)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetMapOutput) ToPolicySetMapOutput() PolicySetMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetMapOutput) ToPolicySetMapOutputWithContext(ctx context.Context) PolicySetMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetMapOutput) MapIndex(k pulumi.StringInput) PolicySetOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicySet {
 		return vs[0].(map[string]*PolicySet)[vs[1].(string)]

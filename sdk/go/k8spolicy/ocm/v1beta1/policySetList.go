@@ -76,6 +76,7 @@ type policySetListState struct {
 type PolicySetListState struct {
 }
 
+//go:noinline
 func (PolicySetListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetListState)(nil)).Elem()
 }
@@ -117,6 +118,7 @@ type PolicySetListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PolicySetListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetListArgs)(nil)).Elem()
 }
@@ -128,14 +130,17 @@ type PolicySetListInput interface {
 	ToPolicySetListOutputWithContext(ctx context.Context) PolicySetListOutput
 }
 
+//go:noinline
 func (*PolicySetList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicySetList) ToPolicySetListOutput() PolicySetListOutput {
 	return i.ToPolicySetListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicySetList) ToPolicySetListOutputWithContext(ctx context.Context) PolicySetListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetListOutput)
 }
@@ -153,14 +158,17 @@ type PolicySetListArrayInput interface {
 
 type PolicySetListArray []PolicySetListInput
 
+//go:noinline
 func (PolicySetListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetListArray) ToPolicySetListArrayOutput() PolicySetListArrayOutput {
 	return i.ToPolicySetListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetListArray) ToPolicySetListArrayOutputWithContext(ctx context.Context) PolicySetListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetListArrayOutput)
 }
@@ -178,28 +186,34 @@ type PolicySetListMapInput interface {
 
 type PolicySetListMap map[string]PolicySetListInput
 
+//go:noinline
 func (PolicySetListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetListMap) ToPolicySetListMapOutput() PolicySetListMapOutput {
 	return i.ToPolicySetListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetListMap) ToPolicySetListMapOutputWithContext(ctx context.Context) PolicySetListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetListMapOutput)
 }
 
 type PolicySetListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetListOutput) ToPolicySetListOutput() PolicySetListOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetListOutput) ToPolicySetListOutputWithContext(ctx context.Context) PolicySetListOutput {
 	return o
 }
@@ -208,11 +222,15 @@ func (o PolicySetListOutput) ToPolicySetListOutputWithContext(ctx context.Contex
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicySetListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicySetList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of PolicySet.
+//
+//go:noinline
 func (o PolicySetListOutput) Items() PolicySetTypeArrayOutput {
 	return o.ApplyT(func(v *PolicySetList) PolicySetTypeArrayOutput { return v.Items }).(PolicySetTypeArrayOutput)
 }
@@ -222,29 +240,37 @@ func (o PolicySetListOutput) Items() PolicySetTypeArrayOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicySetListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PolicySetList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PolicySetListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PolicySetList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PolicySetListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetListArrayOutput) ToPolicySetListArrayOutput() PolicySetListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetListArrayOutput) ToPolicySetListArrayOutputWithContext(ctx context.Context) PolicySetListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetListArrayOutput) Index(i pulumi.IntInput) PolicySetListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicySetList {
 		return vs[0].([]*PolicySetList)[vs[1].(int)]
@@ -253,18 +279,22 @@ func (o PolicySetListArrayOutput) Index(i pulumi.IntInput) PolicySetListOutput {
 
 type PolicySetListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetListMapOutput) ToPolicySetListMapOutput() PolicySetListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetListMapOutput) ToPolicySetListMapOutputWithContext(ctx context.Context) PolicySetListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetListMapOutput) MapIndex(k pulumi.StringInput) PolicySetListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicySetList {
 		return vs[0].(map[string]*PolicySetList)[vs[1].(string)]

@@ -75,6 +75,7 @@ type policySetPatchState struct {
 type PolicySetPatchState struct {
 }
 
+//go:noinline
 func (PolicySetPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetPatchState)(nil)).Elem()
 }
@@ -114,6 +115,7 @@ type PolicySetPatchArgs struct {
 	Spec PolicySetSpecPatchPtrInput
 }
 
+//go:noinline
 func (PolicySetPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*policySetPatchArgs)(nil)).Elem()
 }
@@ -125,14 +127,17 @@ type PolicySetPatchInput interface {
 	ToPolicySetPatchOutputWithContext(ctx context.Context) PolicySetPatchOutput
 }
 
+//go:noinline
 func (*PolicySetPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PolicySetPatch) ToPolicySetPatchOutput() PolicySetPatchOutput {
 	return i.ToPolicySetPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PolicySetPatch) ToPolicySetPatchOutputWithContext(ctx context.Context) PolicySetPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetPatchOutput)
 }
@@ -150,14 +155,17 @@ type PolicySetPatchArrayInput interface {
 
 type PolicySetPatchArray []PolicySetPatchInput
 
+//go:noinline
 func (PolicySetPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetPatchArray) ToPolicySetPatchArrayOutput() PolicySetPatchArrayOutput {
 	return i.ToPolicySetPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetPatchArray) ToPolicySetPatchArrayOutputWithContext(ctx context.Context) PolicySetPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetPatchArrayOutput)
 }
@@ -175,28 +183,34 @@ type PolicySetPatchMapInput interface {
 
 type PolicySetPatchMap map[string]PolicySetPatchInput
 
+//go:noinline
 func (PolicySetPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetPatchMap) ToPolicySetPatchMapOutput() PolicySetPatchMapOutput {
 	return i.ToPolicySetPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetPatchMap) ToPolicySetPatchMapOutputWithContext(ctx context.Context) PolicySetPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetPatchMapOutput)
 }
 
 type PolicySetPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetPatchOutput) ToPolicySetPatchOutput() PolicySetPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetPatchOutput) ToPolicySetPatchOutputWithContext(ctx context.Context) PolicySetPatchOutput {
 	return o
 }
@@ -205,6 +219,8 @@ func (o PolicySetPatchOutput) ToPolicySetPatchOutputWithContext(ctx context.Cont
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicySetPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -214,38 +230,49 @@ func (o PolicySetPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicySetPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PolicySetPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // PolicySetSpec defines the group of policies to be included in the policy set.
+//
+//go:noinline
 func (o PolicySetPatchOutput) Spec() PolicySetSpecPatchPtrOutput {
 	return o.ApplyT(func(v *PolicySetPatch) PolicySetSpecPatchPtrOutput { return v.Spec }).(PolicySetSpecPatchPtrOutput)
 }
 
 // PolicySetStatus reports the observed status of the policy set resulting from its policies.
+//
+//go:noinline
 func (o PolicySetPatchOutput) Status() PolicySetStatusPatchPtrOutput {
 	return o.ApplyT(func(v *PolicySetPatch) PolicySetStatusPatchPtrOutput { return v.Status }).(PolicySetStatusPatchPtrOutput)
 }
 
 type PolicySetPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetPatchArrayOutput) ToPolicySetPatchArrayOutput() PolicySetPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetPatchArrayOutput) ToPolicySetPatchArrayOutputWithContext(ctx context.Context) PolicySetPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetPatchArrayOutput) Index(i pulumi.IntInput) PolicySetPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PolicySetPatch {
 		return vs[0].([]*PolicySetPatch)[vs[1].(int)]
@@ -254,18 +281,22 @@ func (o PolicySetPatchArrayOutput) Index(i pulumi.IntInput) PolicySetPatchOutput
 
 type PolicySetPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PolicySetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetPatchMapOutput) ToPolicySetPatchMapOutput() PolicySetPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetPatchMapOutput) ToPolicySetPatchMapOutputWithContext(ctx context.Context) PolicySetPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetPatchMapOutput) MapIndex(k pulumi.StringInput) PolicySetPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PolicySetPatch {
 		return vs[0].(map[string]*PolicySetPatch)[vs[1].(string)]

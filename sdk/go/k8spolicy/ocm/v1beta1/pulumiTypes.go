@@ -63,14 +63,17 @@ type AutomationDefArgs struct {
 	Type pulumi.StringPtrInput `pulumi:"type"`
 }
 
+//go:noinline
 func (AutomationDefArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AutomationDef)(nil)).Elem()
 }
 
+//go:noinline
 func (i AutomationDefArgs) ToAutomationDefOutput() AutomationDefOutput {
 	return i.ToAutomationDefOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AutomationDefArgs) ToAutomationDefOutputWithContext(ctx context.Context) AutomationDefOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AutomationDefOutput)
 }
@@ -78,30 +81,39 @@ func (i AutomationDefArgs) ToAutomationDefOutputWithContext(ctx context.Context)
 // AutomationDef defines the automation to invoke.
 type AutomationDefOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AutomationDefOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AutomationDef)(nil)).Elem()
 }
 
+//go:noinline
 func (o AutomationDefOutput) ToAutomationDefOutput() AutomationDefOutput {
 	return o
 }
 
+//go:noinline
 func (o AutomationDefOutput) ToAutomationDefOutputWithContext(ctx context.Context) AutomationDefOutput {
 	return o
 }
 
 // ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+//
+//go:noinline
 func (o AutomationDefOutput) Extra_vars() pulumi.AnyOutput {
 	return o.ApplyT(func(v AutomationDef) interface{} { return v.Extra_vars }).(pulumi.AnyOutput)
 }
 
 // JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
 // has finished.
+//
+//go:noinline
 func (o AutomationDefOutput) JobTtl() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v AutomationDef) *int { return v.JobTtl }).(pulumi.IntPtrOutput)
 }
 
 // Name of the Ansible Template to run in Ansible Automation Platform as a job.
+//
+//go:noinline
 func (o AutomationDefOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v AutomationDef) string { return v.Name }).(pulumi.StringOutput)
 }
@@ -109,16 +121,22 @@ func (o AutomationDefOutput) Name() pulumi.StringOutput {
 // The maximum number of violating cluster contexts that are provided to the Ansible job as
 // extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
 // is "1000".
+//
+//go:noinline
 func (o AutomationDefOutput) PolicyViolationsLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v AutomationDef) *int { return v.PolicyViolationsLimit }).(pulumi.IntPtrOutput)
 }
 
 // TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+//
+//go:noinline
 func (o AutomationDefOutput) Secret() pulumi.StringOutput {
 	return o.ApplyT(func(v AutomationDef) string { return v.Secret }).(pulumi.StringOutput)
 }
 
 // Type of the automation to invoke
+//
+//go:noinline
 func (o AutomationDefOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AutomationDef) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
@@ -172,22 +190,27 @@ type AutomationDefPatchArgs struct {
 	Type pulumi.StringPtrInput `pulumi:"type"`
 }
 
+//go:noinline
 func (AutomationDefPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AutomationDefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AutomationDefPatchArgs) ToAutomationDefPatchOutput() AutomationDefPatchOutput {
 	return i.ToAutomationDefPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AutomationDefPatchArgs) ToAutomationDefPatchOutputWithContext(ctx context.Context) AutomationDefPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AutomationDefPatchOutput)
 }
 
+//go:noinline
 func (i AutomationDefPatchArgs) ToAutomationDefPatchPtrOutput() AutomationDefPatchPtrOutput {
 	return i.ToAutomationDefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AutomationDefPatchArgs) ToAutomationDefPatchPtrOutputWithContext(ctx context.Context) AutomationDefPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AutomationDefPatchOutput).ToAutomationDefPatchPtrOutputWithContext(ctx)
 }
@@ -213,14 +236,17 @@ func AutomationDefPatchPtr(v *AutomationDefPatchArgs) AutomationDefPatchPtrInput
 	return (*automationDefPatchPtrType)(v)
 }
 
+//go:noinline
 func (*automationDefPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**AutomationDefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *automationDefPatchPtrType) ToAutomationDefPatchPtrOutput() AutomationDefPatchPtrOutput {
 	return i.ToAutomationDefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *automationDefPatchPtrType) ToAutomationDefPatchPtrOutputWithContext(ctx context.Context) AutomationDefPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AutomationDefPatchPtrOutput)
 }
@@ -228,22 +254,27 @@ func (i *automationDefPatchPtrType) ToAutomationDefPatchPtrOutputWithContext(ctx
 // AutomationDef defines the automation to invoke.
 type AutomationDefPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AutomationDefPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AutomationDefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AutomationDefPatchOutput) ToAutomationDefPatchOutput() AutomationDefPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AutomationDefPatchOutput) ToAutomationDefPatchOutputWithContext(ctx context.Context) AutomationDefPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AutomationDefPatchOutput) ToAutomationDefPatchPtrOutput() AutomationDefPatchPtrOutput {
 	return o.ToAutomationDefPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o AutomationDefPatchOutput) ToAutomationDefPatchPtrOutputWithContext(ctx context.Context) AutomationDefPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v AutomationDefPatch) *AutomationDefPatch {
 		return &v
@@ -251,17 +282,23 @@ func (o AutomationDefPatchOutput) ToAutomationDefPatchPtrOutputWithContext(ctx c
 }
 
 // ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+//
+//go:noinline
 func (o AutomationDefPatchOutput) Extra_vars() pulumi.AnyOutput {
 	return o.ApplyT(func(v AutomationDefPatch) interface{} { return v.Extra_vars }).(pulumi.AnyOutput)
 }
 
 // JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
 // has finished.
+//
+//go:noinline
 func (o AutomationDefPatchOutput) JobTtl() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v AutomationDefPatch) *int { return v.JobTtl }).(pulumi.IntPtrOutput)
 }
 
 // Name of the Ansible Template to run in Ansible Automation Platform as a job.
+//
+//go:noinline
 func (o AutomationDefPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AutomationDefPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
@@ -269,34 +306,44 @@ func (o AutomationDefPatchOutput) Name() pulumi.StringPtrOutput {
 // The maximum number of violating cluster contexts that are provided to the Ansible job as
 // extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
 // is "1000".
+//
+//go:noinline
 func (o AutomationDefPatchOutput) PolicyViolationsLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v AutomationDefPatch) *int { return v.PolicyViolationsLimit }).(pulumi.IntPtrOutput)
 }
 
 // TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+//
+//go:noinline
 func (o AutomationDefPatchOutput) Secret() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AutomationDefPatch) *string { return v.Secret }).(pulumi.StringPtrOutput)
 }
 
 // Type of the automation to invoke
+//
+//go:noinline
 func (o AutomationDefPatchOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AutomationDefPatch) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
 
 type AutomationDefPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AutomationDefPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**AutomationDefPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AutomationDefPatchPtrOutput) ToAutomationDefPatchPtrOutput() AutomationDefPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o AutomationDefPatchPtrOutput) ToAutomationDefPatchPtrOutputWithContext(ctx context.Context) AutomationDefPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o AutomationDefPatchPtrOutput) Elem() AutomationDefPatchOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) AutomationDefPatch {
 		if v != nil {
@@ -308,6 +355,8 @@ func (o AutomationDefPatchPtrOutput) Elem() AutomationDefPatchOutput {
 }
 
 // ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) Extra_vars() pulumi.AnyOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) interface{} {
 		if v == nil {
@@ -319,6 +368,8 @@ func (o AutomationDefPatchPtrOutput) Extra_vars() pulumi.AnyOutput {
 
 // JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
 // has finished.
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) JobTtl() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) *int {
 		if v == nil {
@@ -329,6 +380,8 @@ func (o AutomationDefPatchPtrOutput) JobTtl() pulumi.IntPtrOutput {
 }
 
 // Name of the Ansible Template to run in Ansible Automation Platform as a job.
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) *string {
 		if v == nil {
@@ -341,6 +394,8 @@ func (o AutomationDefPatchPtrOutput) Name() pulumi.StringPtrOutput {
 // The maximum number of violating cluster contexts that are provided to the Ansible job as
 // extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
 // is "1000".
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) PolicyViolationsLimit() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) *int {
 		if v == nil {
@@ -351,6 +406,8 @@ func (o AutomationDefPatchPtrOutput) PolicyViolationsLimit() pulumi.IntPtrOutput
 }
 
 // TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) Secret() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) *string {
 		if v == nil {
@@ -361,6 +418,8 @@ func (o AutomationDefPatchPtrOutput) Secret() pulumi.StringPtrOutput {
 }
 
 // Type of the automation to invoke
+//
+//go:noinline
 func (o AutomationDefPatchPtrOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *AutomationDefPatch) *string {
 		if v == nil {
@@ -397,14 +456,17 @@ type ClusterEventArgs struct {
 	EventTime pulumi.StringInput `pulumi:"eventTime"`
 }
 
+//go:noinline
 func (ClusterEventArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*ClusterEvent)(nil)).Elem()
 }
 
+//go:noinline
 func (i ClusterEventArgs) ToClusterEventOutput() ClusterEventOutput {
 	return i.ToClusterEventOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ClusterEventArgs) ToClusterEventOutputWithContext(ctx context.Context) ClusterEventOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ClusterEventOutput)
 }
@@ -422,14 +484,17 @@ type ClusterEventMapInput interface {
 
 type ClusterEventMap map[string]ClusterEventInput
 
+//go:noinline
 func (ClusterEventMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]ClusterEvent)(nil)).Elem()
 }
 
+//go:noinline
 func (i ClusterEventMap) ToClusterEventMapOutput() ClusterEventMapOutput {
 	return i.ToClusterEventMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i ClusterEventMap) ToClusterEventMapOutputWithContext(ctx context.Context) ClusterEventMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(ClusterEventMapOutput)
 }
@@ -437,42 +502,53 @@ func (i ClusterEventMap) ToClusterEventMapOutputWithContext(ctx context.Context)
 // ClusterEvent shows the PolicyAutomation event on each target cluster.
 type ClusterEventOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ClusterEventOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ClusterEvent)(nil)).Elem()
 }
 
+//go:noinline
 func (o ClusterEventOutput) ToClusterEventOutput() ClusterEventOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventOutput) ToClusterEventOutputWithContext(ctx context.Context) ClusterEventOutput {
 	return o
 }
 
 // AutomationStartTime is the policy automation start time for everyEvent mode.
+//
+//go:noinline
 func (o ClusterEventOutput) AutomationStartTime() pulumi.StringOutput {
 	return o.ApplyT(func(v ClusterEvent) string { return v.AutomationStartTime }).(pulumi.StringOutput)
 }
 
 // EventTime is the last policy compliance transition event time.
+//
+//go:noinline
 func (o ClusterEventOutput) EventTime() pulumi.StringOutput {
 	return o.ApplyT(func(v ClusterEvent) string { return v.EventTime }).(pulumi.StringOutput)
 }
 
 type ClusterEventMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ClusterEventMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]ClusterEvent)(nil)).Elem()
 }
 
+//go:noinline
 func (o ClusterEventMapOutput) ToClusterEventMapOutput() ClusterEventMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventMapOutput) ToClusterEventMapOutputWithContext(ctx context.Context) ClusterEventMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventMapOutput) MapIndex(k pulumi.StringInput) ClusterEventOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) ClusterEvent {
 		return vs[0].(map[string]ClusterEvent)[vs[1].(string)]
@@ -490,42 +566,53 @@ type ClusterEventPatch struct {
 // ClusterEvent shows the PolicyAutomation event on each target cluster.
 type ClusterEventPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ClusterEventPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*ClusterEventPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ClusterEventPatchOutput) ToClusterEventPatchOutput() ClusterEventPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventPatchOutput) ToClusterEventPatchOutputWithContext(ctx context.Context) ClusterEventPatchOutput {
 	return o
 }
 
 // AutomationStartTime is the policy automation start time for everyEvent mode.
+//
+//go:noinline
 func (o ClusterEventPatchOutput) AutomationStartTime() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterEventPatch) *string { return v.AutomationStartTime }).(pulumi.StringPtrOutput)
 }
 
 // EventTime is the last policy compliance transition event time.
+//
+//go:noinline
 func (o ClusterEventPatchOutput) EventTime() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v ClusterEventPatch) *string { return v.EventTime }).(pulumi.StringPtrOutput)
 }
 
 type ClusterEventPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (ClusterEventPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]ClusterEventPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o ClusterEventPatchMapOutput) ToClusterEventPatchMapOutput() ClusterEventPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventPatchMapOutput) ToClusterEventPatchMapOutputWithContext(ctx context.Context) ClusterEventPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o ClusterEventPatchMapOutput) MapIndex(k pulumi.StringInput) ClusterEventPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) ClusterEventPatch {
 		return vs[0].(map[string]ClusterEventPatch)[vs[1].(string)]
@@ -589,14 +676,17 @@ type PolicyAutomationTypeArgs struct {
 	Status PolicyAutomationStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PolicyAutomationTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationTypeArgs) ToPolicyAutomationTypeOutput() PolicyAutomationTypeOutput {
 	return i.ToPolicyAutomationTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationTypeArgs) ToPolicyAutomationTypeOutputWithContext(ctx context.Context) PolicyAutomationTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationTypeOutput)
 }
@@ -614,14 +704,17 @@ type PolicyAutomationTypeArrayInput interface {
 
 type PolicyAutomationTypeArray []PolicyAutomationTypeInput
 
+//go:noinline
 func (PolicyAutomationTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyAutomationType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationTypeArray) ToPolicyAutomationTypeArrayOutput() PolicyAutomationTypeArrayOutput {
 	return i.ToPolicyAutomationTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationTypeArray) ToPolicyAutomationTypeArrayOutputWithContext(ctx context.Context) PolicyAutomationTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationTypeArrayOutput)
 }
@@ -632,14 +725,17 @@ func (i PolicyAutomationTypeArray) ToPolicyAutomationTypeArrayOutputWithContext(
 // "policy.open-cluster-management.io/rerun=true" annotation.
 type PolicyAutomationTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationTypeOutput) ToPolicyAutomationTypeOutput() PolicyAutomationTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationTypeOutput) ToPolicyAutomationTypeOutputWithContext(ctx context.Context) PolicyAutomationTypeOutput {
 	return o
 }
@@ -648,6 +744,8 @@ func (o PolicyAutomationTypeOutput) ToPolicyAutomationTypeOutputWithContext(ctx 
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicyAutomationTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -657,38 +755,49 @@ func (o PolicyAutomationTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicyAutomationTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicyAutomationTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+//
+//go:noinline
 func (o PolicyAutomationTypeOutput) Spec() PolicyAutomationSpecOutput {
 	return o.ApplyT(func(v PolicyAutomationType) PolicyAutomationSpec { return v.Spec }).(PolicyAutomationSpecOutput)
 }
 
 // PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+//
+//go:noinline
 func (o PolicyAutomationTypeOutput) Status() PolicyAutomationStatusPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationType) *PolicyAutomationStatus { return v.Status }).(PolicyAutomationStatusPtrOutput)
 }
 
 type PolicyAutomationTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicyAutomationType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationTypeArrayOutput) ToPolicyAutomationTypeArrayOutput() PolicyAutomationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationTypeArrayOutput) ToPolicyAutomationTypeArrayOutputWithContext(ctx context.Context) PolicyAutomationTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationTypeArrayOutput) Index(i pulumi.IntInput) PolicyAutomationTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicyAutomationType {
 		return vs[0].([]PolicyAutomationType)[vs[1].(int)]
@@ -750,14 +859,17 @@ type PolicyAutomationSpecArgs struct {
 	RescanAfter pulumi.StringPtrInput `pulumi:"rescanAfter"`
 }
 
+//go:noinline
 func (PolicyAutomationSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationSpecArgs) ToPolicyAutomationSpecOutput() PolicyAutomationSpecOutput {
 	return i.ToPolicyAutomationSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationSpecArgs) ToPolicyAutomationSpecOutputWithContext(ctx context.Context) PolicyAutomationSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationSpecOutput)
 }
@@ -765,19 +877,24 @@ func (i PolicyAutomationSpecArgs) ToPolicyAutomationSpecOutputWithContext(ctx co
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
 type PolicyAutomationSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationSpecOutput) ToPolicyAutomationSpecOutput() PolicyAutomationSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationSpecOutput) ToPolicyAutomationSpecOutputWithContext(ctx context.Context) PolicyAutomationSpecOutput {
 	return o
 }
 
 // AutomationDef defines the automation to invoke.
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) AutomationDef() AutomationDefOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) AutomationDef { return v.AutomationDef }).(AutomationDefOutput)
 }
@@ -785,6 +902,8 @@ func (o PolicyAutomationSpecOutput) AutomationDef() AutomationDefOutput {
 // DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
 // to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
 // default value is "0".
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) DelayAfterRunSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) *int { return v.DelayAfterRunSeconds }).(pulumi.IntPtrOutput)
 }
@@ -793,22 +912,30 @@ func (o PolicyAutomationSpecOutput) DelayAfterRunSeconds() pulumi.IntPtrOutput {
 // "noncompliant".
 //
 // The server's default is `"noncompliant"`.
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) EventHook() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) *string { return v.EventHook }).(pulumi.StringPtrOutput)
 }
 
 // Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
 // and "disabled".
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) Mode() pulumi.StringOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) string { return v.Mode }).(pulumi.StringOutput)
 }
 
 // PolicyRef is the name of the policy that this automation resource is bound to.
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) PolicyRef() pulumi.StringOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) string { return v.PolicyRef }).(pulumi.StringOutput)
 }
 
 // RescanAfter is reserved for future use and should not be set.
+//
+//go:noinline
 func (o PolicyAutomationSpecOutput) RescanAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) *string { return v.RescanAfter }).(pulumi.StringPtrOutput)
 }
@@ -868,22 +995,27 @@ type PolicyAutomationSpecPatchArgs struct {
 	RescanAfter pulumi.StringPtrInput `pulumi:"rescanAfter"`
 }
 
+//go:noinline
 func (PolicyAutomationSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationSpecPatchArgs) ToPolicyAutomationSpecPatchOutput() PolicyAutomationSpecPatchOutput {
 	return i.ToPolicyAutomationSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationSpecPatchArgs) ToPolicyAutomationSpecPatchOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationSpecPatchOutput)
 }
 
+//go:noinline
 func (i PolicyAutomationSpecPatchArgs) ToPolicyAutomationSpecPatchPtrOutput() PolicyAutomationSpecPatchPtrOutput {
 	return i.ToPolicyAutomationSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationSpecPatchArgs) ToPolicyAutomationSpecPatchPtrOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationSpecPatchOutput).ToPolicyAutomationSpecPatchPtrOutputWithContext(ctx)
 }
@@ -909,14 +1041,17 @@ func PolicyAutomationSpecPatchPtr(v *PolicyAutomationSpecPatchArgs) PolicyAutoma
 	return (*policyAutomationSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*policyAutomationSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policyAutomationSpecPatchPtrType) ToPolicyAutomationSpecPatchPtrOutput() PolicyAutomationSpecPatchPtrOutput {
 	return i.ToPolicyAutomationSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policyAutomationSpecPatchPtrType) ToPolicyAutomationSpecPatchPtrOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationSpecPatchPtrOutput)
 }
@@ -924,22 +1059,27 @@ func (i *policyAutomationSpecPatchPtrType) ToPolicyAutomationSpecPatchPtrOutputW
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
 type PolicyAutomationSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) ToPolicyAutomationSpecPatchOutput() PolicyAutomationSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) ToPolicyAutomationSpecPatchOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) ToPolicyAutomationSpecPatchPtrOutput() PolicyAutomationSpecPatchPtrOutput {
 	return o.ToPolicyAutomationSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) ToPolicyAutomationSpecPatchPtrOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicyAutomationSpecPatch) *PolicyAutomationSpecPatch {
 		return &v
@@ -947,6 +1087,8 @@ func (o PolicyAutomationSpecPatchOutput) ToPolicyAutomationSpecPatchPtrOutputWit
 }
 
 // AutomationDef defines the automation to invoke.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) AutomationDef() AutomationDefPatchPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *AutomationDefPatch { return v.AutomationDef }).(AutomationDefPatchPtrOutput)
 }
@@ -954,6 +1096,8 @@ func (o PolicyAutomationSpecPatchOutput) AutomationDef() AutomationDefPatchPtrOu
 // DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
 // to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
 // default value is "0".
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) DelayAfterRunSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *int { return v.DelayAfterRunSeconds }).(pulumi.IntPtrOutput)
 }
@@ -962,40 +1106,52 @@ func (o PolicyAutomationSpecPatchOutput) DelayAfterRunSeconds() pulumi.IntPtrOut
 // "noncompliant".
 //
 // The server's default is `"noncompliant"`.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) EventHook() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *string { return v.EventHook }).(pulumi.StringPtrOutput)
 }
 
 // Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
 // and "disabled".
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) Mode() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *string { return v.Mode }).(pulumi.StringPtrOutput)
 }
 
 // PolicyRef is the name of the policy that this automation resource is bound to.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) PolicyRef() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *string { return v.PolicyRef }).(pulumi.StringPtrOutput)
 }
 
 // RescanAfter is reserved for future use and should not be set.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchOutput) RescanAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpecPatch) *string { return v.RescanAfter }).(pulumi.StringPtrOutput)
 }
 
 type PolicyAutomationSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) ToPolicyAutomationSpecPatchPtrOutput() PolicyAutomationSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) ToPolicyAutomationSpecPatchPtrOutputWithContext(ctx context.Context) PolicyAutomationSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) Elem() PolicyAutomationSpecPatchOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) PolicyAutomationSpecPatch {
 		if v != nil {
@@ -1007,6 +1163,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) Elem() PolicyAutomationSpecPatchOutp
 }
 
 // AutomationDef defines the automation to invoke.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) AutomationDef() AutomationDefPatchPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *AutomationDefPatch {
 		if v == nil {
@@ -1019,6 +1177,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) AutomationDef() AutomationDefPatchPt
 // DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
 // to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
 // default value is "0".
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) DelayAfterRunSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *int {
 		if v == nil {
@@ -1032,6 +1192,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) DelayAfterRunSeconds() pulumi.IntPtr
 // "noncompliant".
 //
 // The server's default is `"noncompliant"`.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) EventHook() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *string {
 		if v == nil {
@@ -1043,6 +1205,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) EventHook() pulumi.StringPtrOutput {
 
 // Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
 // and "disabled".
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) Mode() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *string {
 		if v == nil {
@@ -1053,6 +1217,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) Mode() pulumi.StringPtrOutput {
 }
 
 // PolicyRef is the name of the policy that this automation resource is bound to.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) PolicyRef() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *string {
 		if v == nil {
@@ -1063,6 +1229,8 @@ func (o PolicyAutomationSpecPatchPtrOutput) PolicyRef() pulumi.StringPtrOutput {
 }
 
 // RescanAfter is reserved for future use and should not be set.
+//
+//go:noinline
 func (o PolicyAutomationSpecPatchPtrOutput) RescanAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicyAutomationSpecPatch) *string {
 		if v == nil {
@@ -1095,22 +1263,27 @@ type PolicyAutomationStatusArgs struct {
 	ClustersWithEvent ClusterEventMapInput `pulumi:"clustersWithEvent"`
 }
 
+//go:noinline
 func (PolicyAutomationStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicyAutomationStatusArgs) ToPolicyAutomationStatusOutput() PolicyAutomationStatusOutput {
 	return i.ToPolicyAutomationStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationStatusArgs) ToPolicyAutomationStatusOutputWithContext(ctx context.Context) PolicyAutomationStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationStatusOutput)
 }
 
+//go:noinline
 func (i PolicyAutomationStatusArgs) ToPolicyAutomationStatusPtrOutput() PolicyAutomationStatusPtrOutput {
 	return i.ToPolicyAutomationStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicyAutomationStatusArgs) ToPolicyAutomationStatusPtrOutputWithContext(ctx context.Context) PolicyAutomationStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationStatusOutput).ToPolicyAutomationStatusPtrOutputWithContext(ctx)
 }
@@ -1136,14 +1309,17 @@ func PolicyAutomationStatusPtr(v *PolicyAutomationStatusArgs) PolicyAutomationSt
 	return (*policyAutomationStatusPtrType)(v)
 }
 
+//go:noinline
 func (*policyAutomationStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policyAutomationStatusPtrType) ToPolicyAutomationStatusPtrOutput() PolicyAutomationStatusPtrOutput {
 	return i.ToPolicyAutomationStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policyAutomationStatusPtrType) ToPolicyAutomationStatusPtrOutputWithContext(ctx context.Context) PolicyAutomationStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicyAutomationStatusPtrOutput)
 }
@@ -1151,22 +1327,27 @@ func (i *policyAutomationStatusPtrType) ToPolicyAutomationStatusPtrOutputWithCon
 // PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
 type PolicyAutomationStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationStatusOutput) ToPolicyAutomationStatusOutput() PolicyAutomationStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusOutput) ToPolicyAutomationStatusOutputWithContext(ctx context.Context) PolicyAutomationStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusOutput) ToPolicyAutomationStatusPtrOutput() PolicyAutomationStatusPtrOutput {
 	return o.ToPolicyAutomationStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicyAutomationStatusOutput) ToPolicyAutomationStatusPtrOutputWithContext(ctx context.Context) PolicyAutomationStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicyAutomationStatus) *PolicyAutomationStatus {
 		return &v
@@ -1174,24 +1355,30 @@ func (o PolicyAutomationStatusOutput) ToPolicyAutomationStatusPtrOutputWithConte
 }
 
 // Cluster name as the key of ClustersWithEvent
+//
+//go:noinline
 func (o PolicyAutomationStatusOutput) ClustersWithEvent() ClusterEventMapOutput {
 	return o.ApplyT(func(v PolicyAutomationStatus) map[string]ClusterEvent { return v.ClustersWithEvent }).(ClusterEventMapOutput)
 }
 
 type PolicyAutomationStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPtrOutput) ToPolicyAutomationStatusPtrOutput() PolicyAutomationStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPtrOutput) ToPolicyAutomationStatusPtrOutputWithContext(ctx context.Context) PolicyAutomationStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPtrOutput) Elem() PolicyAutomationStatusOutput {
 	return o.ApplyT(func(v *PolicyAutomationStatus) PolicyAutomationStatus {
 		if v != nil {
@@ -1203,6 +1390,8 @@ func (o PolicyAutomationStatusPtrOutput) Elem() PolicyAutomationStatusOutput {
 }
 
 // Cluster name as the key of ClustersWithEvent
+//
+//go:noinline
 func (o PolicyAutomationStatusPtrOutput) ClustersWithEvent() ClusterEventMapOutput {
 	return o.ApplyT(func(v *PolicyAutomationStatus) map[string]ClusterEvent {
 		if v == nil {
@@ -1221,37 +1410,46 @@ type PolicyAutomationStatusPatch struct {
 // PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
 type PolicyAutomationStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicyAutomationStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPatchOutput) ToPolicyAutomationStatusPatchOutput() PolicyAutomationStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPatchOutput) ToPolicyAutomationStatusPatchOutputWithContext(ctx context.Context) PolicyAutomationStatusPatchOutput {
 	return o
 }
 
 // Cluster name as the key of ClustersWithEvent
+//
+//go:noinline
 func (o PolicyAutomationStatusPatchOutput) ClustersWithEvent() ClusterEventPatchMapOutput {
 	return o.ApplyT(func(v PolicyAutomationStatusPatch) map[string]ClusterEventPatch { return v.ClustersWithEvent }).(ClusterEventPatchMapOutput)
 }
 
 type PolicyAutomationStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicyAutomationStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicyAutomationStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPatchPtrOutput) ToPolicyAutomationStatusPatchPtrOutput() PolicyAutomationStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPatchPtrOutput) ToPolicyAutomationStatusPatchPtrOutputWithContext(ctx context.Context) PolicyAutomationStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicyAutomationStatusPatchPtrOutput) Elem() PolicyAutomationStatusPatchOutput {
 	return o.ApplyT(func(v *PolicyAutomationStatusPatch) PolicyAutomationStatusPatch {
 		if v != nil {
@@ -1263,6 +1461,8 @@ func (o PolicyAutomationStatusPatchPtrOutput) Elem() PolicyAutomationStatusPatch
 }
 
 // Cluster name as the key of ClustersWithEvent
+//
+//go:noinline
 func (o PolicyAutomationStatusPatchPtrOutput) ClustersWithEvent() ClusterEventPatchMapOutput {
 	return o.ApplyT(func(v *PolicyAutomationStatusPatch) map[string]ClusterEventPatch {
 		if v == nil {
@@ -1327,14 +1527,17 @@ type PolicySetTypeArgs struct {
 	Status PolicySetStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PolicySetTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetTypeArgs) ToPolicySetTypeOutput() PolicySetTypeOutput {
 	return i.ToPolicySetTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetTypeArgs) ToPolicySetTypeOutputWithContext(ctx context.Context) PolicySetTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetTypeOutput)
 }
@@ -1352,14 +1555,17 @@ type PolicySetTypeArrayInput interface {
 
 type PolicySetTypeArray []PolicySetTypeInput
 
+//go:noinline
 func (PolicySetTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicySetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetTypeArray) ToPolicySetTypeArrayOutput() PolicySetTypeArrayOutput {
 	return i.ToPolicySetTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetTypeArray) ToPolicySetTypeArrayOutputWithContext(ctx context.Context) PolicySetTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetTypeArrayOutput)
 }
@@ -1369,14 +1575,17 @@ func (i PolicySetTypeArray) ToPolicySetTypeArrayOutputWithContext(ctx context.Co
 // placement to all policies within the set. The status reports the overall compliance of the set.
 type PolicySetTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetTypeOutput) ToPolicySetTypeOutput() PolicySetTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetTypeOutput) ToPolicySetTypeOutputWithContext(ctx context.Context) PolicySetTypeOutput {
 	return o
 }
@@ -1385,6 +1594,8 @@ func (o PolicySetTypeOutput) ToPolicySetTypeOutputWithContext(ctx context.Contex
 // Servers should convert recognized schemas to the latest internal value, and
 // may reject unrecognized values.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PolicySetTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
@@ -1394,38 +1605,49 @@ func (o PolicySetTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 // Cannot be updated.
 // In CamelCase.
 // More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PolicySetTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PolicySetType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // PolicySetSpec defines the group of policies to be included in the policy set.
+//
+//go:noinline
 func (o PolicySetTypeOutput) Spec() PolicySetSpecOutput {
 	return o.ApplyT(func(v PolicySetType) PolicySetSpec { return v.Spec }).(PolicySetSpecOutput)
 }
 
 // PolicySetStatus reports the observed status of the policy set resulting from its policies.
+//
+//go:noinline
 func (o PolicySetTypeOutput) Status() PolicySetStatusPtrOutput {
 	return o.ApplyT(func(v PolicySetType) *PolicySetStatus { return v.Status }).(PolicySetStatusPtrOutput)
 }
 
 type PolicySetTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicySetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetTypeArrayOutput) ToPolicySetTypeArrayOutput() PolicySetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetTypeArrayOutput) ToPolicySetTypeArrayOutputWithContext(ctx context.Context) PolicySetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetTypeArrayOutput) Index(i pulumi.IntInput) PolicySetTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicySetType {
 		return vs[0].([]PolicySetType)[vs[1].(int)]
@@ -1459,14 +1681,17 @@ type PolicySetSpecArgs struct {
 	Policies pulumi.StringArrayInput `pulumi:"policies"`
 }
 
+//go:noinline
 func (PolicySetSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetSpecArgs) ToPolicySetSpecOutput() PolicySetSpecOutput {
 	return i.ToPolicySetSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetSpecArgs) ToPolicySetSpecOutputWithContext(ctx context.Context) PolicySetSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetSpecOutput)
 }
@@ -1474,24 +1699,31 @@ func (i PolicySetSpecArgs) ToPolicySetSpecOutputWithContext(ctx context.Context)
 // PolicySetSpec defines the group of policies to be included in the policy set.
 type PolicySetSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetSpecOutput) ToPolicySetSpecOutput() PolicySetSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetSpecOutput) ToPolicySetSpecOutputWithContext(ctx context.Context) PolicySetSpecOutput {
 	return o
 }
 
 // Description is the description of this policy set.
+//
+//go:noinline
 func (o PolicySetSpecOutput) Description() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetSpec) *string { return v.Description }).(pulumi.StringPtrOutput)
 }
 
 // Policies is a list of policy names that are contained within the policy set.
+//
+//go:noinline
 func (o PolicySetSpecOutput) Policies() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PolicySetSpec) []string { return v.Policies }).(pulumi.StringArrayOutput)
 }
@@ -1523,22 +1755,27 @@ type PolicySetSpecPatchArgs struct {
 	Policies pulumi.StringArrayInput `pulumi:"policies"`
 }
 
+//go:noinline
 func (PolicySetSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetSpecPatchArgs) ToPolicySetSpecPatchOutput() PolicySetSpecPatchOutput {
 	return i.ToPolicySetSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetSpecPatchArgs) ToPolicySetSpecPatchOutputWithContext(ctx context.Context) PolicySetSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetSpecPatchOutput)
 }
 
+//go:noinline
 func (i PolicySetSpecPatchArgs) ToPolicySetSpecPatchPtrOutput() PolicySetSpecPatchPtrOutput {
 	return i.ToPolicySetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetSpecPatchArgs) ToPolicySetSpecPatchPtrOutputWithContext(ctx context.Context) PolicySetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetSpecPatchOutput).ToPolicySetSpecPatchPtrOutputWithContext(ctx)
 }
@@ -1564,14 +1801,17 @@ func PolicySetSpecPatchPtr(v *PolicySetSpecPatchArgs) PolicySetSpecPatchPtrInput
 	return (*policySetSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*policySetSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policySetSpecPatchPtrType) ToPolicySetSpecPatchPtrOutput() PolicySetSpecPatchPtrOutput {
 	return i.ToPolicySetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policySetSpecPatchPtrType) ToPolicySetSpecPatchPtrOutputWithContext(ctx context.Context) PolicySetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetSpecPatchPtrOutput)
 }
@@ -1579,22 +1819,27 @@ func (i *policySetSpecPatchPtrType) ToPolicySetSpecPatchPtrOutputWithContext(ctx
 // PolicySetSpec defines the group of policies to be included in the policy set.
 type PolicySetSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetSpecPatchOutput) ToPolicySetSpecPatchOutput() PolicySetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetSpecPatchOutput) ToPolicySetSpecPatchOutputWithContext(ctx context.Context) PolicySetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetSpecPatchOutput) ToPolicySetSpecPatchPtrOutput() PolicySetSpecPatchPtrOutput {
 	return o.ToPolicySetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicySetSpecPatchOutput) ToPolicySetSpecPatchPtrOutputWithContext(ctx context.Context) PolicySetSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicySetSpecPatch) *PolicySetSpecPatch {
 		return &v
@@ -1602,29 +1847,37 @@ func (o PolicySetSpecPatchOutput) ToPolicySetSpecPatchPtrOutputWithContext(ctx c
 }
 
 // Description is the description of this policy set.
+//
+//go:noinline
 func (o PolicySetSpecPatchOutput) Description() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetSpecPatch) *string { return v.Description }).(pulumi.StringPtrOutput)
 }
 
 // Policies is a list of policy names that are contained within the policy set.
+//
+//go:noinline
 func (o PolicySetSpecPatchOutput) Policies() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PolicySetSpecPatch) []string { return v.Policies }).(pulumi.StringArrayOutput)
 }
 
 type PolicySetSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetSpecPatchPtrOutput) ToPolicySetSpecPatchPtrOutput() PolicySetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetSpecPatchPtrOutput) ToPolicySetSpecPatchPtrOutputWithContext(ctx context.Context) PolicySetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetSpecPatchPtrOutput) Elem() PolicySetSpecPatchOutput {
 	return o.ApplyT(func(v *PolicySetSpecPatch) PolicySetSpecPatch {
 		if v != nil {
@@ -1636,6 +1889,8 @@ func (o PolicySetSpecPatchPtrOutput) Elem() PolicySetSpecPatchOutput {
 }
 
 // Description is the description of this policy set.
+//
+//go:noinline
 func (o PolicySetSpecPatchPtrOutput) Description() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetSpecPatch) *string {
 		if v == nil {
@@ -1646,6 +1901,8 @@ func (o PolicySetSpecPatchPtrOutput) Description() pulumi.StringPtrOutput {
 }
 
 // Policies is a list of policy names that are contained within the policy set.
+//
+//go:noinline
 func (o PolicySetSpecPatchPtrOutput) Policies() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PolicySetSpecPatch) []string {
 		if v == nil {
@@ -1684,22 +1941,27 @@ type PolicySetStatusArgs struct {
 	StatusMessage pulumi.StringPtrInput `pulumi:"statusMessage"`
 }
 
+//go:noinline
 func (PolicySetStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetStatusArgs) ToPolicySetStatusOutput() PolicySetStatusOutput {
 	return i.ToPolicySetStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetStatusArgs) ToPolicySetStatusOutputWithContext(ctx context.Context) PolicySetStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetStatusOutput)
 }
 
+//go:noinline
 func (i PolicySetStatusArgs) ToPolicySetStatusPtrOutput() PolicySetStatusPtrOutput {
 	return i.ToPolicySetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetStatusArgs) ToPolicySetStatusPtrOutputWithContext(ctx context.Context) PolicySetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetStatusOutput).ToPolicySetStatusPtrOutputWithContext(ctx)
 }
@@ -1725,14 +1987,17 @@ func PolicySetStatusPtr(v *PolicySetStatusArgs) PolicySetStatusPtrInput {
 	return (*policySetStatusPtrType)(v)
 }
 
+//go:noinline
 func (*policySetStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *policySetStatusPtrType) ToPolicySetStatusPtrOutput() PolicySetStatusPtrOutput {
 	return i.ToPolicySetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *policySetStatusPtrType) ToPolicySetStatusPtrOutputWithContext(ctx context.Context) PolicySetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetStatusPtrOutput)
 }
@@ -1740,22 +2005,27 @@ func (i *policySetStatusPtrType) ToPolicySetStatusPtrOutputWithContext(ctx conte
 // PolicySetStatus reports the observed status of the policy set resulting from its policies.
 type PolicySetStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusOutput) ToPolicySetStatusOutput() PolicySetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusOutput) ToPolicySetStatusOutputWithContext(ctx context.Context) PolicySetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusOutput) ToPolicySetStatusPtrOutput() PolicySetStatusPtrOutput {
 	return o.ToPolicySetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PolicySetStatusOutput) ToPolicySetStatusPtrOutputWithContext(ctx context.Context) PolicySetStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PolicySetStatus) *PolicySetStatus {
 		return &v
@@ -1763,33 +2033,42 @@ func (o PolicySetStatusOutput) ToPolicySetStatusPtrOutputWithContext(ctx context
 }
 
 // Compliant reports the observed status resulting from the compliance of the policies within.
+//
+//go:noinline
 func (o PolicySetStatusOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatus) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetStatusOutput) Placement() PolicySetStatusPlacementArrayOutput {
 	return o.ApplyT(func(v PolicySetStatus) []PolicySetStatusPlacement { return v.Placement }).(PolicySetStatusPlacementArrayOutput)
 }
 
 // StatusMessge reports the current state while determining the compliance of the policy set.
+//
+//go:noinline
 func (o PolicySetStatusOutput) StatusMessage() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatus) *string { return v.StatusMessage }).(pulumi.StringPtrOutput)
 }
 
 type PolicySetStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPtrOutput) ToPolicySetStatusPtrOutput() PolicySetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPtrOutput) ToPolicySetStatusPtrOutputWithContext(ctx context.Context) PolicySetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPtrOutput) Elem() PolicySetStatusOutput {
 	return o.ApplyT(func(v *PolicySetStatus) PolicySetStatus {
 		if v != nil {
@@ -1801,6 +2080,8 @@ func (o PolicySetStatusPtrOutput) Elem() PolicySetStatusOutput {
 }
 
 // Compliant reports the observed status resulting from the compliance of the policies within.
+//
+//go:noinline
 func (o PolicySetStatusPtrOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetStatus) *string {
 		if v == nil {
@@ -1810,6 +2091,7 @@ func (o PolicySetStatusPtrOutput) Compliant() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetStatusPtrOutput) Placement() PolicySetStatusPlacementArrayOutput {
 	return o.ApplyT(func(v *PolicySetStatus) []PolicySetStatusPlacement {
 		if v == nil {
@@ -1820,6 +2102,8 @@ func (o PolicySetStatusPtrOutput) Placement() PolicySetStatusPlacementArrayOutpu
 }
 
 // StatusMessge reports the current state while determining the compliance of the policy set.
+//
+//go:noinline
 func (o PolicySetStatusPtrOutput) StatusMessage() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetStatus) *string {
 		if v == nil {
@@ -1841,46 +2125,58 @@ type PolicySetStatusPatch struct {
 // PolicySetStatus reports the observed status of the policy set resulting from its policies.
 type PolicySetStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPatchOutput) ToPolicySetStatusPatchOutput() PolicySetStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPatchOutput) ToPolicySetStatusPatchOutputWithContext(ctx context.Context) PolicySetStatusPatchOutput {
 	return o
 }
 
 // Compliant reports the observed status resulting from the compliance of the policies within.
+//
+//go:noinline
 func (o PolicySetStatusPatchOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPatch) *string { return v.Compliant }).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetStatusPatchOutput) Placement() PolicySetStatusPlacementPatchArrayOutput {
 	return o.ApplyT(func(v PolicySetStatusPatch) []PolicySetStatusPlacementPatch { return v.Placement }).(PolicySetStatusPlacementPatchArrayOutput)
 }
 
 // StatusMessge reports the current state while determining the compliance of the policy set.
+//
+//go:noinline
 func (o PolicySetStatusPatchOutput) StatusMessage() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPatch) *string { return v.StatusMessage }).(pulumi.StringPtrOutput)
 }
 
 type PolicySetStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PolicySetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) ToPolicySetStatusPatchPtrOutput() PolicySetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) ToPolicySetStatusPatchPtrOutputWithContext(ctx context.Context) PolicySetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) Elem() PolicySetStatusPatchOutput {
 	return o.ApplyT(func(v *PolicySetStatusPatch) PolicySetStatusPatch {
 		if v != nil {
@@ -1892,6 +2188,8 @@ func (o PolicySetStatusPatchPtrOutput) Elem() PolicySetStatusPatchOutput {
 }
 
 // Compliant reports the observed status resulting from the compliance of the policies within.
+//
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) Compliant() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetStatusPatch) *string {
 		if v == nil {
@@ -1901,6 +2199,7 @@ func (o PolicySetStatusPatchPtrOutput) Compliant() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) Placement() PolicySetStatusPlacementPatchArrayOutput {
 	return o.ApplyT(func(v *PolicySetStatusPatch) []PolicySetStatusPlacementPatch {
 		if v == nil {
@@ -1911,6 +2210,8 @@ func (o PolicySetStatusPatchPtrOutput) Placement() PolicySetStatusPlacementPatch
 }
 
 // StatusMessge reports the current state while determining the compliance of the policy set.
+//
+//go:noinline
 func (o PolicySetStatusPatchPtrOutput) StatusMessage() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PolicySetStatusPatch) *string {
 		if v == nil {
@@ -1961,14 +2262,17 @@ type PolicySetStatusPlacementArgs struct {
 	PlacementRule pulumi.StringPtrInput `pulumi:"placementRule"`
 }
 
+//go:noinline
 func (PolicySetStatusPlacementArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatusPlacement)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetStatusPlacementArgs) ToPolicySetStatusPlacementOutput() PolicySetStatusPlacementOutput {
 	return i.ToPolicySetStatusPlacementOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetStatusPlacementArgs) ToPolicySetStatusPlacementOutputWithContext(ctx context.Context) PolicySetStatusPlacementOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetStatusPlacementOutput)
 }
@@ -1986,14 +2290,17 @@ type PolicySetStatusPlacementArrayInput interface {
 
 type PolicySetStatusPlacementArray []PolicySetStatusPlacementInput
 
+//go:noinline
 func (PolicySetStatusPlacementArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicySetStatusPlacement)(nil)).Elem()
 }
 
+//go:noinline
 func (i PolicySetStatusPlacementArray) ToPolicySetStatusPlacementArrayOutput() PolicySetStatusPlacementArrayOutput {
 	return i.ToPolicySetStatusPlacementArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PolicySetStatusPlacementArray) ToPolicySetStatusPlacementArrayOutputWithContext(ctx context.Context) PolicySetStatusPlacementArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PolicySetStatusPlacementArrayOutput)
 }
@@ -2002,20 +2309,25 @@ func (i PolicySetStatusPlacementArray) ToPolicySetStatusPlacementArrayOutputWith
 // the policy set.
 type PolicySetStatusPlacementOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPlacementOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatusPlacement)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementOutput) ToPolicySetStatusPlacementOutput() PolicySetStatusPlacementOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementOutput) ToPolicySetStatusPlacementOutputWithContext(ctx context.Context) PolicySetStatusPlacementOutput {
 	return o
 }
 
 // Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
 // API group, that is bound to the policy.
+//
+//go:noinline
 func (o PolicySetStatusPlacementOutput) Placement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacement) *string { return v.Placement }).(pulumi.StringPtrOutput)
 }
@@ -2023,30 +2335,38 @@ func (o PolicySetStatusPlacementOutput) Placement() pulumi.StringPtrOutput {
 // PlacementBinding is the name of the PlacementBinding resource, from the
 // policies.open-cluster-management.io API group, that binds the placement resource to the policy
 // set.
+//
+//go:noinline
 func (o PolicySetStatusPlacementOutput) PlacementBinding() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacement) *string { return v.PlacementBinding }).(pulumi.StringPtrOutput)
 }
 
 // PlacementRule (deprecated) is the name of the PlacementRule resource, from the
 // apps.open-cluster-management.io API group, that is bound to the policy.
+//
+//go:noinline
 func (o PolicySetStatusPlacementOutput) PlacementRule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacement) *string { return v.PlacementRule }).(pulumi.StringPtrOutput)
 }
 
 type PolicySetStatusPlacementArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPlacementArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicySetStatusPlacement)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementArrayOutput) ToPolicySetStatusPlacementArrayOutput() PolicySetStatusPlacementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementArrayOutput) ToPolicySetStatusPlacementArrayOutputWithContext(ctx context.Context) PolicySetStatusPlacementArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementArrayOutput) Index(i pulumi.IntInput) PolicySetStatusPlacementOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicySetStatusPlacement {
 		return vs[0].([]PolicySetStatusPlacement)[vs[1].(int)]
@@ -2072,20 +2392,25 @@ type PolicySetStatusPlacementPatch struct {
 // the policy set.
 type PolicySetStatusPlacementPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPlacementPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PolicySetStatusPlacementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementPatchOutput) ToPolicySetStatusPlacementPatchOutput() PolicySetStatusPlacementPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementPatchOutput) ToPolicySetStatusPlacementPatchOutputWithContext(ctx context.Context) PolicySetStatusPlacementPatchOutput {
 	return o
 }
 
 // Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
 // API group, that is bound to the policy.
+//
+//go:noinline
 func (o PolicySetStatusPlacementPatchOutput) Placement() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacementPatch) *string { return v.Placement }).(pulumi.StringPtrOutput)
 }
@@ -2093,30 +2418,38 @@ func (o PolicySetStatusPlacementPatchOutput) Placement() pulumi.StringPtrOutput 
 // PlacementBinding is the name of the PlacementBinding resource, from the
 // policies.open-cluster-management.io API group, that binds the placement resource to the policy
 // set.
+//
+//go:noinline
 func (o PolicySetStatusPlacementPatchOutput) PlacementBinding() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacementPatch) *string { return v.PlacementBinding }).(pulumi.StringPtrOutput)
 }
 
 // PlacementRule (deprecated) is the name of the PlacementRule resource, from the
 // apps.open-cluster-management.io API group, that is bound to the policy.
+//
+//go:noinline
 func (o PolicySetStatusPlacementPatchOutput) PlacementRule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySetStatusPlacementPatch) *string { return v.PlacementRule }).(pulumi.StringPtrOutput)
 }
 
 type PolicySetStatusPlacementPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PolicySetStatusPlacementPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PolicySetStatusPlacementPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementPatchArrayOutput) ToPolicySetStatusPlacementPatchArrayOutput() PolicySetStatusPlacementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementPatchArrayOutput) ToPolicySetStatusPlacementPatchArrayOutputWithContext(ctx context.Context) PolicySetStatusPlacementPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PolicySetStatusPlacementPatchArrayOutput) Index(i pulumi.IntInput) PolicySetStatusPlacementPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PolicySetStatusPlacementPatch {
 		return vs[0].([]PolicySetStatusPlacementPatch)[vs[1].(int)]

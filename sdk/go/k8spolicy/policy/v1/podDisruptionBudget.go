@@ -71,6 +71,7 @@ type podDisruptionBudgetState struct {
 type PodDisruptionBudgetState struct {
 }
 
+//go:noinline
 func (PodDisruptionBudgetState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetState)(nil)).Elem()
 }
@@ -98,6 +99,7 @@ type PodDisruptionBudgetArgs struct {
 	Spec PodDisruptionBudgetSpecPtrInput
 }
 
+//go:noinline
 func (PodDisruptionBudgetArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetArgs)(nil)).Elem()
 }
@@ -109,14 +111,17 @@ type PodDisruptionBudgetInput interface {
 	ToPodDisruptionBudgetOutputWithContext(ctx context.Context) PodDisruptionBudgetOutput
 }
 
+//go:noinline
 func (*PodDisruptionBudget) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodDisruptionBudget) ToPodDisruptionBudgetOutput() PodDisruptionBudgetOutput {
 	return i.ToPodDisruptionBudgetOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodDisruptionBudget) ToPodDisruptionBudgetOutputWithContext(ctx context.Context) PodDisruptionBudgetOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetOutput)
 }
@@ -134,14 +139,17 @@ type PodDisruptionBudgetArrayInput interface {
 
 type PodDisruptionBudgetArray []PodDisruptionBudgetInput
 
+//go:noinline
 func (PodDisruptionBudgetArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetArray) ToPodDisruptionBudgetArrayOutput() PodDisruptionBudgetArrayOutput {
 	return i.ToPodDisruptionBudgetArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetArray) ToPodDisruptionBudgetArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetArrayOutput)
 }
@@ -159,71 +167,91 @@ type PodDisruptionBudgetMapInput interface {
 
 type PodDisruptionBudgetMap map[string]PodDisruptionBudgetInput
 
+//go:noinline
 func (PodDisruptionBudgetMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetMap) ToPodDisruptionBudgetMapOutput() PodDisruptionBudgetMapOutput {
 	return i.ToPodDisruptionBudgetMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetMap) ToPodDisruptionBudgetMapOutputWithContext(ctx context.Context) PodDisruptionBudgetMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetMapOutput)
 }
 
 type PodDisruptionBudgetOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetOutput) ToPodDisruptionBudgetOutput() PodDisruptionBudgetOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetOutput) ToPodDisruptionBudgetOutputWithContext(ctx context.Context) PodDisruptionBudgetOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodDisruptionBudgetOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodDisruptionBudget) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodDisruptionBudgetOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodDisruptionBudget) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodDisruptionBudgetOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *PodDisruptionBudget) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetOutput) Spec() PodDisruptionBudgetSpecOutput {
 	return o.ApplyT(func(v *PodDisruptionBudget) PodDisruptionBudgetSpecOutput { return v.Spec }).(PodDisruptionBudgetSpecOutput)
 }
 
 // Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetOutput) Status() PodDisruptionBudgetStatusPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudget) PodDisruptionBudgetStatusPtrOutput { return v.Status }).(PodDisruptionBudgetStatusPtrOutput)
 }
 
 type PodDisruptionBudgetArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetArrayOutput) ToPodDisruptionBudgetArrayOutput() PodDisruptionBudgetArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetArrayOutput) ToPodDisruptionBudgetArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetArrayOutput) Index(i pulumi.IntInput) PodDisruptionBudgetOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodDisruptionBudget {
 		return vs[0].([]*PodDisruptionBudget)[vs[1].(int)]
@@ -232,18 +260,22 @@ func (o PodDisruptionBudgetArrayOutput) Index(i pulumi.IntInput) PodDisruptionBu
 
 type PodDisruptionBudgetMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudget)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetMapOutput) ToPodDisruptionBudgetMapOutput() PodDisruptionBudgetMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetMapOutput) ToPodDisruptionBudgetMapOutputWithContext(ctx context.Context) PodDisruptionBudgetMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetMapOutput) MapIndex(k pulumi.StringInput) PodDisruptionBudgetOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodDisruptionBudget {
 		return vs[0].(map[string]*PodDisruptionBudget)[vs[1].(string)]

@@ -75,6 +75,7 @@ type podDisruptionBudgetListState struct {
 type PodDisruptionBudgetListState struct {
 }
 
+//go:noinline
 func (PodDisruptionBudgetListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetListState)(nil)).Elem()
 }
@@ -102,6 +103,7 @@ type PodDisruptionBudgetListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PodDisruptionBudgetListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetListArgs)(nil)).Elem()
 }
@@ -113,14 +115,17 @@ type PodDisruptionBudgetListInput interface {
 	ToPodDisruptionBudgetListOutputWithContext(ctx context.Context) PodDisruptionBudgetListOutput
 }
 
+//go:noinline
 func (*PodDisruptionBudgetList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodDisruptionBudgetList) ToPodDisruptionBudgetListOutput() PodDisruptionBudgetListOutput {
 	return i.ToPodDisruptionBudgetListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodDisruptionBudgetList) ToPodDisruptionBudgetListOutputWithContext(ctx context.Context) PodDisruptionBudgetListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetListOutput)
 }
@@ -138,14 +143,17 @@ type PodDisruptionBudgetListArrayInput interface {
 
 type PodDisruptionBudgetListArray []PodDisruptionBudgetListInput
 
+//go:noinline
 func (PodDisruptionBudgetListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetListArray) ToPodDisruptionBudgetListArrayOutput() PodDisruptionBudgetListArrayOutput {
 	return i.ToPodDisruptionBudgetListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetListArray) ToPodDisruptionBudgetListArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetListArrayOutput)
 }
@@ -163,66 +171,84 @@ type PodDisruptionBudgetListMapInput interface {
 
 type PodDisruptionBudgetListMap map[string]PodDisruptionBudgetListInput
 
+//go:noinline
 func (PodDisruptionBudgetListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetListMap) ToPodDisruptionBudgetListMapOutput() PodDisruptionBudgetListMapOutput {
 	return i.ToPodDisruptionBudgetListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetListMap) ToPodDisruptionBudgetListMapOutputWithContext(ctx context.Context) PodDisruptionBudgetListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetListMapOutput)
 }
 
 type PodDisruptionBudgetListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListOutput) ToPodDisruptionBudgetListOutput() PodDisruptionBudgetListOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListOutput) ToPodDisruptionBudgetListOutputWithContext(ctx context.Context) PodDisruptionBudgetListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodDisruptionBudgetListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetListOutput) Items() PodDisruptionBudgetTypeArrayOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetList) PodDisruptionBudgetTypeArrayOutput { return v.Items }).(PodDisruptionBudgetTypeArrayOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodDisruptionBudgetListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PodDisruptionBudgetListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PodDisruptionBudgetListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListArrayOutput) ToPodDisruptionBudgetListArrayOutput() PodDisruptionBudgetListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListArrayOutput) ToPodDisruptionBudgetListArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListArrayOutput) Index(i pulumi.IntInput) PodDisruptionBudgetListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodDisruptionBudgetList {
 		return vs[0].([]*PodDisruptionBudgetList)[vs[1].(int)]
@@ -231,18 +257,22 @@ func (o PodDisruptionBudgetListArrayOutput) Index(i pulumi.IntInput) PodDisrupti
 
 type PodDisruptionBudgetListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudgetList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListMapOutput) ToPodDisruptionBudgetListMapOutput() PodDisruptionBudgetListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListMapOutput) ToPodDisruptionBudgetListMapOutputWithContext(ctx context.Context) PodDisruptionBudgetListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetListMapOutput) MapIndex(k pulumi.StringInput) PodDisruptionBudgetListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodDisruptionBudgetList {
 		return vs[0].(map[string]*PodDisruptionBudgetList)[vs[1].(string)]

@@ -53,14 +53,17 @@ type PodDisruptionBudgetTypeArgs struct {
 	Status PodDisruptionBudgetStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArgs) ToPodDisruptionBudgetTypeOutput() PodDisruptionBudgetTypeOutput {
 	return i.ToPodDisruptionBudgetTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArgs) ToPodDisruptionBudgetTypeOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetTypeOutput)
 }
@@ -78,14 +81,17 @@ type PodDisruptionBudgetTypeArrayInput interface {
 
 type PodDisruptionBudgetTypeArray []PodDisruptionBudgetTypeInput
 
+//go:noinline
 func (PodDisruptionBudgetTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutput() PodDisruptionBudgetTypeArrayOutput {
 	return i.ToPodDisruptionBudgetTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetTypeArrayOutput)
 }
@@ -93,57 +99,74 @@ func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutputWithCo
 // PodDisruptionBudget is an object to define the max disruption that can be caused to a collection of pods
 type PodDisruptionBudgetTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ToPodDisruptionBudgetTypeOutput() PodDisruptionBudgetTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ToPodDisruptionBudgetTypeOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Spec() PodDisruptionBudgetSpecPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetSpec { return v.Spec }).(PodDisruptionBudgetSpecPtrOutput)
 }
 
 // Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Status() PodDisruptionBudgetStatusPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetStatus { return v.Status }).(PodDisruptionBudgetStatusPtrOutput)
 }
 
 type PodDisruptionBudgetTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) ToPodDisruptionBudgetTypeArrayOutput() PodDisruptionBudgetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) ToPodDisruptionBudgetTypeArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) Index(i pulumi.IntInput) PodDisruptionBudgetTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PodDisruptionBudgetType {
 		return vs[0].([]PodDisruptionBudgetType)[vs[1].(int)]
@@ -209,22 +232,27 @@ type PodDisruptionBudgetSpecArgs struct {
 	UnhealthyPodEvictionPolicy pulumi.StringPtrInput `pulumi:"unhealthyPodEvictionPolicy"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecOutput() PodDisruptionBudgetSpecOutput {
 	return i.ToPodDisruptionBudgetSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecOutput).ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx)
 }
@@ -250,14 +278,17 @@ func PodDisruptionBudgetSpecPtr(v *PodDisruptionBudgetSpecArgs) PodDisruptionBud
 	return (*podDisruptionBudgetSpecPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetSpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPtrOutput)
 }
@@ -265,22 +296,27 @@ func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutputWithC
 // PodDisruptionBudgetSpec is a description of a PodDisruptionBudget.
 type PodDisruptionBudgetSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecOutput() PodDisruptionBudgetSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return o.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetSpec) *PodDisruptionBudgetSpec {
 		return &v
@@ -288,16 +324,22 @@ func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutputWithCon
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) interface{} { return v.MaxUnavailable }).(pulumi.AnyOutput)
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) interface{} { return v.MinAvailable }).(pulumi.AnyOutput)
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) *metav1.LabelSelector { return v.Selector }).(metav1.LabelSelectorPtrOutput)
 }
@@ -315,24 +357,30 @@ func (o PodDisruptionBudgetSpecOutput) Selector() metav1.LabelSelectorPtrOutput 
 // Possible enum values:
 //   - `"AlwaysAllow"` policy means that all running pods (status.phase="Running"), but not yet healthy are considered disrupted and can be evicted regardless of whether the criteria in a PDB is met. This means perspective running pods of a disrupted application might not get a chance to become healthy. Healthy pods will be subject to the PDB for eviction.
 //   - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) UnhealthyPodEvictionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) *string { return v.UnhealthyPodEvictionPolicy }).(pulumi.StringPtrOutput)
 }
 
 type PodDisruptionBudgetSpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) Elem() PodDisruptionBudgetSpecOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) PodDisruptionBudgetSpec {
 		if v != nil {
@@ -344,6 +392,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) Elem() PodDisruptionBudgetSpecOutput {
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) interface{} {
 		if v == nil {
@@ -354,6 +404,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) interface{} {
 		if v == nil {
@@ -364,6 +416,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) MinAvailable() pulumi.AnyOutput {
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) *metav1.LabelSelector {
 		if v == nil {
@@ -386,6 +440,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) Selector() metav1.LabelSelectorPtrOutp
 // Possible enum values:
 //   - `"AlwaysAllow"` policy means that all running pods (status.phase="Running"), but not yet healthy are considered disrupted and can be evicted regardless of whether the criteria in a PDB is met. This means perspective running pods of a disrupted application might not get a chance to become healthy. Healthy pods will be subject to the PDB for eviction.
 //   - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) UnhealthyPodEvictionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) *string {
 		if v == nil {
@@ -454,22 +510,27 @@ type PodDisruptionBudgetSpecPatchArgs struct {
 	UnhealthyPodEvictionPolicy pulumi.StringPtrInput `pulumi:"unhealthyPodEvictionPolicy"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchOutput() PodDisruptionBudgetSpecPatchOutput {
 	return i.ToPodDisruptionBudgetSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchOutput).ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx)
 }
@@ -495,14 +556,17 @@ func PodDisruptionBudgetSpecPatchPtr(v *PodDisruptionBudgetSpecPatchArgs) PodDis
 	return (*podDisruptionBudgetSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchPtrOutput)
 }
@@ -510,22 +574,27 @@ func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrO
 // PodDisruptionBudgetSpec is a description of a PodDisruptionBudget.
 type PodDisruptionBudgetSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchOutput() PodDisruptionBudgetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return o.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetSpecPatch) *PodDisruptionBudgetSpecPatch {
 		return &v
@@ -533,16 +602,22 @@ func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOut
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) interface{} { return v.MaxUnavailable }).(pulumi.AnyOutput)
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) interface{} { return v.MinAvailable }).(pulumi.AnyOutput)
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) *metav1.LabelSelectorPatch { return v.Selector }).(metav1.LabelSelectorPatchPtrOutput)
 }
@@ -560,24 +635,30 @@ func (o PodDisruptionBudgetSpecPatchOutput) Selector() metav1.LabelSelectorPatch
 // Possible enum values:
 //   - `"AlwaysAllow"` policy means that all running pods (status.phase="Running"), but not yet healthy are considered disrupted and can be evicted regardless of whether the criteria in a PDB is met. This means perspective running pods of a disrupted application might not get a chance to become healthy. Healthy pods will be subject to the PDB for eviction.
 //   - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) UnhealthyPodEvictionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) *string { return v.UnhealthyPodEvictionPolicy }).(pulumi.StringPtrOutput)
 }
 
 type PodDisruptionBudgetSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) Elem() PodDisruptionBudgetSpecPatchOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) PodDisruptionBudgetSpecPatch {
 		if v != nil {
@@ -589,6 +670,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) Elem() PodDisruptionBudgetSpecPat
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) interface{} {
 		if v == nil {
@@ -599,6 +682,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) MaxUnavailable() pulumi.AnyOutput
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) interface{} {
 		if v == nil {
@@ -609,6 +694,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) MinAvailable() pulumi.AnyOutput {
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) *metav1.LabelSelectorPatch {
 		if v == nil {
@@ -631,6 +718,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) Selector() metav1.LabelSelectorPa
 // Possible enum values:
 //   - `"AlwaysAllow"` policy means that all running pods (status.phase="Running"), but not yet healthy are considered disrupted and can be evicted regardless of whether the criteria in a PDB is met. This means perspective running pods of a disrupted application might not get a chance to become healthy. Healthy pods will be subject to the PDB for eviction.
 //   - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) UnhealthyPodEvictionPolicy() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) *string {
 		if v == nil {
@@ -703,22 +792,27 @@ type PodDisruptionBudgetStatusArgs struct {
 	ObservedGeneration pulumi.IntPtrInput `pulumi:"observedGeneration"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusOutput() PodDisruptionBudgetStatusOutput {
 	return i.ToPodDisruptionBudgetStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return i.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusOutput).ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx)
 }
@@ -744,14 +838,17 @@ func PodDisruptionBudgetStatusPtr(v *PodDisruptionBudgetStatusArgs) PodDisruptio
 	return (*podDisruptionBudgetStatusPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return i.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusPtrOutput)
 }
@@ -759,22 +856,27 @@ func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutputW
 // PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system.
 type PodDisruptionBudgetStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusOutput() PodDisruptionBudgetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return o.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetStatus) *PodDisruptionBudgetStatus {
 		return &v
@@ -791,54 +893,72 @@ func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutputWit
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) []metav1.Condition { return v.Conditions }).(metav1.ConditionArrayOutput)
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) CurrentHealthy() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.CurrentHealthy }).(pulumi.IntOutput)
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DesiredHealthy() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.DesiredHealthy }).(pulumi.IntOutput)
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) map[string]string { return v.DisruptedPods }).(pulumi.StringMapOutput)
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DisruptionsAllowed() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.DisruptionsAllowed }).(pulumi.IntOutput)
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ExpectedPods() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.ExpectedPods }).(pulumi.IntOutput)
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 type PodDisruptionBudgetStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) Elem() PodDisruptionBudgetStatusOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) PodDisruptionBudgetStatus {
 		if v != nil {
@@ -859,6 +979,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) Elem() PodDisruptionBudgetStatusOutp
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) []metav1.Condition {
 		if v == nil {
@@ -869,6 +991,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) Conditions() metav1.ConditionArrayOu
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -879,6 +1003,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) CurrentHealthy() pulumi.IntPtrOutput
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -889,6 +1015,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DesiredHealthy() pulumi.IntPtrOutput
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) map[string]string {
 		if v == nil {
@@ -899,6 +1027,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DisruptedPods() pulumi.StringMapOutp
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -909,6 +1039,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DisruptionsAllowed() pulumi.IntPtrOu
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -919,6 +1051,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -957,14 +1091,17 @@ type PodDisruptionBudgetStatusPatch struct {
 // PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system.
 type PodDisruptionBudgetStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOutput() PodDisruptionBudgetStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPatchOutput {
 	return o
 }
@@ -979,54 +1116,72 @@ func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOu
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) []metav1.ConditionPatch { return v.Conditions }).(metav1.ConditionPatchArrayOutput)
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.CurrentHealthy }).(pulumi.IntPtrOutput)
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.DesiredHealthy }).(pulumi.IntPtrOutput)
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) map[string]string { return v.DisruptedPods }).(pulumi.StringMapOutput)
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.DisruptionsAllowed }).(pulumi.IntPtrOutput)
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.ExpectedPods }).(pulumi.IntPtrOutput)
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 type PodDisruptionBudgetStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ToPodDisruptionBudgetStatusPatchPtrOutput() PodDisruptionBudgetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ToPodDisruptionBudgetStatusPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) Elem() PodDisruptionBudgetStatusPatchOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) PodDisruptionBudgetStatusPatch {
 		if v != nil {
@@ -1047,6 +1202,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) Elem() PodDisruptionBudgetStatu
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) []metav1.ConditionPatch {
 		if v == nil {
@@ -1057,6 +1214,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) Conditions() metav1.ConditionPa
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -1067,6 +1226,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) CurrentHealthy() pulumi.IntPtrO
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -1077,6 +1238,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DesiredHealthy() pulumi.IntPtrO
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) map[string]string {
 		if v == nil {
@@ -1087,6 +1250,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptedPods() pulumi.StringMa
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -1097,6 +1262,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptionsAllowed() pulumi.Int
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -1107,6 +1274,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) ExpectedPods() pulumi.IntPtrOut
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {

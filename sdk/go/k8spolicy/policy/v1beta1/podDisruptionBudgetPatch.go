@@ -73,6 +73,7 @@ type podDisruptionBudgetPatchState struct {
 type PodDisruptionBudgetPatchState struct {
 }
 
+//go:noinline
 func (PodDisruptionBudgetPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetPatchState)(nil)).Elem()
 }
@@ -100,6 +101,7 @@ type PodDisruptionBudgetPatchArgs struct {
 	Spec PodDisruptionBudgetSpecPatchPtrInput
 }
 
+//go:noinline
 func (PodDisruptionBudgetPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podDisruptionBudgetPatchArgs)(nil)).Elem()
 }
@@ -111,14 +113,17 @@ type PodDisruptionBudgetPatchInput interface {
 	ToPodDisruptionBudgetPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchOutput
 }
 
+//go:noinline
 func (*PodDisruptionBudgetPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodDisruptionBudgetPatch) ToPodDisruptionBudgetPatchOutput() PodDisruptionBudgetPatchOutput {
 	return i.ToPodDisruptionBudgetPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodDisruptionBudgetPatch) ToPodDisruptionBudgetPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetPatchOutput)
 }
@@ -136,14 +141,17 @@ type PodDisruptionBudgetPatchArrayInput interface {
 
 type PodDisruptionBudgetPatchArray []PodDisruptionBudgetPatchInput
 
+//go:noinline
 func (PodDisruptionBudgetPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetPatchArray) ToPodDisruptionBudgetPatchArrayOutput() PodDisruptionBudgetPatchArrayOutput {
 	return i.ToPodDisruptionBudgetPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetPatchArray) ToPodDisruptionBudgetPatchArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetPatchArrayOutput)
 }
@@ -161,71 +169,91 @@ type PodDisruptionBudgetPatchMapInput interface {
 
 type PodDisruptionBudgetPatchMap map[string]PodDisruptionBudgetPatchInput
 
+//go:noinline
 func (PodDisruptionBudgetPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetPatchMap) ToPodDisruptionBudgetPatchMapOutput() PodDisruptionBudgetPatchMapOutput {
 	return i.ToPodDisruptionBudgetPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetPatchMap) ToPodDisruptionBudgetPatchMapOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetPatchMapOutput)
 }
 
 type PodDisruptionBudgetPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) ToPodDisruptionBudgetPatchOutput() PodDisruptionBudgetPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) ToPodDisruptionBudgetPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) Spec() PodDisruptionBudgetSpecPatchPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetPatch) PodDisruptionBudgetSpecPatchPtrOutput { return v.Spec }).(PodDisruptionBudgetSpecPatchPtrOutput)
 }
 
 // Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetPatchOutput) Status() PodDisruptionBudgetStatusPatchPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetPatch) PodDisruptionBudgetStatusPatchPtrOutput { return v.Status }).(PodDisruptionBudgetStatusPatchPtrOutput)
 }
 
 type PodDisruptionBudgetPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchArrayOutput) ToPodDisruptionBudgetPatchArrayOutput() PodDisruptionBudgetPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchArrayOutput) ToPodDisruptionBudgetPatchArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchArrayOutput) Index(i pulumi.IntInput) PodDisruptionBudgetPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodDisruptionBudgetPatch {
 		return vs[0].([]*PodDisruptionBudgetPatch)[vs[1].(int)]
@@ -234,18 +262,22 @@ func (o PodDisruptionBudgetPatchArrayOutput) Index(i pulumi.IntInput) PodDisrupt
 
 type PodDisruptionBudgetPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodDisruptionBudgetPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchMapOutput) ToPodDisruptionBudgetPatchMapOutput() PodDisruptionBudgetPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchMapOutput) ToPodDisruptionBudgetPatchMapOutputWithContext(ctx context.Context) PodDisruptionBudgetPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetPatchMapOutput) MapIndex(k pulumi.StringInput) PodDisruptionBudgetPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodDisruptionBudgetPatch {
 		return vs[0].(map[string]*PodDisruptionBudgetPatch)[vs[1].(string)]

@@ -65,6 +65,7 @@ type podSecurityPolicyState struct {
 type PodSecurityPolicyState struct {
 }
 
+//go:noinline
 func (PodSecurityPolicyState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyState)(nil)).Elem()
 }
@@ -92,6 +93,7 @@ type PodSecurityPolicyArgs struct {
 	Spec PodSecurityPolicySpecPtrInput
 }
 
+//go:noinline
 func (PodSecurityPolicyArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyArgs)(nil)).Elem()
 }
@@ -103,14 +105,17 @@ type PodSecurityPolicyInput interface {
 	ToPodSecurityPolicyOutputWithContext(ctx context.Context) PodSecurityPolicyOutput
 }
 
+//go:noinline
 func (*PodSecurityPolicy) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodSecurityPolicy) ToPodSecurityPolicyOutput() PodSecurityPolicyOutput {
 	return i.ToPodSecurityPolicyOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodSecurityPolicy) ToPodSecurityPolicyOutputWithContext(ctx context.Context) PodSecurityPolicyOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyOutput)
 }
@@ -128,14 +133,17 @@ type PodSecurityPolicyArrayInput interface {
 
 type PodSecurityPolicyArray []PodSecurityPolicyInput
 
+//go:noinline
 func (PodSecurityPolicyArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyArray) ToPodSecurityPolicyArrayOutput() PodSecurityPolicyArrayOutput {
 	return i.ToPodSecurityPolicyArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyArray) ToPodSecurityPolicyArrayOutputWithContext(ctx context.Context) PodSecurityPolicyArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyArrayOutput)
 }
@@ -153,66 +161,84 @@ type PodSecurityPolicyMapInput interface {
 
 type PodSecurityPolicyMap map[string]PodSecurityPolicyInput
 
+//go:noinline
 func (PodSecurityPolicyMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyMap) ToPodSecurityPolicyMapOutput() PodSecurityPolicyMapOutput {
 	return i.ToPodSecurityPolicyMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyMap) ToPodSecurityPolicyMapOutputWithContext(ctx context.Context) PodSecurityPolicyMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyMapOutput)
 }
 
 type PodSecurityPolicyOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyOutput) ToPodSecurityPolicyOutput() PodSecurityPolicyOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyOutput) ToPodSecurityPolicyOutputWithContext(ctx context.Context) PodSecurityPolicyOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodSecurityPolicyOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodSecurityPolicy) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodSecurityPolicyOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodSecurityPolicy) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodSecurityPolicyOutput) Metadata() metav1.ObjectMetaOutput {
 	return o.ApplyT(func(v *PodSecurityPolicy) metav1.ObjectMetaOutput { return v.Metadata }).(metav1.ObjectMetaOutput)
 }
 
 // spec defines the policy enforced.
+//
+//go:noinline
 func (o PodSecurityPolicyOutput) Spec() PodSecurityPolicySpecOutput {
 	return o.ApplyT(func(v *PodSecurityPolicy) PodSecurityPolicySpecOutput { return v.Spec }).(PodSecurityPolicySpecOutput)
 }
 
 type PodSecurityPolicyArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyArrayOutput) ToPodSecurityPolicyArrayOutput() PodSecurityPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyArrayOutput) ToPodSecurityPolicyArrayOutputWithContext(ctx context.Context) PodSecurityPolicyArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyArrayOutput) Index(i pulumi.IntInput) PodSecurityPolicyOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodSecurityPolicy {
 		return vs[0].([]*PodSecurityPolicy)[vs[1].(int)]
@@ -221,18 +247,22 @@ func (o PodSecurityPolicyArrayOutput) Index(i pulumi.IntInput) PodSecurityPolicy
 
 type PodSecurityPolicyMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicy)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyMapOutput) ToPodSecurityPolicyMapOutput() PodSecurityPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyMapOutput) ToPodSecurityPolicyMapOutputWithContext(ctx context.Context) PodSecurityPolicyMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyMapOutput) MapIndex(k pulumi.StringInput) PodSecurityPolicyOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodSecurityPolicy {
 		return vs[0].(map[string]*PodSecurityPolicy)[vs[1].(string)]

@@ -71,6 +71,7 @@ type podSecurityPolicyListState struct {
 type PodSecurityPolicyListState struct {
 }
 
+//go:noinline
 func (PodSecurityPolicyListState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyListState)(nil)).Elem()
 }
@@ -98,6 +99,7 @@ type PodSecurityPolicyListArgs struct {
 	Metadata metav1.ListMetaPtrInput
 }
 
+//go:noinline
 func (PodSecurityPolicyListArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyListArgs)(nil)).Elem()
 }
@@ -109,14 +111,17 @@ type PodSecurityPolicyListInput interface {
 	ToPodSecurityPolicyListOutputWithContext(ctx context.Context) PodSecurityPolicyListOutput
 }
 
+//go:noinline
 func (*PodSecurityPolicyList) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodSecurityPolicyList) ToPodSecurityPolicyListOutput() PodSecurityPolicyListOutput {
 	return i.ToPodSecurityPolicyListOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodSecurityPolicyList) ToPodSecurityPolicyListOutputWithContext(ctx context.Context) PodSecurityPolicyListOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyListOutput)
 }
@@ -134,14 +139,17 @@ type PodSecurityPolicyListArrayInput interface {
 
 type PodSecurityPolicyListArray []PodSecurityPolicyListInput
 
+//go:noinline
 func (PodSecurityPolicyListArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyListArray) ToPodSecurityPolicyListArrayOutput() PodSecurityPolicyListArrayOutput {
 	return i.ToPodSecurityPolicyListArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyListArray) ToPodSecurityPolicyListArrayOutputWithContext(ctx context.Context) PodSecurityPolicyListArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyListArrayOutput)
 }
@@ -159,66 +167,84 @@ type PodSecurityPolicyListMapInput interface {
 
 type PodSecurityPolicyListMap map[string]PodSecurityPolicyListInput
 
+//go:noinline
 func (PodSecurityPolicyListMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyListMap) ToPodSecurityPolicyListMapOutput() PodSecurityPolicyListMapOutput {
 	return i.ToPodSecurityPolicyListMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyListMap) ToPodSecurityPolicyListMapOutputWithContext(ctx context.Context) PodSecurityPolicyListMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyListMapOutput)
 }
 
 type PodSecurityPolicyListOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyListOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyListOutput) ToPodSecurityPolicyListOutput() PodSecurityPolicyListOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyListOutput) ToPodSecurityPolicyListOutputWithContext(ctx context.Context) PodSecurityPolicyListOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodSecurityPolicyListOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyList) pulumi.StringOutput { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
 // List of PodSecurityPolicy.
+//
+//go:noinline
 func (o PodSecurityPolicyListOutput) Items() PodSecurityPolicyTypeArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyList) PodSecurityPolicyTypeArrayOutput { return v.Items }).(PodSecurityPolicyTypeArrayOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodSecurityPolicyListOutput) Kind() pulumi.StringOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyList) pulumi.StringOutput { return v.Kind }).(pulumi.StringOutput)
 }
 
 // Standard list metadata.
+//
+//go:noinline
 func (o PodSecurityPolicyListOutput) Metadata() metav1.ListMetaOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyList) metav1.ListMetaOutput { return v.Metadata }).(metav1.ListMetaOutput)
 }
 
 type PodSecurityPolicyListArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyListArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyListArrayOutput) ToPodSecurityPolicyListArrayOutput() PodSecurityPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyListArrayOutput) ToPodSecurityPolicyListArrayOutputWithContext(ctx context.Context) PodSecurityPolicyListArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyListArrayOutput) Index(i pulumi.IntInput) PodSecurityPolicyListOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodSecurityPolicyList {
 		return vs[0].([]*PodSecurityPolicyList)[vs[1].(int)]
@@ -227,18 +253,22 @@ func (o PodSecurityPolicyListArrayOutput) Index(i pulumi.IntInput) PodSecurityPo
 
 type PodSecurityPolicyListMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyListMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicyList)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyListMapOutput) ToPodSecurityPolicyListMapOutput() PodSecurityPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyListMapOutput) ToPodSecurityPolicyListMapOutputWithContext(ctx context.Context) PodSecurityPolicyListMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyListMapOutput) MapIndex(k pulumi.StringInput) PodSecurityPolicyListOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodSecurityPolicyList {
 		return vs[0].(map[string]*PodSecurityPolicyList)[vs[1].(string)]

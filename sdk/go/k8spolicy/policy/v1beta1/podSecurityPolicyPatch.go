@@ -67,6 +67,7 @@ type podSecurityPolicyPatchState struct {
 type PodSecurityPolicyPatchState struct {
 }
 
+//go:noinline
 func (PodSecurityPolicyPatchState) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyPatchState)(nil)).Elem()
 }
@@ -94,6 +95,7 @@ type PodSecurityPolicyPatchArgs struct {
 	Spec PodSecurityPolicySpecPatchPtrInput
 }
 
+//go:noinline
 func (PodSecurityPolicyPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*podSecurityPolicyPatchArgs)(nil)).Elem()
 }
@@ -105,14 +107,17 @@ type PodSecurityPolicyPatchInput interface {
 	ToPodSecurityPolicyPatchOutputWithContext(ctx context.Context) PodSecurityPolicyPatchOutput
 }
 
+//go:noinline
 func (*PodSecurityPolicyPatch) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *PodSecurityPolicyPatch) ToPodSecurityPolicyPatchOutput() PodSecurityPolicyPatchOutput {
 	return i.ToPodSecurityPolicyPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *PodSecurityPolicyPatch) ToPodSecurityPolicyPatchOutputWithContext(ctx context.Context) PodSecurityPolicyPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyPatchOutput)
 }
@@ -130,14 +135,17 @@ type PodSecurityPolicyPatchArrayInput interface {
 
 type PodSecurityPolicyPatchArray []PodSecurityPolicyPatchInput
 
+//go:noinline
 func (PodSecurityPolicyPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyPatchArray) ToPodSecurityPolicyPatchArrayOutput() PodSecurityPolicyPatchArrayOutput {
 	return i.ToPodSecurityPolicyPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyPatchArray) ToPodSecurityPolicyPatchArrayOutputWithContext(ctx context.Context) PodSecurityPolicyPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyPatchArrayOutput)
 }
@@ -155,66 +163,84 @@ type PodSecurityPolicyPatchMapInput interface {
 
 type PodSecurityPolicyPatchMap map[string]PodSecurityPolicyPatchInput
 
+//go:noinline
 func (PodSecurityPolicyPatchMap) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyPatchMap) ToPodSecurityPolicyPatchMapOutput() PodSecurityPolicyPatchMapOutput {
 	return i.ToPodSecurityPolicyPatchMapOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyPatchMap) ToPodSecurityPolicyPatchMapOutputWithContext(ctx context.Context) PodSecurityPolicyPatchMapOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyPatchMapOutput)
 }
 
 type PodSecurityPolicyPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) ToPodSecurityPolicyPatchOutput() PodSecurityPolicyPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) ToPodSecurityPolicyPatchOutputWithContext(ctx context.Context) PodSecurityPolicyPatchOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyPatch) pulumi.StringPtrOutput { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyPatch) pulumi.StringPtrOutput { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) Metadata() metav1.ObjectMetaPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyPatch) metav1.ObjectMetaPatchPtrOutput { return v.Metadata }).(metav1.ObjectMetaPatchPtrOutput)
 }
 
 // spec defines the policy enforced.
+//
+//go:noinline
 func (o PodSecurityPolicyPatchOutput) Spec() PodSecurityPolicySpecPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicyPatch) PodSecurityPolicySpecPatchPtrOutput { return v.Spec }).(PodSecurityPolicySpecPatchPtrOutput)
 }
 
 type PodSecurityPolicyPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]*PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchArrayOutput) ToPodSecurityPolicyPatchArrayOutput() PodSecurityPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchArrayOutput) ToPodSecurityPolicyPatchArrayOutputWithContext(ctx context.Context) PodSecurityPolicyPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchArrayOutput) Index(i pulumi.IntInput) PodSecurityPolicyPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) *PodSecurityPolicyPatch {
 		return vs[0].([]*PodSecurityPolicyPatch)[vs[1].(int)]
@@ -223,18 +249,22 @@ func (o PodSecurityPolicyPatchArrayOutput) Index(i pulumi.IntInput) PodSecurityP
 
 type PodSecurityPolicyPatchMapOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyPatchMapOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*map[string]*PodSecurityPolicyPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchMapOutput) ToPodSecurityPolicyPatchMapOutput() PodSecurityPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchMapOutput) ToPodSecurityPolicyPatchMapOutputWithContext(ctx context.Context) PodSecurityPolicyPatchMapOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyPatchMapOutput) MapIndex(k pulumi.StringInput) PodSecurityPolicyPatchOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) *PodSecurityPolicyPatch {
 		return vs[0].(map[string]*PodSecurityPolicyPatch)[vs[1].(string)]

@@ -38,14 +38,17 @@ type AllowedCSIDriverArgs struct {
 	Name pulumi.StringInput `pulumi:"name"`
 }
 
+//go:noinline
 func (AllowedCSIDriverArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedCSIDriver)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedCSIDriverArgs) ToAllowedCSIDriverOutput() AllowedCSIDriverOutput {
 	return i.ToAllowedCSIDriverOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedCSIDriverArgs) ToAllowedCSIDriverOutputWithContext(ctx context.Context) AllowedCSIDriverOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedCSIDriverOutput)
 }
@@ -63,14 +66,17 @@ type AllowedCSIDriverArrayInput interface {
 
 type AllowedCSIDriverArray []AllowedCSIDriverInput
 
+//go:noinline
 func (AllowedCSIDriverArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedCSIDriver)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedCSIDriverArray) ToAllowedCSIDriverArrayOutput() AllowedCSIDriverArrayOutput {
 	return i.ToAllowedCSIDriverArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedCSIDriverArray) ToAllowedCSIDriverArrayOutputWithContext(ctx context.Context) AllowedCSIDriverArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedCSIDriverArrayOutput)
 }
@@ -78,37 +84,46 @@ func (i AllowedCSIDriverArray) ToAllowedCSIDriverArrayOutputWithContext(ctx cont
 // AllowedCSIDriver represents a single inline CSI Driver that is allowed to be used.
 type AllowedCSIDriverOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedCSIDriverOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedCSIDriver)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedCSIDriverOutput) ToAllowedCSIDriverOutput() AllowedCSIDriverOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverOutput) ToAllowedCSIDriverOutputWithContext(ctx context.Context) AllowedCSIDriverOutput {
 	return o
 }
 
 // Name is the registered name of the CSI driver
+//
+//go:noinline
 func (o AllowedCSIDriverOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v AllowedCSIDriver) string { return v.Name }).(pulumi.StringOutput)
 }
 
 type AllowedCSIDriverArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedCSIDriverArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedCSIDriver)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedCSIDriverArrayOutput) ToAllowedCSIDriverArrayOutput() AllowedCSIDriverArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverArrayOutput) ToAllowedCSIDriverArrayOutputWithContext(ctx context.Context) AllowedCSIDriverArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverArrayOutput) Index(i pulumi.IntInput) AllowedCSIDriverOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedCSIDriver {
 		return vs[0].([]AllowedCSIDriver)[vs[1].(int)]
@@ -138,14 +153,17 @@ type AllowedCSIDriverPatchArgs struct {
 	Name pulumi.StringPtrInput `pulumi:"name"`
 }
 
+//go:noinline
 func (AllowedCSIDriverPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedCSIDriverPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedCSIDriverPatchArgs) ToAllowedCSIDriverPatchOutput() AllowedCSIDriverPatchOutput {
 	return i.ToAllowedCSIDriverPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedCSIDriverPatchArgs) ToAllowedCSIDriverPatchOutputWithContext(ctx context.Context) AllowedCSIDriverPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedCSIDriverPatchOutput)
 }
@@ -163,14 +181,17 @@ type AllowedCSIDriverPatchArrayInput interface {
 
 type AllowedCSIDriverPatchArray []AllowedCSIDriverPatchInput
 
+//go:noinline
 func (AllowedCSIDriverPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedCSIDriverPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedCSIDriverPatchArray) ToAllowedCSIDriverPatchArrayOutput() AllowedCSIDriverPatchArrayOutput {
 	return i.ToAllowedCSIDriverPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedCSIDriverPatchArray) ToAllowedCSIDriverPatchArrayOutputWithContext(ctx context.Context) AllowedCSIDriverPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedCSIDriverPatchArrayOutput)
 }
@@ -178,37 +199,46 @@ func (i AllowedCSIDriverPatchArray) ToAllowedCSIDriverPatchArrayOutputWithContex
 // AllowedCSIDriver represents a single inline CSI Driver that is allowed to be used.
 type AllowedCSIDriverPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedCSIDriverPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedCSIDriverPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedCSIDriverPatchOutput) ToAllowedCSIDriverPatchOutput() AllowedCSIDriverPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverPatchOutput) ToAllowedCSIDriverPatchOutputWithContext(ctx context.Context) AllowedCSIDriverPatchOutput {
 	return o
 }
 
 // Name is the registered name of the CSI driver
+//
+//go:noinline
 func (o AllowedCSIDriverPatchOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AllowedCSIDriverPatch) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 type AllowedCSIDriverPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedCSIDriverPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedCSIDriverPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedCSIDriverPatchArrayOutput) ToAllowedCSIDriverPatchArrayOutput() AllowedCSIDriverPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverPatchArrayOutput) ToAllowedCSIDriverPatchArrayOutputWithContext(ctx context.Context) AllowedCSIDriverPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedCSIDriverPatchArrayOutput) Index(i pulumi.IntInput) AllowedCSIDriverPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedCSIDriverPatch {
 		return vs[0].([]AllowedCSIDriverPatch)[vs[1].(int)]
@@ -238,14 +268,17 @@ type AllowedFlexVolumeArgs struct {
 	Driver pulumi.StringInput `pulumi:"driver"`
 }
 
+//go:noinline
 func (AllowedFlexVolumeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedFlexVolume)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedFlexVolumeArgs) ToAllowedFlexVolumeOutput() AllowedFlexVolumeOutput {
 	return i.ToAllowedFlexVolumeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedFlexVolumeArgs) ToAllowedFlexVolumeOutputWithContext(ctx context.Context) AllowedFlexVolumeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedFlexVolumeOutput)
 }
@@ -263,14 +296,17 @@ type AllowedFlexVolumeArrayInput interface {
 
 type AllowedFlexVolumeArray []AllowedFlexVolumeInput
 
+//go:noinline
 func (AllowedFlexVolumeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedFlexVolume)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedFlexVolumeArray) ToAllowedFlexVolumeArrayOutput() AllowedFlexVolumeArrayOutput {
 	return i.ToAllowedFlexVolumeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedFlexVolumeArray) ToAllowedFlexVolumeArrayOutputWithContext(ctx context.Context) AllowedFlexVolumeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedFlexVolumeArrayOutput)
 }
@@ -278,37 +314,46 @@ func (i AllowedFlexVolumeArray) ToAllowedFlexVolumeArrayOutputWithContext(ctx co
 // AllowedFlexVolume represents a single Flexvolume that is allowed to be used.
 type AllowedFlexVolumeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedFlexVolumeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedFlexVolume)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedFlexVolumeOutput) ToAllowedFlexVolumeOutput() AllowedFlexVolumeOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumeOutput) ToAllowedFlexVolumeOutputWithContext(ctx context.Context) AllowedFlexVolumeOutput {
 	return o
 }
 
 // driver is the name of the Flexvolume driver.
+//
+//go:noinline
 func (o AllowedFlexVolumeOutput) Driver() pulumi.StringOutput {
 	return o.ApplyT(func(v AllowedFlexVolume) string { return v.Driver }).(pulumi.StringOutput)
 }
 
 type AllowedFlexVolumeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedFlexVolumeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedFlexVolume)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedFlexVolumeArrayOutput) ToAllowedFlexVolumeArrayOutput() AllowedFlexVolumeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumeArrayOutput) ToAllowedFlexVolumeArrayOutputWithContext(ctx context.Context) AllowedFlexVolumeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumeArrayOutput) Index(i pulumi.IntInput) AllowedFlexVolumeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedFlexVolume {
 		return vs[0].([]AllowedFlexVolume)[vs[1].(int)]
@@ -338,14 +383,17 @@ type AllowedFlexVolumePatchArgs struct {
 	Driver pulumi.StringPtrInput `pulumi:"driver"`
 }
 
+//go:noinline
 func (AllowedFlexVolumePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedFlexVolumePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedFlexVolumePatchArgs) ToAllowedFlexVolumePatchOutput() AllowedFlexVolumePatchOutput {
 	return i.ToAllowedFlexVolumePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedFlexVolumePatchArgs) ToAllowedFlexVolumePatchOutputWithContext(ctx context.Context) AllowedFlexVolumePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedFlexVolumePatchOutput)
 }
@@ -363,14 +411,17 @@ type AllowedFlexVolumePatchArrayInput interface {
 
 type AllowedFlexVolumePatchArray []AllowedFlexVolumePatchInput
 
+//go:noinline
 func (AllowedFlexVolumePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedFlexVolumePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedFlexVolumePatchArray) ToAllowedFlexVolumePatchArrayOutput() AllowedFlexVolumePatchArrayOutput {
 	return i.ToAllowedFlexVolumePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedFlexVolumePatchArray) ToAllowedFlexVolumePatchArrayOutputWithContext(ctx context.Context) AllowedFlexVolumePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedFlexVolumePatchArrayOutput)
 }
@@ -378,37 +429,46 @@ func (i AllowedFlexVolumePatchArray) ToAllowedFlexVolumePatchArrayOutputWithCont
 // AllowedFlexVolume represents a single Flexvolume that is allowed to be used.
 type AllowedFlexVolumePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedFlexVolumePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedFlexVolumePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedFlexVolumePatchOutput) ToAllowedFlexVolumePatchOutput() AllowedFlexVolumePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumePatchOutput) ToAllowedFlexVolumePatchOutputWithContext(ctx context.Context) AllowedFlexVolumePatchOutput {
 	return o
 }
 
 // driver is the name of the Flexvolume driver.
+//
+//go:noinline
 func (o AllowedFlexVolumePatchOutput) Driver() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AllowedFlexVolumePatch) *string { return v.Driver }).(pulumi.StringPtrOutput)
 }
 
 type AllowedFlexVolumePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedFlexVolumePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedFlexVolumePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedFlexVolumePatchArrayOutput) ToAllowedFlexVolumePatchArrayOutput() AllowedFlexVolumePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumePatchArrayOutput) ToAllowedFlexVolumePatchArrayOutputWithContext(ctx context.Context) AllowedFlexVolumePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedFlexVolumePatchArrayOutput) Index(i pulumi.IntInput) AllowedFlexVolumePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedFlexVolumePatch {
 		return vs[0].([]AllowedFlexVolumePatch)[vs[1].(int)]
@@ -446,14 +506,17 @@ type AllowedHostPathArgs struct {
 	ReadOnly pulumi.BoolPtrInput `pulumi:"readOnly"`
 }
 
+//go:noinline
 func (AllowedHostPathArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedHostPath)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedHostPathArgs) ToAllowedHostPathOutput() AllowedHostPathOutput {
 	return i.ToAllowedHostPathOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedHostPathArgs) ToAllowedHostPathOutputWithContext(ctx context.Context) AllowedHostPathOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedHostPathOutput)
 }
@@ -471,14 +534,17 @@ type AllowedHostPathArrayInput interface {
 
 type AllowedHostPathArray []AllowedHostPathInput
 
+//go:noinline
 func (AllowedHostPathArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedHostPath)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedHostPathArray) ToAllowedHostPathArrayOutput() AllowedHostPathArrayOutput {
 	return i.ToAllowedHostPathArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedHostPathArray) ToAllowedHostPathArrayOutputWithContext(ctx context.Context) AllowedHostPathArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedHostPathArrayOutput)
 }
@@ -486,14 +552,17 @@ func (i AllowedHostPathArray) ToAllowedHostPathArrayOutputWithContext(ctx contex
 // AllowedHostPath defines the host volume conditions that will be enabled by a policy for pods to use. It requires the path prefix to be defined.
 type AllowedHostPathOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedHostPathOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedHostPath)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedHostPathOutput) ToAllowedHostPathOutput() AllowedHostPathOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathOutput) ToAllowedHostPathOutputWithContext(ctx context.Context) AllowedHostPathOutput {
 	return o
 }
@@ -501,29 +570,37 @@ func (o AllowedHostPathOutput) ToAllowedHostPathOutputWithContext(ctx context.Co
 // pathPrefix is the path prefix that the host volume must match. It does not support `*`. Trailing slashes are trimmed when validating the path prefix with a host path.
 //
 // Examples: `/foo` would allow `/foo`, `/foo/` and `/foo/bar` `/foo` would not allow `/food` or `/etc/foo`
+//
+//go:noinline
 func (o AllowedHostPathOutput) PathPrefix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AllowedHostPath) *string { return v.PathPrefix }).(pulumi.StringPtrOutput)
 }
 
 // when set to true, will allow host volumes matching the pathPrefix only if all volume mounts are readOnly.
+//
+//go:noinline
 func (o AllowedHostPathOutput) ReadOnly() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v AllowedHostPath) *bool { return v.ReadOnly }).(pulumi.BoolPtrOutput)
 }
 
 type AllowedHostPathArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedHostPathArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedHostPath)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedHostPathArrayOutput) ToAllowedHostPathArrayOutput() AllowedHostPathArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathArrayOutput) ToAllowedHostPathArrayOutputWithContext(ctx context.Context) AllowedHostPathArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathArrayOutput) Index(i pulumi.IntInput) AllowedHostPathOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedHostPath {
 		return vs[0].([]AllowedHostPath)[vs[1].(int)]
@@ -561,14 +638,17 @@ type AllowedHostPathPatchArgs struct {
 	ReadOnly pulumi.BoolPtrInput `pulumi:"readOnly"`
 }
 
+//go:noinline
 func (AllowedHostPathPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedHostPathPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedHostPathPatchArgs) ToAllowedHostPathPatchOutput() AllowedHostPathPatchOutput {
 	return i.ToAllowedHostPathPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedHostPathPatchArgs) ToAllowedHostPathPatchOutputWithContext(ctx context.Context) AllowedHostPathPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedHostPathPatchOutput)
 }
@@ -586,14 +666,17 @@ type AllowedHostPathPatchArrayInput interface {
 
 type AllowedHostPathPatchArray []AllowedHostPathPatchInput
 
+//go:noinline
 func (AllowedHostPathPatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedHostPathPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i AllowedHostPathPatchArray) ToAllowedHostPathPatchArrayOutput() AllowedHostPathPatchArrayOutput {
 	return i.ToAllowedHostPathPatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i AllowedHostPathPatchArray) ToAllowedHostPathPatchArrayOutputWithContext(ctx context.Context) AllowedHostPathPatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(AllowedHostPathPatchArrayOutput)
 }
@@ -601,14 +684,17 @@ func (i AllowedHostPathPatchArray) ToAllowedHostPathPatchArrayOutputWithContext(
 // AllowedHostPath defines the host volume conditions that will be enabled by a policy for pods to use. It requires the path prefix to be defined.
 type AllowedHostPathPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedHostPathPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*AllowedHostPathPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedHostPathPatchOutput) ToAllowedHostPathPatchOutput() AllowedHostPathPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathPatchOutput) ToAllowedHostPathPatchOutputWithContext(ctx context.Context) AllowedHostPathPatchOutput {
 	return o
 }
@@ -616,29 +702,37 @@ func (o AllowedHostPathPatchOutput) ToAllowedHostPathPatchOutputWithContext(ctx 
 // pathPrefix is the path prefix that the host volume must match. It does not support `*`. Trailing slashes are trimmed when validating the path prefix with a host path.
 //
 // Examples: `/foo` would allow `/foo`, `/foo/` and `/foo/bar` `/foo` would not allow `/food` or `/etc/foo`
+//
+//go:noinline
 func (o AllowedHostPathPatchOutput) PathPrefix() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AllowedHostPathPatch) *string { return v.PathPrefix }).(pulumi.StringPtrOutput)
 }
 
 // when set to true, will allow host volumes matching the pathPrefix only if all volume mounts are readOnly.
+//
+//go:noinline
 func (o AllowedHostPathPatchOutput) ReadOnly() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v AllowedHostPathPatch) *bool { return v.ReadOnly }).(pulumi.BoolPtrOutput)
 }
 
 type AllowedHostPathPatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (AllowedHostPathPatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]AllowedHostPathPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o AllowedHostPathPatchArrayOutput) ToAllowedHostPathPatchArrayOutput() AllowedHostPathPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathPatchArrayOutput) ToAllowedHostPathPatchArrayOutputWithContext(ctx context.Context) AllowedHostPathPatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o AllowedHostPathPatchArrayOutput) Index(i pulumi.IntInput) AllowedHostPathPatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AllowedHostPathPatch {
 		return vs[0].([]AllowedHostPathPatch)[vs[1].(int)]
@@ -672,22 +766,27 @@ type FSGroupStrategyOptionsArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (FSGroupStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*FSGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsArgs) ToFSGroupStrategyOptionsOutput() FSGroupStrategyOptionsOutput {
 	return i.ToFSGroupStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsArgs) ToFSGroupStrategyOptionsOutputWithContext(ctx context.Context) FSGroupStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsArgs) ToFSGroupStrategyOptionsPtrOutput() FSGroupStrategyOptionsPtrOutput {
 	return i.ToFSGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsArgs) ToFSGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsOutput).ToFSGroupStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -713,14 +812,17 @@ func FSGroupStrategyOptionsPtr(v *FSGroupStrategyOptionsArgs) FSGroupStrategyOpt
 	return (*fsgroupStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*fsgroupStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**FSGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *fsgroupStrategyOptionsPtrType) ToFSGroupStrategyOptionsPtrOutput() FSGroupStrategyOptionsPtrOutput {
 	return i.ToFSGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *fsgroupStrategyOptionsPtrType) ToFSGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsPtrOutput)
 }
@@ -728,22 +830,27 @@ func (i *fsgroupStrategyOptionsPtrType) ToFSGroupStrategyOptionsPtrOutputWithCon
 // FSGroupStrategyOptions defines the strategy type and options used to create the strategy.
 type FSGroupStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (FSGroupStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*FSGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) ToFSGroupStrategyOptionsOutput() FSGroupStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) ToFSGroupStrategyOptionsOutputWithContext(ctx context.Context) FSGroupStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) ToFSGroupStrategyOptionsPtrOutput() FSGroupStrategyOptionsPtrOutput {
 	return o.ToFSGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) ToFSGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v FSGroupStrategyOptions) *FSGroupStrategyOptions {
 		return &v
@@ -751,29 +858,37 @@ func (o FSGroupStrategyOptionsOutput) ToFSGroupStrategyOptionsPtrOutputWithConte
 }
 
 // ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v FSGroupStrategyOptions) []IDRange { return v.Ranges }).(IDRangeArrayOutput)
 }
 
 // rule is the strategy that will dictate what FSGroup is used in the SecurityContext.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v FSGroupStrategyOptions) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type FSGroupStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (FSGroupStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**FSGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPtrOutput) ToFSGroupStrategyOptionsPtrOutput() FSGroupStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPtrOutput) ToFSGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPtrOutput) Elem() FSGroupStrategyOptionsOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptions) FSGroupStrategyOptions {
 		if v != nil {
@@ -785,6 +900,8 @@ func (o FSGroupStrategyOptionsPtrOutput) Elem() FSGroupStrategyOptionsOutput {
 }
 
 // ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptions) []IDRange {
 		if v == nil {
@@ -795,6 +912,8 @@ func (o FSGroupStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 }
 
 // rule is the strategy that will dictate what FSGroup is used in the SecurityContext.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptions) *string {
 		if v == nil {
@@ -831,22 +950,27 @@ type FSGroupStrategyOptionsPatchArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (FSGroupStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*FSGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsPatchArgs) ToFSGroupStrategyOptionsPatchOutput() FSGroupStrategyOptionsPatchOutput {
 	return i.ToFSGroupStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsPatchArgs) ToFSGroupStrategyOptionsPatchOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsPatchArgs) ToFSGroupStrategyOptionsPatchPtrOutput() FSGroupStrategyOptionsPatchPtrOutput {
 	return i.ToFSGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i FSGroupStrategyOptionsPatchArgs) ToFSGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsPatchOutput).ToFSGroupStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -872,14 +996,17 @@ func FSGroupStrategyOptionsPatchPtr(v *FSGroupStrategyOptionsPatchArgs) FSGroupS
 	return (*fsgroupStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*fsgroupStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**FSGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *fsgroupStrategyOptionsPatchPtrType) ToFSGroupStrategyOptionsPatchPtrOutput() FSGroupStrategyOptionsPatchPtrOutput {
 	return i.ToFSGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *fsgroupStrategyOptionsPatchPtrType) ToFSGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(FSGroupStrategyOptionsPatchPtrOutput)
 }
@@ -887,22 +1014,27 @@ func (i *fsgroupStrategyOptionsPatchPtrType) ToFSGroupStrategyOptionsPatchPtrOut
 // FSGroupStrategyOptions defines the strategy type and options used to create the strategy.
 type FSGroupStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (FSGroupStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*FSGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) ToFSGroupStrategyOptionsPatchOutput() FSGroupStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) ToFSGroupStrategyOptionsPatchOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) ToFSGroupStrategyOptionsPatchPtrOutput() FSGroupStrategyOptionsPatchPtrOutput {
 	return o.ToFSGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) ToFSGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v FSGroupStrategyOptionsPatch) *FSGroupStrategyOptionsPatch {
 		return &v
@@ -910,29 +1042,37 @@ func (o FSGroupStrategyOptionsPatchOutput) ToFSGroupStrategyOptionsPatchPtrOutpu
 }
 
 // ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v FSGroupStrategyOptionsPatch) []IDRangePatch { return v.Ranges }).(IDRangePatchArrayOutput)
 }
 
 // rule is the strategy that will dictate what FSGroup is used in the SecurityContext.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPatchOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v FSGroupStrategyOptionsPatch) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type FSGroupStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (FSGroupStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**FSGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchPtrOutput) ToFSGroupStrategyOptionsPatchPtrOutput() FSGroupStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchPtrOutput) ToFSGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) FSGroupStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o FSGroupStrategyOptionsPatchPtrOutput) Elem() FSGroupStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptionsPatch) FSGroupStrategyOptionsPatch {
 		if v != nil {
@@ -944,6 +1084,8 @@ func (o FSGroupStrategyOptionsPatchPtrOutput) Elem() FSGroupStrategyOptionsPatch
 }
 
 // ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptionsPatch) []IDRangePatch {
 		if v == nil {
@@ -954,6 +1096,8 @@ func (o FSGroupStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput {
 }
 
 // rule is the strategy that will dictate what FSGroup is used in the SecurityContext.
+//
+//go:noinline
 func (o FSGroupStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *FSGroupStrategyOptionsPatch) *string {
 		if v == nil {
@@ -990,14 +1134,17 @@ type HostPortRangeArgs struct {
 	Min pulumi.IntInput `pulumi:"min"`
 }
 
+//go:noinline
 func (HostPortRangeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*HostPortRange)(nil)).Elem()
 }
 
+//go:noinline
 func (i HostPortRangeArgs) ToHostPortRangeOutput() HostPortRangeOutput {
 	return i.ToHostPortRangeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HostPortRangeArgs) ToHostPortRangeOutputWithContext(ctx context.Context) HostPortRangeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HostPortRangeOutput)
 }
@@ -1015,14 +1162,17 @@ type HostPortRangeArrayInput interface {
 
 type HostPortRangeArray []HostPortRangeInput
 
+//go:noinline
 func (HostPortRangeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]HostPortRange)(nil)).Elem()
 }
 
+//go:noinline
 func (i HostPortRangeArray) ToHostPortRangeArrayOutput() HostPortRangeArrayOutput {
 	return i.ToHostPortRangeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HostPortRangeArray) ToHostPortRangeArrayOutputWithContext(ctx context.Context) HostPortRangeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HostPortRangeArrayOutput)
 }
@@ -1030,42 +1180,53 @@ func (i HostPortRangeArray) ToHostPortRangeArrayOutputWithContext(ctx context.Co
 // HostPortRange defines a range of host ports that will be enabled by a policy for pods to use.  It requires both the start and end to be defined.
 type HostPortRangeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HostPortRangeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*HostPortRange)(nil)).Elem()
 }
 
+//go:noinline
 func (o HostPortRangeOutput) ToHostPortRangeOutput() HostPortRangeOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangeOutput) ToHostPortRangeOutputWithContext(ctx context.Context) HostPortRangeOutput {
 	return o
 }
 
 // max is the end of the range, inclusive.
+//
+//go:noinline
 func (o HostPortRangeOutput) Max() pulumi.IntOutput {
 	return o.ApplyT(func(v HostPortRange) int { return v.Max }).(pulumi.IntOutput)
 }
 
 // min is the start of the range, inclusive.
+//
+//go:noinline
 func (o HostPortRangeOutput) Min() pulumi.IntOutput {
 	return o.ApplyT(func(v HostPortRange) int { return v.Min }).(pulumi.IntOutput)
 }
 
 type HostPortRangeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HostPortRangeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]HostPortRange)(nil)).Elem()
 }
 
+//go:noinline
 func (o HostPortRangeArrayOutput) ToHostPortRangeArrayOutput() HostPortRangeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangeArrayOutput) ToHostPortRangeArrayOutputWithContext(ctx context.Context) HostPortRangeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangeArrayOutput) Index(i pulumi.IntInput) HostPortRangeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) HostPortRange {
 		return vs[0].([]HostPortRange)[vs[1].(int)]
@@ -1099,14 +1260,17 @@ type HostPortRangePatchArgs struct {
 	Min pulumi.IntPtrInput `pulumi:"min"`
 }
 
+//go:noinline
 func (HostPortRangePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*HostPortRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i HostPortRangePatchArgs) ToHostPortRangePatchOutput() HostPortRangePatchOutput {
 	return i.ToHostPortRangePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HostPortRangePatchArgs) ToHostPortRangePatchOutputWithContext(ctx context.Context) HostPortRangePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HostPortRangePatchOutput)
 }
@@ -1124,14 +1288,17 @@ type HostPortRangePatchArrayInput interface {
 
 type HostPortRangePatchArray []HostPortRangePatchInput
 
+//go:noinline
 func (HostPortRangePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]HostPortRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i HostPortRangePatchArray) ToHostPortRangePatchArrayOutput() HostPortRangePatchArrayOutput {
 	return i.ToHostPortRangePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i HostPortRangePatchArray) ToHostPortRangePatchArrayOutputWithContext(ctx context.Context) HostPortRangePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(HostPortRangePatchArrayOutput)
 }
@@ -1139,42 +1306,53 @@ func (i HostPortRangePatchArray) ToHostPortRangePatchArrayOutputWithContext(ctx 
 // HostPortRange defines a range of host ports that will be enabled by a policy for pods to use.  It requires both the start and end to be defined.
 type HostPortRangePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HostPortRangePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*HostPortRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o HostPortRangePatchOutput) ToHostPortRangePatchOutput() HostPortRangePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangePatchOutput) ToHostPortRangePatchOutputWithContext(ctx context.Context) HostPortRangePatchOutput {
 	return o
 }
 
 // max is the end of the range, inclusive.
+//
+//go:noinline
 func (o HostPortRangePatchOutput) Max() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v HostPortRangePatch) *int { return v.Max }).(pulumi.IntPtrOutput)
 }
 
 // min is the start of the range, inclusive.
+//
+//go:noinline
 func (o HostPortRangePatchOutput) Min() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v HostPortRangePatch) *int { return v.Min }).(pulumi.IntPtrOutput)
 }
 
 type HostPortRangePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (HostPortRangePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]HostPortRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o HostPortRangePatchArrayOutput) ToHostPortRangePatchArrayOutput() HostPortRangePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangePatchArrayOutput) ToHostPortRangePatchArrayOutputWithContext(ctx context.Context) HostPortRangePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o HostPortRangePatchArrayOutput) Index(i pulumi.IntInput) HostPortRangePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) HostPortRangePatch {
 		return vs[0].([]HostPortRangePatch)[vs[1].(int)]
@@ -1208,14 +1386,17 @@ type IDRangeArgs struct {
 	Min pulumi.IntInput `pulumi:"min"`
 }
 
+//go:noinline
 func (IDRangeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*IDRange)(nil)).Elem()
 }
 
+//go:noinline
 func (i IDRangeArgs) ToIDRangeOutput() IDRangeOutput {
 	return i.ToIDRangeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i IDRangeArgs) ToIDRangeOutputWithContext(ctx context.Context) IDRangeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(IDRangeOutput)
 }
@@ -1233,14 +1414,17 @@ type IDRangeArrayInput interface {
 
 type IDRangeArray []IDRangeInput
 
+//go:noinline
 func (IDRangeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]IDRange)(nil)).Elem()
 }
 
+//go:noinline
 func (i IDRangeArray) ToIDRangeArrayOutput() IDRangeArrayOutput {
 	return i.ToIDRangeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i IDRangeArray) ToIDRangeArrayOutputWithContext(ctx context.Context) IDRangeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(IDRangeArrayOutput)
 }
@@ -1248,42 +1432,53 @@ func (i IDRangeArray) ToIDRangeArrayOutputWithContext(ctx context.Context) IDRan
 // IDRange provides a min/max of an allowed range of IDs.
 type IDRangeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (IDRangeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*IDRange)(nil)).Elem()
 }
 
+//go:noinline
 func (o IDRangeOutput) ToIDRangeOutput() IDRangeOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangeOutput) ToIDRangeOutputWithContext(ctx context.Context) IDRangeOutput {
 	return o
 }
 
 // max is the end of the range, inclusive.
+//
+//go:noinline
 func (o IDRangeOutput) Max() pulumi.IntOutput {
 	return o.ApplyT(func(v IDRange) int { return v.Max }).(pulumi.IntOutput)
 }
 
 // min is the start of the range, inclusive.
+//
+//go:noinline
 func (o IDRangeOutput) Min() pulumi.IntOutput {
 	return o.ApplyT(func(v IDRange) int { return v.Min }).(pulumi.IntOutput)
 }
 
 type IDRangeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (IDRangeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]IDRange)(nil)).Elem()
 }
 
+//go:noinline
 func (o IDRangeArrayOutput) ToIDRangeArrayOutput() IDRangeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangeArrayOutput) ToIDRangeArrayOutputWithContext(ctx context.Context) IDRangeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangeArrayOutput) Index(i pulumi.IntInput) IDRangeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) IDRange {
 		return vs[0].([]IDRange)[vs[1].(int)]
@@ -1317,14 +1512,17 @@ type IDRangePatchArgs struct {
 	Min pulumi.IntPtrInput `pulumi:"min"`
 }
 
+//go:noinline
 func (IDRangePatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*IDRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i IDRangePatchArgs) ToIDRangePatchOutput() IDRangePatchOutput {
 	return i.ToIDRangePatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i IDRangePatchArgs) ToIDRangePatchOutputWithContext(ctx context.Context) IDRangePatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(IDRangePatchOutput)
 }
@@ -1342,14 +1540,17 @@ type IDRangePatchArrayInput interface {
 
 type IDRangePatchArray []IDRangePatchInput
 
+//go:noinline
 func (IDRangePatchArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]IDRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i IDRangePatchArray) ToIDRangePatchArrayOutput() IDRangePatchArrayOutput {
 	return i.ToIDRangePatchArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i IDRangePatchArray) ToIDRangePatchArrayOutputWithContext(ctx context.Context) IDRangePatchArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(IDRangePatchArrayOutput)
 }
@@ -1357,42 +1558,53 @@ func (i IDRangePatchArray) ToIDRangePatchArrayOutputWithContext(ctx context.Cont
 // IDRange provides a min/max of an allowed range of IDs.
 type IDRangePatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (IDRangePatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*IDRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o IDRangePatchOutput) ToIDRangePatchOutput() IDRangePatchOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangePatchOutput) ToIDRangePatchOutputWithContext(ctx context.Context) IDRangePatchOutput {
 	return o
 }
 
 // max is the end of the range, inclusive.
+//
+//go:noinline
 func (o IDRangePatchOutput) Max() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v IDRangePatch) *int { return v.Max }).(pulumi.IntPtrOutput)
 }
 
 // min is the start of the range, inclusive.
+//
+//go:noinline
 func (o IDRangePatchOutput) Min() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v IDRangePatch) *int { return v.Min }).(pulumi.IntPtrOutput)
 }
 
 type IDRangePatchArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (IDRangePatchArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]IDRangePatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o IDRangePatchArrayOutput) ToIDRangePatchArrayOutput() IDRangePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangePatchArrayOutput) ToIDRangePatchArrayOutputWithContext(ctx context.Context) IDRangePatchArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o IDRangePatchArrayOutput) Index(i pulumi.IntInput) IDRangePatchOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) IDRangePatch {
 		return vs[0].([]IDRangePatch)[vs[1].(int)]
@@ -1438,14 +1650,17 @@ type PodDisruptionBudgetTypeArgs struct {
 	Status PodDisruptionBudgetStatusPtrInput `pulumi:"status"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArgs) ToPodDisruptionBudgetTypeOutput() PodDisruptionBudgetTypeOutput {
 	return i.ToPodDisruptionBudgetTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArgs) ToPodDisruptionBudgetTypeOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetTypeOutput)
 }
@@ -1463,14 +1678,17 @@ type PodDisruptionBudgetTypeArrayInput interface {
 
 type PodDisruptionBudgetTypeArray []PodDisruptionBudgetTypeInput
 
+//go:noinline
 func (PodDisruptionBudgetTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutput() PodDisruptionBudgetTypeArrayOutput {
 	return i.ToPodDisruptionBudgetTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetTypeArrayOutput)
 }
@@ -1478,57 +1696,74 @@ func (i PodDisruptionBudgetTypeArray) ToPodDisruptionBudgetTypeArrayOutputWithCo
 // PodDisruptionBudget is an object to define the max disruption that can be caused to a collection of pods
 type PodDisruptionBudgetTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ToPodDisruptionBudgetTypeOutput() PodDisruptionBudgetTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ToPodDisruptionBudgetTypeOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Spec() PodDisruptionBudgetSpecPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetSpec { return v.Spec }).(PodDisruptionBudgetSpecPtrOutput)
 }
 
 // Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
 func (o PodDisruptionBudgetTypeOutput) Status() PodDisruptionBudgetStatusPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetStatus { return v.Status }).(PodDisruptionBudgetStatusPtrOutput)
 }
 
 type PodDisruptionBudgetTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodDisruptionBudgetType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) ToPodDisruptionBudgetTypeArrayOutput() PodDisruptionBudgetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) ToPodDisruptionBudgetTypeArrayOutputWithContext(ctx context.Context) PodDisruptionBudgetTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetTypeArrayOutput) Index(i pulumi.IntInput) PodDisruptionBudgetTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PodDisruptionBudgetType {
 		return vs[0].([]PodDisruptionBudgetType)[vs[1].(int)]
@@ -1566,22 +1801,27 @@ type PodDisruptionBudgetSpecArgs struct {
 	Selector metav1.LabelSelectorPtrInput `pulumi:"selector"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetSpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecOutput() PodDisruptionBudgetSpecOutput {
 	return i.ToPodDisruptionBudgetSpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecArgs) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecOutput).ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx)
 }
@@ -1607,14 +1847,17 @@ func PodDisruptionBudgetSpecPtr(v *PodDisruptionBudgetSpecArgs) PodDisruptionBud
 	return (*podDisruptionBudgetSpecPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetSpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPtrOutput)
 }
@@ -1622,22 +1865,27 @@ func (i *podDisruptionBudgetSpecPtrType) ToPodDisruptionBudgetSpecPtrOutputWithC
 // PodDisruptionBudgetSpec is a description of a PodDisruptionBudget.
 type PodDisruptionBudgetSpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecOutput() PodDisruptionBudgetSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return o.ToPodDisruptionBudgetSpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetSpec) *PodDisruptionBudgetSpec {
 		return &v
@@ -1645,34 +1893,44 @@ func (o PodDisruptionBudgetSpecOutput) ToPodDisruptionBudgetSpecPtrOutputWithCon
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) interface{} { return v.MaxUnavailable }).(pulumi.AnyOutput)
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) interface{} { return v.MinAvailable }).(pulumi.AnyOutput)
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpec) *metav1.LabelSelector { return v.Selector }).(metav1.LabelSelectorPtrOutput)
 }
 
 type PodDisruptionBudgetSpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) ToPodDisruptionBudgetSpecPtrOutput() PodDisruptionBudgetSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) ToPodDisruptionBudgetSpecPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) Elem() PodDisruptionBudgetSpecOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) PodDisruptionBudgetSpec {
 		if v != nil {
@@ -1684,6 +1942,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) Elem() PodDisruptionBudgetSpecOutput {
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) interface{} {
 		if v == nil {
@@ -1694,6 +1954,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) interface{} {
 		if v == nil {
@@ -1704,6 +1966,8 @@ func (o PodDisruptionBudgetSpecPtrOutput) MinAvailable() pulumi.AnyOutput {
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPtrOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpec) *metav1.LabelSelector {
 		if v == nil {
@@ -1744,22 +2008,27 @@ type PodDisruptionBudgetSpecPatchArgs struct {
 	Selector metav1.LabelSelectorPatchPtrInput `pulumi:"selector"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchOutput() PodDisruptionBudgetSpecPatchOutput {
 	return i.ToPodDisruptionBudgetSpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetSpecPatchArgs) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchOutput).ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx)
 }
@@ -1785,14 +2054,17 @@ func PodDisruptionBudgetSpecPatchPtr(v *PodDisruptionBudgetSpecPatchArgs) PodDis
 	return (*podDisruptionBudgetSpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetSpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return i.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetSpecPatchPtrOutput)
 }
@@ -1800,22 +2072,27 @@ func (i *podDisruptionBudgetSpecPatchPtrType) ToPodDisruptionBudgetSpecPatchPtrO
 // PodDisruptionBudgetSpec is a description of a PodDisruptionBudget.
 type PodDisruptionBudgetSpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchOutput() PodDisruptionBudgetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return o.ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetSpecPatch) *PodDisruptionBudgetSpecPatch {
 		return &v
@@ -1823,34 +2100,44 @@ func (o PodDisruptionBudgetSpecPatchOutput) ToPodDisruptionBudgetSpecPatchPtrOut
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) interface{} { return v.MaxUnavailable }).(pulumi.AnyOutput)
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) interface{} { return v.MinAvailable }).(pulumi.AnyOutput)
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetSpecPatch) *metav1.LabelSelectorPatch { return v.Selector }).(metav1.LabelSelectorPatchPtrOutput)
 }
 
 type PodDisruptionBudgetSpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetSpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetSpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) ToPodDisruptionBudgetSpecPatchPtrOutput() PodDisruptionBudgetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) ToPodDisruptionBudgetSpecPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetSpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) Elem() PodDisruptionBudgetSpecPatchOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) PodDisruptionBudgetSpecPatch {
 		if v != nil {
@@ -1862,6 +2149,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) Elem() PodDisruptionBudgetSpecPat
 }
 
 // An eviction is allowed if at most "maxUnavailable" pods selected by "selector" are unavailable after the eviction, i.e. even in absence of the evicted pod. For example, one can prevent all voluntary evictions by specifying 0. This is a mutually exclusive setting with "minAvailable".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) MaxUnavailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) interface{} {
 		if v == nil {
@@ -1872,6 +2161,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) MaxUnavailable() pulumi.AnyOutput
 }
 
 // An eviction is allowed if at least "minAvailable" pods selected by "selector" will still be available after the eviction, i.e. even in the absence of the evicted pod.  So for example you can prevent all voluntary evictions by specifying "100%".
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) MinAvailable() pulumi.AnyOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) interface{} {
 		if v == nil {
@@ -1882,6 +2173,8 @@ func (o PodDisruptionBudgetSpecPatchPtrOutput) MinAvailable() pulumi.AnyOutput {
 }
 
 // Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace.
+//
+//go:noinline
 func (o PodDisruptionBudgetSpecPatchPtrOutput) Selector() metav1.LabelSelectorPatchPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetSpecPatch) *metav1.LabelSelectorPatch {
 		if v == nil {
@@ -1954,22 +2247,27 @@ type PodDisruptionBudgetStatusArgs struct {
 	ObservedGeneration pulumi.IntPtrInput `pulumi:"observedGeneration"`
 }
 
+//go:noinline
 func (PodDisruptionBudgetStatusArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusOutput() PodDisruptionBudgetStatusOutput {
 	return i.ToPodDisruptionBudgetStatusOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusOutput)
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return i.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodDisruptionBudgetStatusArgs) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusOutput).ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx)
 }
@@ -1995,14 +2293,17 @@ func PodDisruptionBudgetStatusPtr(v *PodDisruptionBudgetStatusArgs) PodDisruptio
 	return (*podDisruptionBudgetStatusPtrType)(v)
 }
 
+//go:noinline
 func (*podDisruptionBudgetStatusPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return i.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodDisruptionBudgetStatusPtrOutput)
 }
@@ -2010,22 +2311,27 @@ func (i *podDisruptionBudgetStatusPtrType) ToPodDisruptionBudgetStatusPtrOutputW
 // PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system.
 type PodDisruptionBudgetStatusOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusOutput() PodDisruptionBudgetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return o.ToPodDisruptionBudgetStatusPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodDisruptionBudgetStatus) *PodDisruptionBudgetStatus {
 		return &v
@@ -2042,54 +2348,72 @@ func (o PodDisruptionBudgetStatusOutput) ToPodDisruptionBudgetStatusPtrOutputWit
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) []metav1.Condition { return v.Conditions }).(metav1.ConditionArrayOutput)
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) CurrentHealthy() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.CurrentHealthy }).(pulumi.IntOutput)
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DesiredHealthy() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.DesiredHealthy }).(pulumi.IntOutput)
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) map[string]string { return v.DisruptedPods }).(pulumi.StringMapOutput)
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) DisruptionsAllowed() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.DisruptionsAllowed }).(pulumi.IntOutput)
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ExpectedPods() pulumi.IntOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) int { return v.ExpectedPods }).(pulumi.IntOutput)
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatus) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 type PodDisruptionBudgetStatusPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatus)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ToPodDisruptionBudgetStatusPtrOutput() PodDisruptionBudgetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ToPodDisruptionBudgetStatusPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) Elem() PodDisruptionBudgetStatusOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) PodDisruptionBudgetStatus {
 		if v != nil {
@@ -2110,6 +2434,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) Elem() PodDisruptionBudgetStatusOutp
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) Conditions() metav1.ConditionArrayOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) []metav1.Condition {
 		if v == nil {
@@ -2120,6 +2446,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) Conditions() metav1.ConditionArrayOu
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -2130,6 +2458,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) CurrentHealthy() pulumi.IntPtrOutput
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -2140,6 +2470,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DesiredHealthy() pulumi.IntPtrOutput
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) map[string]string {
 		if v == nil {
@@ -2150,6 +2482,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DisruptedPods() pulumi.StringMapOutp
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -2160,6 +2494,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) DisruptionsAllowed() pulumi.IntPtrOu
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -2170,6 +2506,8 @@ func (o PodDisruptionBudgetStatusPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatus) *int {
 		if v == nil {
@@ -2208,14 +2546,17 @@ type PodDisruptionBudgetStatusPatch struct {
 // PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system.
 type PodDisruptionBudgetStatusPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodDisruptionBudgetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOutput() PodDisruptionBudgetStatusPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPatchOutput {
 	return o
 }
@@ -2230,54 +2571,72 @@ func (o PodDisruptionBudgetStatusPatchOutput) ToPodDisruptionBudgetStatusPatchOu
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) []metav1.ConditionPatch { return v.Conditions }).(metav1.ConditionPatchArrayOutput)
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.CurrentHealthy }).(pulumi.IntPtrOutput)
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.DesiredHealthy }).(pulumi.IntPtrOutput)
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) map[string]string { return v.DisruptedPods }).(pulumi.StringMapOutput)
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.DisruptionsAllowed }).(pulumi.IntPtrOutput)
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.ExpectedPods }).(pulumi.IntPtrOutput)
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v PodDisruptionBudgetStatusPatch) *int { return v.ObservedGeneration }).(pulumi.IntPtrOutput)
 }
 
 type PodDisruptionBudgetStatusPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodDisruptionBudgetStatusPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodDisruptionBudgetStatusPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ToPodDisruptionBudgetStatusPatchPtrOutput() PodDisruptionBudgetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ToPodDisruptionBudgetStatusPatchPtrOutputWithContext(ctx context.Context) PodDisruptionBudgetStatusPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) Elem() PodDisruptionBudgetStatusPatchOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) PodDisruptionBudgetStatusPatch {
 		if v != nil {
@@ -2298,6 +2657,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) Elem() PodDisruptionBudgetStatu
 //   - SufficientPods: There are more pods than required by the PodDisruptionBudget.
 //     The condition will be True, and the number of allowed
 //     disruptions are provided by the disruptionsAllowed property.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) Conditions() metav1.ConditionPatchArrayOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) []metav1.ConditionPatch {
 		if v == nil {
@@ -2308,6 +2669,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) Conditions() metav1.ConditionPa
 }
 
 // current number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) CurrentHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -2318,6 +2681,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) CurrentHealthy() pulumi.IntPtrO
 }
 
 // minimum desired number of healthy pods
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DesiredHealthy() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -2328,6 +2693,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DesiredHealthy() pulumi.IntPtrO
 }
 
 // DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptedPods() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) map[string]string {
 		if v == nil {
@@ -2338,6 +2705,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptedPods() pulumi.StringMa
 }
 
 // Number of pod disruptions that are currently allowed.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptionsAllowed() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -2348,6 +2717,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) DisruptionsAllowed() pulumi.Int
 }
 
 // total number of pods counted by this disruption budget
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ExpectedPods() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -2358,6 +2729,8 @@ func (o PodDisruptionBudgetStatusPatchPtrOutput) ExpectedPods() pulumi.IntPtrOut
 }
 
 // Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation.
+//
+//go:noinline
 func (o PodDisruptionBudgetStatusPatchPtrOutput) ObservedGeneration() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *PodDisruptionBudgetStatusPatch) *int {
 		if v == nil {
@@ -2402,14 +2775,17 @@ type PodSecurityPolicyTypeArgs struct {
 	Spec PodSecurityPolicySpecPtrInput `pulumi:"spec"`
 }
 
+//go:noinline
 func (PodSecurityPolicyTypeArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyTypeArgs) ToPodSecurityPolicyTypeOutput() PodSecurityPolicyTypeOutput {
 	return i.ToPodSecurityPolicyTypeOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyTypeArgs) ToPodSecurityPolicyTypeOutputWithContext(ctx context.Context) PodSecurityPolicyTypeOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyTypeOutput)
 }
@@ -2427,14 +2803,17 @@ type PodSecurityPolicyTypeArrayInput interface {
 
 type PodSecurityPolicyTypeArray []PodSecurityPolicyTypeInput
 
+//go:noinline
 func (PodSecurityPolicyTypeArray) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodSecurityPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicyTypeArray) ToPodSecurityPolicyTypeArrayOutput() PodSecurityPolicyTypeArrayOutput {
 	return i.ToPodSecurityPolicyTypeArrayOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicyTypeArray) ToPodSecurityPolicyTypeArrayOutputWithContext(ctx context.Context) PodSecurityPolicyTypeArrayOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicyTypeArrayOutput)
 }
@@ -2442,52 +2821,67 @@ func (i PodSecurityPolicyTypeArray) ToPodSecurityPolicyTypeArrayOutputWithContex
 // PodSecurityPolicy governs the ability to make requests that affect the Security Context that will be applied to a pod and container. Deprecated in 1.21.
 type PodSecurityPolicyTypeOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyTypeOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) ToPodSecurityPolicyTypeOutput() PodSecurityPolicyTypeOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) ToPodSecurityPolicyTypeOutputWithContext(ctx context.Context) PodSecurityPolicyTypeOutput {
 	return o
 }
 
 // APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) ApiVersion() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicyType) *string { return v.ApiVersion }).(pulumi.StringPtrOutput)
 }
 
 // Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) Kind() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicyType) *string { return v.Kind }).(pulumi.StringPtrOutput)
 }
 
 // Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicyType) *metav1.ObjectMeta { return v.Metadata }).(metav1.ObjectMetaPtrOutput)
 }
 
 // spec defines the policy enforced.
+//
+//go:noinline
 func (o PodSecurityPolicyTypeOutput) Spec() PodSecurityPolicySpecPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicyType) *PodSecurityPolicySpec { return v.Spec }).(PodSecurityPolicySpecPtrOutput)
 }
 
 type PodSecurityPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicyTypeArrayOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*[]PodSecurityPolicyType)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicyTypeArrayOutput) ToPodSecurityPolicyTypeArrayOutput() PodSecurityPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyTypeArrayOutput) ToPodSecurityPolicyTypeArrayOutputWithContext(ctx context.Context) PodSecurityPolicyTypeArrayOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicyTypeArrayOutput) Index(i pulumi.IntInput) PodSecurityPolicyTypeOutput {
 	return pulumi.All(o, i).ApplyT(func(vs []interface{}) PodSecurityPolicyType {
 		return vs[0].([]PodSecurityPolicyType)[vs[1].(int)]
@@ -2617,22 +3011,27 @@ type PodSecurityPolicySpecArgs struct {
 	Volumes pulumi.StringArrayInput `pulumi:"volumes"`
 }
 
+//go:noinline
 func (PodSecurityPolicySpecArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecArgs) ToPodSecurityPolicySpecOutput() PodSecurityPolicySpecOutput {
 	return i.ToPodSecurityPolicySpecOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecArgs) ToPodSecurityPolicySpecOutputWithContext(ctx context.Context) PodSecurityPolicySpecOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecOutput)
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecArgs) ToPodSecurityPolicySpecPtrOutput() PodSecurityPolicySpecPtrOutput {
 	return i.ToPodSecurityPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecArgs) ToPodSecurityPolicySpecPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecOutput).ToPodSecurityPolicySpecPtrOutputWithContext(ctx)
 }
@@ -2658,14 +3057,17 @@ func PodSecurityPolicySpecPtr(v *PodSecurityPolicySpecArgs) PodSecurityPolicySpe
 	return (*podSecurityPolicySpecPtrType)(v)
 }
 
+//go:noinline
 func (*podSecurityPolicySpecPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podSecurityPolicySpecPtrType) ToPodSecurityPolicySpecPtrOutput() PodSecurityPolicySpecPtrOutput {
 	return i.ToPodSecurityPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podSecurityPolicySpecPtrType) ToPodSecurityPolicySpecPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecPtrOutput)
 }
@@ -2673,22 +3075,27 @@ func (i *podSecurityPolicySpecPtrType) ToPodSecurityPolicySpecPtrOutputWithConte
 // PodSecurityPolicySpec defines the policy enforced.
 type PodSecurityPolicySpecOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicySpecOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ToPodSecurityPolicySpecOutput() PodSecurityPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ToPodSecurityPolicySpecOutputWithContext(ctx context.Context) PodSecurityPolicySpecOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ToPodSecurityPolicySpecPtrOutput() PodSecurityPolicySpecPtrOutput {
 	return o.ToPodSecurityPolicySpecPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ToPodSecurityPolicySpecPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodSecurityPolicySpec) *PodSecurityPolicySpec {
 		return &v
@@ -2696,31 +3103,43 @@ func (o PodSecurityPolicySpecOutput) ToPodSecurityPolicySpecPtrOutputWithContext
 }
 
 // allowPrivilegeEscalation determines if a pod can request to allow privilege escalation. If unspecified, defaults to true.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.AllowPrivilegeEscalation }).(pulumi.BoolPtrOutput)
 }
 
 // AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedCSIDrivers() AllowedCSIDriverArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []AllowedCSIDriver { return v.AllowedCSIDrivers }).(AllowedCSIDriverArrayOutput)
 }
 
 // allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.AllowedCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedFlexVolumes() AllowedFlexVolumeArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []AllowedFlexVolume { return v.AllowedFlexVolumes }).(AllowedFlexVolumeArrayOutput)
 }
 
 // allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedHostPaths() AllowedHostPathArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []AllowedHostPath { return v.AllowedHostPaths }).(AllowedHostPathArrayOutput)
 }
 
 // AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedProcMountTypes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.AllowedProcMountTypes }).(pulumi.StringArrayOutput)
 }
@@ -2728,16 +3147,22 @@ func (o PodSecurityPolicySpecOutput) AllowedProcMountTypes() pulumi.StringArrayO
 // allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of allowed sysctls. Single * means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
 //
 // Examples: e.g. "foo/*" allows "foo/bar", "foo/baz", etc. e.g. "foo.*" allows "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) AllowedUnsafeSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.AllowedUnsafeSysctls }).(pulumi.StringArrayOutput)
 }
 
 // defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) DefaultAddCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.DefaultAddCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) DefaultAllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.DefaultAllowPrivilegeEscalation }).(pulumi.BoolPtrOutput)
 }
@@ -2745,94 +3170,128 @@ func (o PodSecurityPolicySpecOutput) DefaultAllowPrivilegeEscalation() pulumi.Bo
 // forbiddenSysctls is a list of explicitly forbidden sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of forbidden sysctls. Single * means all sysctls are forbidden.
 //
 // Examples: e.g. "foo/*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.*" forbids "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ForbiddenSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.ForbiddenSysctls }).(pulumi.StringArrayOutput)
 }
 
 // fsGroup is the strategy that will dictate what fs group is used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) FsGroup() FSGroupStrategyOptionsOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) FSGroupStrategyOptions { return v.FsGroup }).(FSGroupStrategyOptionsOutput)
 }
 
 // hostIPC determines if the policy allows the use of HostIPC in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) HostIPC() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.HostIPC }).(pulumi.BoolPtrOutput)
 }
 
 // hostNetwork determines if the policy allows the use of HostNetwork in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) HostNetwork() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.HostNetwork }).(pulumi.BoolPtrOutput)
 }
 
 // hostPID determines if the policy allows the use of HostPID in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) HostPID() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.HostPID }).(pulumi.BoolPtrOutput)
 }
 
 // hostPorts determines which host port ranges are allowed to be exposed.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) HostPorts() HostPortRangeArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []HostPortRange { return v.HostPorts }).(HostPortRangeArrayOutput)
 }
 
 // privileged determines if a pod can request to be run as privileged.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) Privileged() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.Privileged }).(pulumi.BoolPtrOutput)
 }
 
 // readOnlyRootFilesystem when set to true will force containers to run with a read only root file system.  If the container specifically requests to run with a non-read only root file system the PSP should deny the pod. If set to false the container may run with a read only root file system if it wishes but it will not be forced to.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) ReadOnlyRootFilesystem() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *bool { return v.ReadOnlyRootFilesystem }).(pulumi.BoolPtrOutput)
 }
 
 // requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) RequiredDropCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.RequiredDropCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) RunAsGroup() RunAsGroupStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *RunAsGroupStrategyOptions { return v.RunAsGroup }).(RunAsGroupStrategyOptionsPtrOutput)
 }
 
 // runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) RunAsUser() RunAsUserStrategyOptionsOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) RunAsUserStrategyOptions { return v.RunAsUser }).(RunAsUserStrategyOptionsOutput)
 }
 
 // runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) RuntimeClass() RuntimeClassStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) *RuntimeClassStrategyOptions { return v.RuntimeClass }).(RuntimeClassStrategyOptionsPtrOutput)
 }
 
 // seLinux is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) SeLinux() SELinuxStrategyOptionsOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) SELinuxStrategyOptions { return v.SeLinux }).(SELinuxStrategyOptionsOutput)
 }
 
 // supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) SupplementalGroups() SupplementalGroupsStrategyOptionsOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) SupplementalGroupsStrategyOptions { return v.SupplementalGroups }).(SupplementalGroupsStrategyOptionsOutput)
 }
 
 // volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '*'.
+//
+//go:noinline
 func (o PodSecurityPolicySpecOutput) Volumes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpec) []string { return v.Volumes }).(pulumi.StringArrayOutput)
 }
 
 type PodSecurityPolicySpecPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicySpecPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicySpec)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) ToPodSecurityPolicySpecPtrOutput() PodSecurityPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) ToPodSecurityPolicySpecPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) Elem() PodSecurityPolicySpecOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) PodSecurityPolicySpec {
 		if v != nil {
@@ -2844,6 +3303,8 @@ func (o PodSecurityPolicySpecPtrOutput) Elem() PodSecurityPolicySpecOutput {
 }
 
 // allowPrivilegeEscalation determines if a pod can request to allow privilege escalation. If unspecified, defaults to true.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -2854,6 +3315,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowPrivilegeEscalation() pulumi.BoolPt
 }
 
 // AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedCSIDrivers() AllowedCSIDriverArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []AllowedCSIDriver {
 		if v == nil {
@@ -2864,6 +3327,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedCSIDrivers() AllowedCSIDriverArra
 }
 
 // allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -2874,6 +3339,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedCapabilities() pulumi.StringArray
 }
 
 // allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedFlexVolumes() AllowedFlexVolumeArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []AllowedFlexVolume {
 		if v == nil {
@@ -2884,6 +3351,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedFlexVolumes() AllowedFlexVolumeAr
 }
 
 // allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedHostPaths() AllowedHostPathArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []AllowedHostPath {
 		if v == nil {
@@ -2894,6 +3363,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedHostPaths() AllowedHostPathArrayO
 }
 
 // AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedProcMountTypes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -2906,6 +3377,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedProcMountTypes() pulumi.StringArr
 // allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of allowed sysctls. Single * means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
 //
 // Examples: e.g. "foo/*" allows "foo/bar", "foo/baz", etc. e.g. "foo.*" allows "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) AllowedUnsafeSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -2916,6 +3389,8 @@ func (o PodSecurityPolicySpecPtrOutput) AllowedUnsafeSysctls() pulumi.StringArra
 }
 
 // defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) DefaultAddCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -2926,6 +3401,8 @@ func (o PodSecurityPolicySpecPtrOutput) DefaultAddCapabilities() pulumi.StringAr
 }
 
 // defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) DefaultAllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -2938,6 +3415,8 @@ func (o PodSecurityPolicySpecPtrOutput) DefaultAllowPrivilegeEscalation() pulumi
 // forbiddenSysctls is a list of explicitly forbidden sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of forbidden sysctls. Single * means all sysctls are forbidden.
 //
 // Examples: e.g. "foo/*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.*" forbids "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) ForbiddenSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -2948,6 +3427,8 @@ func (o PodSecurityPolicySpecPtrOutput) ForbiddenSysctls() pulumi.StringArrayOut
 }
 
 // fsGroup is the strategy that will dictate what fs group is used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) FsGroup() FSGroupStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *FSGroupStrategyOptions {
 		if v == nil {
@@ -2958,6 +3439,8 @@ func (o PodSecurityPolicySpecPtrOutput) FsGroup() FSGroupStrategyOptionsPtrOutpu
 }
 
 // hostIPC determines if the policy allows the use of HostIPC in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) HostIPC() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -2968,6 +3451,8 @@ func (o PodSecurityPolicySpecPtrOutput) HostIPC() pulumi.BoolPtrOutput {
 }
 
 // hostNetwork determines if the policy allows the use of HostNetwork in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) HostNetwork() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -2978,6 +3463,8 @@ func (o PodSecurityPolicySpecPtrOutput) HostNetwork() pulumi.BoolPtrOutput {
 }
 
 // hostPID determines if the policy allows the use of HostPID in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) HostPID() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -2988,6 +3475,8 @@ func (o PodSecurityPolicySpecPtrOutput) HostPID() pulumi.BoolPtrOutput {
 }
 
 // hostPorts determines which host port ranges are allowed to be exposed.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) HostPorts() HostPortRangeArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []HostPortRange {
 		if v == nil {
@@ -2998,6 +3487,8 @@ func (o PodSecurityPolicySpecPtrOutput) HostPorts() HostPortRangeArrayOutput {
 }
 
 // privileged determines if a pod can request to be run as privileged.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) Privileged() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -3008,6 +3499,8 @@ func (o PodSecurityPolicySpecPtrOutput) Privileged() pulumi.BoolPtrOutput {
 }
 
 // readOnlyRootFilesystem when set to true will force containers to run with a read only root file system.  If the container specifically requests to run with a non-read only root file system the PSP should deny the pod. If set to false the container may run with a read only root file system if it wishes but it will not be forced to.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) ReadOnlyRootFilesystem() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *bool {
 		if v == nil {
@@ -3018,6 +3511,8 @@ func (o PodSecurityPolicySpecPtrOutput) ReadOnlyRootFilesystem() pulumi.BoolPtrO
 }
 
 // requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) RequiredDropCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -3028,6 +3523,8 @@ func (o PodSecurityPolicySpecPtrOutput) RequiredDropCapabilities() pulumi.String
 }
 
 // RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) RunAsGroup() RunAsGroupStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *RunAsGroupStrategyOptions {
 		if v == nil {
@@ -3038,6 +3535,8 @@ func (o PodSecurityPolicySpecPtrOutput) RunAsGroup() RunAsGroupStrategyOptionsPt
 }
 
 // runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) RunAsUser() RunAsUserStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *RunAsUserStrategyOptions {
 		if v == nil {
@@ -3048,6 +3547,8 @@ func (o PodSecurityPolicySpecPtrOutput) RunAsUser() RunAsUserStrategyOptionsPtrO
 }
 
 // runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) RuntimeClass() RuntimeClassStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *RuntimeClassStrategyOptions {
 		if v == nil {
@@ -3058,6 +3559,8 @@ func (o PodSecurityPolicySpecPtrOutput) RuntimeClass() RuntimeClassStrategyOptio
 }
 
 // seLinux is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) SeLinux() SELinuxStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *SELinuxStrategyOptions {
 		if v == nil {
@@ -3068,6 +3571,8 @@ func (o PodSecurityPolicySpecPtrOutput) SeLinux() SELinuxStrategyOptionsPtrOutpu
 }
 
 // supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) SupplementalGroups() SupplementalGroupsStrategyOptionsPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) *SupplementalGroupsStrategyOptions {
 		if v == nil {
@@ -3078,6 +3583,8 @@ func (o PodSecurityPolicySpecPtrOutput) SupplementalGroups() SupplementalGroupsS
 }
 
 // volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '*'.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPtrOutput) Volumes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpec) []string {
 		if v == nil {
@@ -3210,22 +3717,27 @@ type PodSecurityPolicySpecPatchArgs struct {
 	Volumes pulumi.StringArrayInput `pulumi:"volumes"`
 }
 
+//go:noinline
 func (PodSecurityPolicySpecPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecPatchArgs) ToPodSecurityPolicySpecPatchOutput() PodSecurityPolicySpecPatchOutput {
 	return i.ToPodSecurityPolicySpecPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecPatchArgs) ToPodSecurityPolicySpecPatchOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecPatchOutput)
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecPatchArgs) ToPodSecurityPolicySpecPatchPtrOutput() PodSecurityPolicySpecPatchPtrOutput {
 	return i.ToPodSecurityPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i PodSecurityPolicySpecPatchArgs) ToPodSecurityPolicySpecPatchPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecPatchOutput).ToPodSecurityPolicySpecPatchPtrOutputWithContext(ctx)
 }
@@ -3251,14 +3763,17 @@ func PodSecurityPolicySpecPatchPtr(v *PodSecurityPolicySpecPatchArgs) PodSecurit
 	return (*podSecurityPolicySpecPatchPtrType)(v)
 }
 
+//go:noinline
 func (*podSecurityPolicySpecPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *podSecurityPolicySpecPatchPtrType) ToPodSecurityPolicySpecPatchPtrOutput() PodSecurityPolicySpecPatchPtrOutput {
 	return i.ToPodSecurityPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *podSecurityPolicySpecPatchPtrType) ToPodSecurityPolicySpecPatchPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(PodSecurityPolicySpecPatchPtrOutput)
 }
@@ -3266,22 +3781,27 @@ func (i *podSecurityPolicySpecPatchPtrType) ToPodSecurityPolicySpecPatchPtrOutpu
 // PodSecurityPolicySpec defines the policy enforced.
 type PodSecurityPolicySpecPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicySpecPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*PodSecurityPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ToPodSecurityPolicySpecPatchOutput() PodSecurityPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ToPodSecurityPolicySpecPatchOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ToPodSecurityPolicySpecPatchPtrOutput() PodSecurityPolicySpecPatchPtrOutput {
 	return o.ToPodSecurityPolicySpecPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ToPodSecurityPolicySpecPatchPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v PodSecurityPolicySpecPatch) *PodSecurityPolicySpecPatch {
 		return &v
@@ -3289,31 +3809,43 @@ func (o PodSecurityPolicySpecPatchOutput) ToPodSecurityPolicySpecPatchPtrOutputW
 }
 
 // allowPrivilegeEscalation determines if a pod can request to allow privilege escalation. If unspecified, defaults to true.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.AllowPrivilegeEscalation }).(pulumi.BoolPtrOutput)
 }
 
 // AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedCSIDrivers() AllowedCSIDriverPatchArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []AllowedCSIDriverPatch { return v.AllowedCSIDrivers }).(AllowedCSIDriverPatchArrayOutput)
 }
 
 // allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.AllowedCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedFlexVolumes() AllowedFlexVolumePatchArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []AllowedFlexVolumePatch { return v.AllowedFlexVolumes }).(AllowedFlexVolumePatchArrayOutput)
 }
 
 // allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedHostPaths() AllowedHostPathPatchArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []AllowedHostPathPatch { return v.AllowedHostPaths }).(AllowedHostPathPatchArrayOutput)
 }
 
 // AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedProcMountTypes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.AllowedProcMountTypes }).(pulumi.StringArrayOutput)
 }
@@ -3321,16 +3853,22 @@ func (o PodSecurityPolicySpecPatchOutput) AllowedProcMountTypes() pulumi.StringA
 // allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of allowed sysctls. Single * means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
 //
 // Examples: e.g. "foo/*" allows "foo/bar", "foo/baz", etc. e.g. "foo.*" allows "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) AllowedUnsafeSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.AllowedUnsafeSysctls }).(pulumi.StringArrayOutput)
 }
 
 // defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) DefaultAddCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.DefaultAddCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) DefaultAllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.DefaultAllowPrivilegeEscalation }).(pulumi.BoolPtrOutput)
 }
@@ -3338,71 +3876,99 @@ func (o PodSecurityPolicySpecPatchOutput) DefaultAllowPrivilegeEscalation() pulu
 // forbiddenSysctls is a list of explicitly forbidden sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of forbidden sysctls. Single * means all sysctls are forbidden.
 //
 // Examples: e.g. "foo/*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.*" forbids "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ForbiddenSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.ForbiddenSysctls }).(pulumi.StringArrayOutput)
 }
 
 // fsGroup is the strategy that will dictate what fs group is used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) FsGroup() FSGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *FSGroupStrategyOptionsPatch { return v.FsGroup }).(FSGroupStrategyOptionsPatchPtrOutput)
 }
 
 // hostIPC determines if the policy allows the use of HostIPC in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) HostIPC() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.HostIPC }).(pulumi.BoolPtrOutput)
 }
 
 // hostNetwork determines if the policy allows the use of HostNetwork in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) HostNetwork() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.HostNetwork }).(pulumi.BoolPtrOutput)
 }
 
 // hostPID determines if the policy allows the use of HostPID in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) HostPID() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.HostPID }).(pulumi.BoolPtrOutput)
 }
 
 // hostPorts determines which host port ranges are allowed to be exposed.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) HostPorts() HostPortRangePatchArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []HostPortRangePatch { return v.HostPorts }).(HostPortRangePatchArrayOutput)
 }
 
 // privileged determines if a pod can request to be run as privileged.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) Privileged() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.Privileged }).(pulumi.BoolPtrOutput)
 }
 
 // readOnlyRootFilesystem when set to true will force containers to run with a read only root file system.  If the container specifically requests to run with a non-read only root file system the PSP should deny the pod. If set to false the container may run with a read only root file system if it wishes but it will not be forced to.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) ReadOnlyRootFilesystem() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *bool { return v.ReadOnlyRootFilesystem }).(pulumi.BoolPtrOutput)
 }
 
 // requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) RequiredDropCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.RequiredDropCapabilities }).(pulumi.StringArrayOutput)
 }
 
 // RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) RunAsGroup() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *RunAsGroupStrategyOptionsPatch { return v.RunAsGroup }).(RunAsGroupStrategyOptionsPatchPtrOutput)
 }
 
 // runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) RunAsUser() RunAsUserStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *RunAsUserStrategyOptionsPatch { return v.RunAsUser }).(RunAsUserStrategyOptionsPatchPtrOutput)
 }
 
 // runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) RuntimeClass() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *RuntimeClassStrategyOptionsPatch { return v.RuntimeClass }).(RuntimeClassStrategyOptionsPatchPtrOutput)
 }
 
 // seLinux is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) SeLinux() SELinuxStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *SELinuxStrategyOptionsPatch { return v.SeLinux }).(SELinuxStrategyOptionsPatchPtrOutput)
 }
 
 // supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) SupplementalGroups() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) *SupplementalGroupsStrategyOptionsPatch {
 		return v.SupplementalGroups
@@ -3410,24 +3976,30 @@ func (o PodSecurityPolicySpecPatchOutput) SupplementalGroups() SupplementalGroup
 }
 
 // volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '*'.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchOutput) Volumes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PodSecurityPolicySpecPatch) []string { return v.Volumes }).(pulumi.StringArrayOutput)
 }
 
 type PodSecurityPolicySpecPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (PodSecurityPolicySpecPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**PodSecurityPolicySpecPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) ToPodSecurityPolicySpecPatchPtrOutput() PodSecurityPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) ToPodSecurityPolicySpecPatchPtrOutputWithContext(ctx context.Context) PodSecurityPolicySpecPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) Elem() PodSecurityPolicySpecPatchOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) PodSecurityPolicySpecPatch {
 		if v != nil {
@@ -3439,6 +4011,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) Elem() PodSecurityPolicySpecPatchOu
 }
 
 // allowPrivilegeEscalation determines if a pod can request to allow privilege escalation. If unspecified, defaults to true.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3449,6 +4023,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowPrivilegeEscalation() pulumi.B
 }
 
 // AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedCSIDrivers() AllowedCSIDriverPatchArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []AllowedCSIDriverPatch {
 		if v == nil {
@@ -3459,6 +4035,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedCSIDrivers() AllowedCSIDrive
 }
 
 // allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3469,6 +4047,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedCapabilities() pulumi.String
 }
 
 // allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedFlexVolumes() AllowedFlexVolumePatchArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []AllowedFlexVolumePatch {
 		if v == nil {
@@ -3479,6 +4059,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedFlexVolumes() AllowedFlexVol
 }
 
 // allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedHostPaths() AllowedHostPathPatchArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []AllowedHostPathPatch {
 		if v == nil {
@@ -3489,6 +4071,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedHostPaths() AllowedHostPathP
 }
 
 // AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedProcMountTypes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3501,6 +4085,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedProcMountTypes() pulumi.Stri
 // allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of allowed sysctls. Single * means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
 //
 // Examples: e.g. "foo/*" allows "foo/bar", "foo/baz", etc. e.g. "foo.*" allows "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) AllowedUnsafeSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3511,6 +4097,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) AllowedUnsafeSysctls() pulumi.Strin
 }
 
 // defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) DefaultAddCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3521,6 +4109,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) DefaultAddCapabilities() pulumi.Str
 }
 
 // defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) DefaultAllowPrivilegeEscalation() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3533,6 +4123,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) DefaultAllowPrivilegeEscalation() p
 // forbiddenSysctls is a list of explicitly forbidden sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "*" in which case it is considered as a prefix of forbidden sysctls. Single * means all sysctls are forbidden.
 //
 // Examples: e.g. "foo/*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.*" forbids "foo.bar", "foo.baz", etc.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) ForbiddenSysctls() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3543,6 +4135,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) ForbiddenSysctls() pulumi.StringArr
 }
 
 // fsGroup is the strategy that will dictate what fs group is used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) FsGroup() FSGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *FSGroupStrategyOptionsPatch {
 		if v == nil {
@@ -3553,6 +4147,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) FsGroup() FSGroupStrategyOptionsPat
 }
 
 // hostIPC determines if the policy allows the use of HostIPC in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) HostIPC() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3563,6 +4159,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) HostIPC() pulumi.BoolPtrOutput {
 }
 
 // hostNetwork determines if the policy allows the use of HostNetwork in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) HostNetwork() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3573,6 +4171,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) HostNetwork() pulumi.BoolPtrOutput 
 }
 
 // hostPID determines if the policy allows the use of HostPID in the pod spec.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) HostPID() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3583,6 +4183,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) HostPID() pulumi.BoolPtrOutput {
 }
 
 // hostPorts determines which host port ranges are allowed to be exposed.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) HostPorts() HostPortRangePatchArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []HostPortRangePatch {
 		if v == nil {
@@ -3593,6 +4195,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) HostPorts() HostPortRangePatchArray
 }
 
 // privileged determines if a pod can request to be run as privileged.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) Privileged() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3603,6 +4207,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) Privileged() pulumi.BoolPtrOutput {
 }
 
 // readOnlyRootFilesystem when set to true will force containers to run with a read only root file system.  If the container specifically requests to run with a non-read only root file system the PSP should deny the pod. If set to false the container may run with a read only root file system if it wishes but it will not be forced to.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) ReadOnlyRootFilesystem() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *bool {
 		if v == nil {
@@ -3613,6 +4219,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) ReadOnlyRootFilesystem() pulumi.Boo
 }
 
 // requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) RequiredDropCapabilities() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3623,6 +4231,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) RequiredDropCapabilities() pulumi.S
 }
 
 // RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) RunAsGroup() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *RunAsGroupStrategyOptionsPatch {
 		if v == nil {
@@ -3633,6 +4243,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) RunAsGroup() RunAsGroupStrategyOpti
 }
 
 // runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) RunAsUser() RunAsUserStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *RunAsUserStrategyOptionsPatch {
 		if v == nil {
@@ -3643,6 +4255,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) RunAsUser() RunAsUserStrategyOption
 }
 
 // runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) RuntimeClass() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *RuntimeClassStrategyOptionsPatch {
 		if v == nil {
@@ -3653,6 +4267,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) RuntimeClass() RuntimeClassStrategy
 }
 
 // seLinux is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) SeLinux() SELinuxStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *SELinuxStrategyOptionsPatch {
 		if v == nil {
@@ -3663,6 +4279,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) SeLinux() SELinuxStrategyOptionsPat
 }
 
 // supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) SupplementalGroups() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) *SupplementalGroupsStrategyOptionsPatch {
 		if v == nil {
@@ -3673,6 +4291,8 @@ func (o PodSecurityPolicySpecPatchPtrOutput) SupplementalGroups() SupplementalGr
 }
 
 // volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '*'.
+//
+//go:noinline
 func (o PodSecurityPolicySpecPatchPtrOutput) Volumes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *PodSecurityPolicySpecPatch) []string {
 		if v == nil {
@@ -3709,22 +4329,27 @@ type RunAsGroupStrategyOptionsArgs struct {
 	Rule pulumi.StringInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsArgs) ToRunAsGroupStrategyOptionsOutput() RunAsGroupStrategyOptionsOutput {
 	return i.ToRunAsGroupStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsArgs) ToRunAsGroupStrategyOptionsOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsArgs) ToRunAsGroupStrategyOptionsPtrOutput() RunAsGroupStrategyOptionsPtrOutput {
 	return i.ToRunAsGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsArgs) ToRunAsGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsOutput).ToRunAsGroupStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -3750,14 +4375,17 @@ func RunAsGroupStrategyOptionsPtr(v *RunAsGroupStrategyOptionsArgs) RunAsGroupSt
 	return (*runAsGroupStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*runAsGroupStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runAsGroupStrategyOptionsPtrType) ToRunAsGroupStrategyOptionsPtrOutput() RunAsGroupStrategyOptionsPtrOutput {
 	return i.ToRunAsGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runAsGroupStrategyOptionsPtrType) ToRunAsGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsPtrOutput)
 }
@@ -3765,22 +4393,27 @@ func (i *runAsGroupStrategyOptionsPtrType) ToRunAsGroupStrategyOptionsPtrOutputW
 // RunAsGroupStrategyOptions defines the strategy type and any options used to create the strategy.
 type RunAsGroupStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) ToRunAsGroupStrategyOptionsOutput() RunAsGroupStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) ToRunAsGroupStrategyOptionsOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) ToRunAsGroupStrategyOptionsPtrOutput() RunAsGroupStrategyOptionsPtrOutput {
 	return o.ToRunAsGroupStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) ToRunAsGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RunAsGroupStrategyOptions) *RunAsGroupStrategyOptions {
 		return &v
@@ -3788,29 +4421,37 @@ func (o RunAsGroupStrategyOptionsOutput) ToRunAsGroupStrategyOptionsPtrOutputWit
 }
 
 // ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v RunAsGroupStrategyOptions) []IDRange { return v.Ranges }).(IDRangeArrayOutput)
 }
 
 // rule is the strategy that will dictate the allowable RunAsGroup values that may be set.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsOutput) Rule() pulumi.StringOutput {
 	return o.ApplyT(func(v RunAsGroupStrategyOptions) string { return v.Rule }).(pulumi.StringOutput)
 }
 
 type RunAsGroupStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsGroupStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPtrOutput) ToRunAsGroupStrategyOptionsPtrOutput() RunAsGroupStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPtrOutput) ToRunAsGroupStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPtrOutput) Elem() RunAsGroupStrategyOptionsOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptions) RunAsGroupStrategyOptions {
 		if v != nil {
@@ -3822,6 +4463,8 @@ func (o RunAsGroupStrategyOptionsPtrOutput) Elem() RunAsGroupStrategyOptionsOutp
 }
 
 // ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptions) []IDRange {
 		if v == nil {
@@ -3832,6 +4475,8 @@ func (o RunAsGroupStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 }
 
 // rule is the strategy that will dictate the allowable RunAsGroup values that may be set.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptions) *string {
 		if v == nil {
@@ -3868,22 +4513,27 @@ type RunAsGroupStrategyOptionsPatchArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsPatchArgs) ToRunAsGroupStrategyOptionsPatchOutput() RunAsGroupStrategyOptionsPatchOutput {
 	return i.ToRunAsGroupStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsPatchArgs) ToRunAsGroupStrategyOptionsPatchOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsPatchArgs) ToRunAsGroupStrategyOptionsPatchPtrOutput() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return i.ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsGroupStrategyOptionsPatchArgs) ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsPatchOutput).ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -3909,14 +4559,17 @@ func RunAsGroupStrategyOptionsPatchPtr(v *RunAsGroupStrategyOptionsPatchArgs) Ru
 	return (*runAsGroupStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*runAsGroupStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runAsGroupStrategyOptionsPatchPtrType) ToRunAsGroupStrategyOptionsPatchPtrOutput() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return i.ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runAsGroupStrategyOptionsPatchPtrType) ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsGroupStrategyOptionsPatchPtrOutput)
 }
@@ -3924,22 +4577,27 @@ func (i *runAsGroupStrategyOptionsPatchPtrType) ToRunAsGroupStrategyOptionsPatch
 // RunAsGroupStrategyOptions defines the strategy type and any options used to create the strategy.
 type RunAsGroupStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) ToRunAsGroupStrategyOptionsPatchOutput() RunAsGroupStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) ToRunAsGroupStrategyOptionsPatchOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) ToRunAsGroupStrategyOptionsPatchPtrOutput() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o.ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RunAsGroupStrategyOptionsPatch) *RunAsGroupStrategyOptionsPatch {
 		return &v
@@ -3947,29 +4605,37 @@ func (o RunAsGroupStrategyOptionsPatchOutput) ToRunAsGroupStrategyOptionsPatchPt
 }
 
 // ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v RunAsGroupStrategyOptionsPatch) []IDRangePatch { return v.Ranges }).(IDRangePatchArrayOutput)
 }
 
 // rule is the strategy that will dictate the allowable RunAsGroup values that may be set.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RunAsGroupStrategyOptionsPatch) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type RunAsGroupStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsGroupStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsGroupStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchPtrOutput) ToRunAsGroupStrategyOptionsPatchPtrOutput() RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchPtrOutput) ToRunAsGroupStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsGroupStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchPtrOutput) Elem() RunAsGroupStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptionsPatch) RunAsGroupStrategyOptionsPatch {
 		if v != nil {
@@ -3981,6 +4647,8 @@ func (o RunAsGroupStrategyOptionsPatchPtrOutput) Elem() RunAsGroupStrategyOption
 }
 
 // ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptionsPatch) []IDRangePatch {
 		if v == nil {
@@ -3991,6 +4659,8 @@ func (o RunAsGroupStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutpu
 }
 
 // rule is the strategy that will dictate the allowable RunAsGroup values that may be set.
+//
+//go:noinline
 func (o RunAsGroupStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RunAsGroupStrategyOptionsPatch) *string {
 		if v == nil {
@@ -4027,22 +4697,27 @@ type RunAsUserStrategyOptionsArgs struct {
 	Rule pulumi.StringInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (RunAsUserStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsUserStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsArgs) ToRunAsUserStrategyOptionsOutput() RunAsUserStrategyOptionsOutput {
 	return i.ToRunAsUserStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsArgs) ToRunAsUserStrategyOptionsOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsArgs) ToRunAsUserStrategyOptionsPtrOutput() RunAsUserStrategyOptionsPtrOutput {
 	return i.ToRunAsUserStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsArgs) ToRunAsUserStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsOutput).ToRunAsUserStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -4068,14 +4743,17 @@ func RunAsUserStrategyOptionsPtr(v *RunAsUserStrategyOptionsArgs) RunAsUserStrat
 	return (*runAsUserStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*runAsUserStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsUserStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runAsUserStrategyOptionsPtrType) ToRunAsUserStrategyOptionsPtrOutput() RunAsUserStrategyOptionsPtrOutput {
 	return i.ToRunAsUserStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runAsUserStrategyOptionsPtrType) ToRunAsUserStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsPtrOutput)
 }
@@ -4083,22 +4761,27 @@ func (i *runAsUserStrategyOptionsPtrType) ToRunAsUserStrategyOptionsPtrOutputWit
 // RunAsUserStrategyOptions defines the strategy type and any options used to create the strategy.
 type RunAsUserStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsUserStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsUserStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) ToRunAsUserStrategyOptionsOutput() RunAsUserStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) ToRunAsUserStrategyOptionsOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) ToRunAsUserStrategyOptionsPtrOutput() RunAsUserStrategyOptionsPtrOutput {
 	return o.ToRunAsUserStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) ToRunAsUserStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RunAsUserStrategyOptions) *RunAsUserStrategyOptions {
 		return &v
@@ -4106,29 +4789,37 @@ func (o RunAsUserStrategyOptionsOutput) ToRunAsUserStrategyOptionsPtrOutputWithC
 }
 
 // ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v RunAsUserStrategyOptions) []IDRange { return v.Ranges }).(IDRangeArrayOutput)
 }
 
 // rule is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsOutput) Rule() pulumi.StringOutput {
 	return o.ApplyT(func(v RunAsUserStrategyOptions) string { return v.Rule }).(pulumi.StringOutput)
 }
 
 type RunAsUserStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsUserStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsUserStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPtrOutput) ToRunAsUserStrategyOptionsPtrOutput() RunAsUserStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPtrOutput) ToRunAsUserStrategyOptionsPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPtrOutput) Elem() RunAsUserStrategyOptionsOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptions) RunAsUserStrategyOptions {
 		if v != nil {
@@ -4140,6 +4831,8 @@ func (o RunAsUserStrategyOptionsPtrOutput) Elem() RunAsUserStrategyOptionsOutput
 }
 
 // ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptions) []IDRange {
 		if v == nil {
@@ -4150,6 +4843,8 @@ func (o RunAsUserStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 }
 
 // rule is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptions) *string {
 		if v == nil {
@@ -4186,22 +4881,27 @@ type RunAsUserStrategyOptionsPatchArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (RunAsUserStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsUserStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsPatchArgs) ToRunAsUserStrategyOptionsPatchOutput() RunAsUserStrategyOptionsPatchOutput {
 	return i.ToRunAsUserStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsPatchArgs) ToRunAsUserStrategyOptionsPatchOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsPatchArgs) ToRunAsUserStrategyOptionsPatchPtrOutput() RunAsUserStrategyOptionsPatchPtrOutput {
 	return i.ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RunAsUserStrategyOptionsPatchArgs) ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsPatchOutput).ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -4227,14 +4927,17 @@ func RunAsUserStrategyOptionsPatchPtr(v *RunAsUserStrategyOptionsPatchArgs) RunA
 	return (*runAsUserStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*runAsUserStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsUserStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runAsUserStrategyOptionsPatchPtrType) ToRunAsUserStrategyOptionsPatchPtrOutput() RunAsUserStrategyOptionsPatchPtrOutput {
 	return i.ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runAsUserStrategyOptionsPatchPtrType) ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RunAsUserStrategyOptionsPatchPtrOutput)
 }
@@ -4242,22 +4945,27 @@ func (i *runAsUserStrategyOptionsPatchPtrType) ToRunAsUserStrategyOptionsPatchPt
 // RunAsUserStrategyOptions defines the strategy type and any options used to create the strategy.
 type RunAsUserStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsUserStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RunAsUserStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) ToRunAsUserStrategyOptionsPatchOutput() RunAsUserStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) ToRunAsUserStrategyOptionsPatchOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) ToRunAsUserStrategyOptionsPatchPtrOutput() RunAsUserStrategyOptionsPatchPtrOutput {
 	return o.ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RunAsUserStrategyOptionsPatch) *RunAsUserStrategyOptionsPatch {
 		return &v
@@ -4265,29 +4973,37 @@ func (o RunAsUserStrategyOptionsPatchOutput) ToRunAsUserStrategyOptionsPatchPtrO
 }
 
 // ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v RunAsUserStrategyOptionsPatch) []IDRangePatch { return v.Ranges }).(IDRangePatchArrayOutput)
 }
 
 // rule is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RunAsUserStrategyOptionsPatch) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type RunAsUserStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RunAsUserStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RunAsUserStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchPtrOutput) ToRunAsUserStrategyOptionsPatchPtrOutput() RunAsUserStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchPtrOutput) ToRunAsUserStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RunAsUserStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchPtrOutput) Elem() RunAsUserStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptionsPatch) RunAsUserStrategyOptionsPatch {
 		if v != nil {
@@ -4299,6 +5015,8 @@ func (o RunAsUserStrategyOptionsPatchPtrOutput) Elem() RunAsUserStrategyOptionsP
 }
 
 // ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptionsPatch) []IDRangePatch {
 		if v == nil {
@@ -4309,6 +5027,8 @@ func (o RunAsUserStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput
 }
 
 // rule is the strategy that will dictate the allowable RunAsUser values that may be set.
+//
+//go:noinline
 func (o RunAsUserStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RunAsUserStrategyOptionsPatch) *string {
 		if v == nil {
@@ -4345,22 +5065,27 @@ type RuntimeClassStrategyOptionsArgs struct {
 	DefaultRuntimeClassName pulumi.StringPtrInput `pulumi:"defaultRuntimeClassName"`
 }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuntimeClassStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsArgs) ToRuntimeClassStrategyOptionsOutput() RuntimeClassStrategyOptionsOutput {
 	return i.ToRuntimeClassStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsArgs) ToRuntimeClassStrategyOptionsOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsArgs) ToRuntimeClassStrategyOptionsPtrOutput() RuntimeClassStrategyOptionsPtrOutput {
 	return i.ToRuntimeClassStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsArgs) ToRuntimeClassStrategyOptionsPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsOutput).ToRuntimeClassStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -4386,14 +5111,17 @@ func RuntimeClassStrategyOptionsPtr(v *RuntimeClassStrategyOptionsArgs) RuntimeC
 	return (*runtimeClassStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*runtimeClassStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RuntimeClassStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runtimeClassStrategyOptionsPtrType) ToRuntimeClassStrategyOptionsPtrOutput() RuntimeClassStrategyOptionsPtrOutput {
 	return i.ToRuntimeClassStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runtimeClassStrategyOptionsPtrType) ToRuntimeClassStrategyOptionsPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsPtrOutput)
 }
@@ -4401,22 +5129,27 @@ func (i *runtimeClassStrategyOptionsPtrType) ToRuntimeClassStrategyOptionsPtrOut
 // RuntimeClassStrategyOptions define the strategy that will dictate the allowable RuntimeClasses for a pod.
 type RuntimeClassStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuntimeClassStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) ToRuntimeClassStrategyOptionsOutput() RuntimeClassStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) ToRuntimeClassStrategyOptionsOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) ToRuntimeClassStrategyOptionsPtrOutput() RuntimeClassStrategyOptionsPtrOutput {
 	return o.ToRuntimeClassStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) ToRuntimeClassStrategyOptionsPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RuntimeClassStrategyOptions) *RuntimeClassStrategyOptions {
 		return &v
@@ -4424,29 +5157,37 @@ func (o RuntimeClassStrategyOptionsOutput) ToRuntimeClassStrategyOptionsPtrOutpu
 }
 
 // allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) AllowedRuntimeClassNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuntimeClassStrategyOptions) []string { return v.AllowedRuntimeClassNames }).(pulumi.StringArrayOutput)
 }
 
 // defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsOutput) DefaultRuntimeClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RuntimeClassStrategyOptions) *string { return v.DefaultRuntimeClassName }).(pulumi.StringPtrOutput)
 }
 
 type RuntimeClassStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RuntimeClassStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPtrOutput) ToRuntimeClassStrategyOptionsPtrOutput() RuntimeClassStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPtrOutput) ToRuntimeClassStrategyOptionsPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPtrOutput) Elem() RuntimeClassStrategyOptionsOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptions) RuntimeClassStrategyOptions {
 		if v != nil {
@@ -4458,6 +5199,8 @@ func (o RuntimeClassStrategyOptionsPtrOutput) Elem() RuntimeClassStrategyOptions
 }
 
 // allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPtrOutput) AllowedRuntimeClassNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptions) []string {
 		if v == nil {
@@ -4468,6 +5211,8 @@ func (o RuntimeClassStrategyOptionsPtrOutput) AllowedRuntimeClassNames() pulumi.
 }
 
 // defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPtrOutput) DefaultRuntimeClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptions) *string {
 		if v == nil {
@@ -4504,22 +5249,27 @@ type RuntimeClassStrategyOptionsPatchArgs struct {
 	DefaultRuntimeClassName pulumi.StringPtrInput `pulumi:"defaultRuntimeClassName"`
 }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuntimeClassStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsPatchArgs) ToRuntimeClassStrategyOptionsPatchOutput() RuntimeClassStrategyOptionsPatchOutput {
 	return i.ToRuntimeClassStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsPatchArgs) ToRuntimeClassStrategyOptionsPatchOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsPatchArgs) ToRuntimeClassStrategyOptionsPatchPtrOutput() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return i.ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i RuntimeClassStrategyOptionsPatchArgs) ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsPatchOutput).ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -4545,14 +5295,17 @@ func RuntimeClassStrategyOptionsPatchPtr(v *RuntimeClassStrategyOptionsPatchArgs
 	return (*runtimeClassStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*runtimeClassStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**RuntimeClassStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *runtimeClassStrategyOptionsPatchPtrType) ToRuntimeClassStrategyOptionsPatchPtrOutput() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return i.ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *runtimeClassStrategyOptionsPatchPtrType) ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(RuntimeClassStrategyOptionsPatchPtrOutput)
 }
@@ -4560,22 +5313,27 @@ func (i *runtimeClassStrategyOptionsPatchPtrType) ToRuntimeClassStrategyOptionsP
 // RuntimeClassStrategyOptions define the strategy that will dictate the allowable RuntimeClasses for a pod.
 type RuntimeClassStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*RuntimeClassStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) ToRuntimeClassStrategyOptionsPatchOutput() RuntimeClassStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) ToRuntimeClassStrategyOptionsPatchOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) ToRuntimeClassStrategyOptionsPatchPtrOutput() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o.ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v RuntimeClassStrategyOptionsPatch) *RuntimeClassStrategyOptionsPatch {
 		return &v
@@ -4583,29 +5341,37 @@ func (o RuntimeClassStrategyOptionsPatchOutput) ToRuntimeClassStrategyOptionsPat
 }
 
 // allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) AllowedRuntimeClassNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RuntimeClassStrategyOptionsPatch) []string { return v.AllowedRuntimeClassNames }).(pulumi.StringArrayOutput)
 }
 
 // defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchOutput) DefaultRuntimeClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v RuntimeClassStrategyOptionsPatch) *string { return v.DefaultRuntimeClassName }).(pulumi.StringPtrOutput)
 }
 
 type RuntimeClassStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (RuntimeClassStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**RuntimeClassStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchPtrOutput) ToRuntimeClassStrategyOptionsPatchPtrOutput() RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchPtrOutput) ToRuntimeClassStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) RuntimeClassStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchPtrOutput) Elem() RuntimeClassStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptionsPatch) RuntimeClassStrategyOptionsPatch {
 		if v != nil {
@@ -4617,6 +5383,8 @@ func (o RuntimeClassStrategyOptionsPatchPtrOutput) Elem() RuntimeClassStrategyOp
 }
 
 // allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchPtrOutput) AllowedRuntimeClassNames() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptionsPatch) []string {
 		if v == nil {
@@ -4627,6 +5395,8 @@ func (o RuntimeClassStrategyOptionsPatchPtrOutput) AllowedRuntimeClassNames() pu
 }
 
 // defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod.
+//
+//go:noinline
 func (o RuntimeClassStrategyOptionsPatchPtrOutput) DefaultRuntimeClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *RuntimeClassStrategyOptionsPatch) *string {
 		if v == nil {
@@ -4663,22 +5433,27 @@ type SELinuxStrategyOptionsArgs struct {
 	SeLinuxOptions corev1.SELinuxOptionsPtrInput `pulumi:"seLinuxOptions"`
 }
 
+//go:noinline
 func (SELinuxStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsArgs) ToSELinuxStrategyOptionsOutput() SELinuxStrategyOptionsOutput {
 	return i.ToSELinuxStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsArgs) ToSELinuxStrategyOptionsOutputWithContext(ctx context.Context) SELinuxStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsArgs) ToSELinuxStrategyOptionsPtrOutput() SELinuxStrategyOptionsPtrOutput {
 	return i.ToSELinuxStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsArgs) ToSELinuxStrategyOptionsPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsOutput).ToSELinuxStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -4704,14 +5479,17 @@ func SELinuxStrategyOptionsPtr(v *SELinuxStrategyOptionsArgs) SELinuxStrategyOpt
 	return (*selinuxStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*selinuxStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *selinuxStrategyOptionsPtrType) ToSELinuxStrategyOptionsPtrOutput() SELinuxStrategyOptionsPtrOutput {
 	return i.ToSELinuxStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *selinuxStrategyOptionsPtrType) ToSELinuxStrategyOptionsPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsPtrOutput)
 }
@@ -4719,22 +5497,27 @@ func (i *selinuxStrategyOptionsPtrType) ToSELinuxStrategyOptionsPtrOutputWithCon
 // SELinuxStrategyOptions defines the strategy type and any options used to create the strategy.
 type SELinuxStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) ToSELinuxStrategyOptionsOutput() SELinuxStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) ToSELinuxStrategyOptionsOutputWithContext(ctx context.Context) SELinuxStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) ToSELinuxStrategyOptionsPtrOutput() SELinuxStrategyOptionsPtrOutput {
 	return o.ToSELinuxStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) ToSELinuxStrategyOptionsPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SELinuxStrategyOptions) *SELinuxStrategyOptions {
 		return &v
@@ -4742,29 +5525,37 @@ func (o SELinuxStrategyOptionsOutput) ToSELinuxStrategyOptionsPtrOutputWithConte
 }
 
 // rule is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) Rule() pulumi.StringOutput {
 	return o.ApplyT(func(v SELinuxStrategyOptions) string { return v.Rule }).(pulumi.StringOutput)
 }
 
 // seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
+//
+//go:noinline
 func (o SELinuxStrategyOptionsOutput) SeLinuxOptions() corev1.SELinuxOptionsPtrOutput {
 	return o.ApplyT(func(v SELinuxStrategyOptions) *corev1.SELinuxOptions { return v.SeLinuxOptions }).(corev1.SELinuxOptionsPtrOutput)
 }
 
 type SELinuxStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPtrOutput) ToSELinuxStrategyOptionsPtrOutput() SELinuxStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPtrOutput) ToSELinuxStrategyOptionsPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPtrOutput) Elem() SELinuxStrategyOptionsOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptions) SELinuxStrategyOptions {
 		if v != nil {
@@ -4776,6 +5567,8 @@ func (o SELinuxStrategyOptionsPtrOutput) Elem() SELinuxStrategyOptionsOutput {
 }
 
 // rule is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptions) *string {
 		if v == nil {
@@ -4786,6 +5579,8 @@ func (o SELinuxStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 }
 
 // seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPtrOutput) SeLinuxOptions() corev1.SELinuxOptionsPtrOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptions) *corev1.SELinuxOptions {
 		if v == nil {
@@ -4822,22 +5617,27 @@ type SELinuxStrategyOptionsPatchArgs struct {
 	SeLinuxOptions corev1.SELinuxOptionsPatchPtrInput `pulumi:"seLinuxOptions"`
 }
 
+//go:noinline
 func (SELinuxStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsPatchArgs) ToSELinuxStrategyOptionsPatchOutput() SELinuxStrategyOptionsPatchOutput {
 	return i.ToSELinuxStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsPatchArgs) ToSELinuxStrategyOptionsPatchOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsPatchArgs) ToSELinuxStrategyOptionsPatchPtrOutput() SELinuxStrategyOptionsPatchPtrOutput {
 	return i.ToSELinuxStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SELinuxStrategyOptionsPatchArgs) ToSELinuxStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsPatchOutput).ToSELinuxStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -4863,14 +5663,17 @@ func SELinuxStrategyOptionsPatchPtr(v *SELinuxStrategyOptionsPatchArgs) SELinuxS
 	return (*selinuxStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*selinuxStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *selinuxStrategyOptionsPatchPtrType) ToSELinuxStrategyOptionsPatchPtrOutput() SELinuxStrategyOptionsPatchPtrOutput {
 	return i.ToSELinuxStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *selinuxStrategyOptionsPatchPtrType) ToSELinuxStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SELinuxStrategyOptionsPatchPtrOutput)
 }
@@ -4878,22 +5681,27 @@ func (i *selinuxStrategyOptionsPatchPtrType) ToSELinuxStrategyOptionsPatchPtrOut
 // SELinuxStrategyOptions defines the strategy type and any options used to create the strategy.
 type SELinuxStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SELinuxStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) ToSELinuxStrategyOptionsPatchOutput() SELinuxStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) ToSELinuxStrategyOptionsPatchOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) ToSELinuxStrategyOptionsPatchPtrOutput() SELinuxStrategyOptionsPatchPtrOutput {
 	return o.ToSELinuxStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) ToSELinuxStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SELinuxStrategyOptionsPatch) *SELinuxStrategyOptionsPatch {
 		return &v
@@ -4901,29 +5709,37 @@ func (o SELinuxStrategyOptionsPatchOutput) ToSELinuxStrategyOptionsPatchPtrOutpu
 }
 
 // rule is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SELinuxStrategyOptionsPatch) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 // seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPatchOutput) SeLinuxOptions() corev1.SELinuxOptionsPatchPtrOutput {
 	return o.ApplyT(func(v SELinuxStrategyOptionsPatch) *corev1.SELinuxOptionsPatch { return v.SeLinuxOptions }).(corev1.SELinuxOptionsPatchPtrOutput)
 }
 
 type SELinuxStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SELinuxStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SELinuxStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchPtrOutput) ToSELinuxStrategyOptionsPatchPtrOutput() SELinuxStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchPtrOutput) ToSELinuxStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SELinuxStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SELinuxStrategyOptionsPatchPtrOutput) Elem() SELinuxStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptionsPatch) SELinuxStrategyOptionsPatch {
 		if v != nil {
@@ -4935,6 +5751,8 @@ func (o SELinuxStrategyOptionsPatchPtrOutput) Elem() SELinuxStrategyOptionsPatch
 }
 
 // rule is the strategy that will dictate the allowable labels that may be set.
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptionsPatch) *string {
 		if v == nil {
@@ -4945,6 +5763,8 @@ func (o SELinuxStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 }
 
 // seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/
+//
+//go:noinline
 func (o SELinuxStrategyOptionsPatchPtrOutput) SeLinuxOptions() corev1.SELinuxOptionsPatchPtrOutput {
 	return o.ApplyT(func(v *SELinuxStrategyOptionsPatch) *corev1.SELinuxOptionsPatch {
 		if v == nil {
@@ -4981,22 +5801,27 @@ type SupplementalGroupsStrategyOptionsArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SupplementalGroupsStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsArgs) ToSupplementalGroupsStrategyOptionsOutput() SupplementalGroupsStrategyOptionsOutput {
 	return i.ToSupplementalGroupsStrategyOptionsOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsArgs) ToSupplementalGroupsStrategyOptionsOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsOutput)
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsArgs) ToSupplementalGroupsStrategyOptionsPtrOutput() SupplementalGroupsStrategyOptionsPtrOutput {
 	return i.ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsArgs) ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsOutput).ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(ctx)
 }
@@ -5022,14 +5847,17 @@ func SupplementalGroupsStrategyOptionsPtr(v *SupplementalGroupsStrategyOptionsAr
 	return (*supplementalGroupsStrategyOptionsPtrType)(v)
 }
 
+//go:noinline
 func (*supplementalGroupsStrategyOptionsPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SupplementalGroupsStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (i *supplementalGroupsStrategyOptionsPtrType) ToSupplementalGroupsStrategyOptionsPtrOutput() SupplementalGroupsStrategyOptionsPtrOutput {
 	return i.ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *supplementalGroupsStrategyOptionsPtrType) ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsPtrOutput)
 }
@@ -5037,22 +5865,27 @@ func (i *supplementalGroupsStrategyOptionsPtrType) ToSupplementalGroupsStrategyO
 // SupplementalGroupsStrategyOptions defines the strategy type and options used to create the strategy.
 type SupplementalGroupsStrategyOptionsOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SupplementalGroupsStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) ToSupplementalGroupsStrategyOptionsOutput() SupplementalGroupsStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) ToSupplementalGroupsStrategyOptionsOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) ToSupplementalGroupsStrategyOptionsPtrOutput() SupplementalGroupsStrategyOptionsPtrOutput {
 	return o.ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SupplementalGroupsStrategyOptions) *SupplementalGroupsStrategyOptions {
 		return &v
@@ -5060,29 +5893,37 @@ func (o SupplementalGroupsStrategyOptionsOutput) ToSupplementalGroupsStrategyOpt
 }
 
 // ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v SupplementalGroupsStrategyOptions) []IDRange { return v.Ranges }).(IDRangeArrayOutput)
 }
 
 // rule is the strategy that will dictate what supplemental groups is used in the SecurityContext.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SupplementalGroupsStrategyOptions) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type SupplementalGroupsStrategyOptionsPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SupplementalGroupsStrategyOptions)(nil)).Elem()
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPtrOutput) ToSupplementalGroupsStrategyOptionsPtrOutput() SupplementalGroupsStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPtrOutput) ToSupplementalGroupsStrategyOptionsPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPtrOutput) Elem() SupplementalGroupsStrategyOptionsOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptions) SupplementalGroupsStrategyOptions {
 		if v != nil {
@@ -5094,6 +5935,8 @@ func (o SupplementalGroupsStrategyOptionsPtrOutput) Elem() SupplementalGroupsStr
 }
 
 // ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptions) []IDRange {
 		if v == nil {
@@ -5104,6 +5947,8 @@ func (o SupplementalGroupsStrategyOptionsPtrOutput) Ranges() IDRangeArrayOutput 
 }
 
 // rule is the strategy that will dictate what supplemental groups is used in the SecurityContext.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptions) *string {
 		if v == nil {
@@ -5140,22 +5985,27 @@ type SupplementalGroupsStrategyOptionsPatchArgs struct {
 	Rule pulumi.StringPtrInput `pulumi:"rule"`
 }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsPatchArgs) ElementType() reflect.Type {
 	return reflect.TypeOf((*SupplementalGroupsStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsPatchArgs) ToSupplementalGroupsStrategyOptionsPatchOutput() SupplementalGroupsStrategyOptionsPatchOutput {
 	return i.ToSupplementalGroupsStrategyOptionsPatchOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsPatchArgs) ToSupplementalGroupsStrategyOptionsPatchOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsPatchOutput)
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsPatchArgs) ToSupplementalGroupsStrategyOptionsPatchPtrOutput() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return i.ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i SupplementalGroupsStrategyOptionsPatchArgs) ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsPatchOutput).ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(ctx)
 }
@@ -5181,14 +6031,17 @@ func SupplementalGroupsStrategyOptionsPatchPtr(v *SupplementalGroupsStrategyOpti
 	return (*supplementalGroupsStrategyOptionsPatchPtrType)(v)
 }
 
+//go:noinline
 func (*supplementalGroupsStrategyOptionsPatchPtrType) ElementType() reflect.Type {
 	return reflect.TypeOf((**SupplementalGroupsStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (i *supplementalGroupsStrategyOptionsPatchPtrType) ToSupplementalGroupsStrategyOptionsPatchPtrOutput() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return i.ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (i *supplementalGroupsStrategyOptionsPatchPtrType) ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return pulumi.ToOutputWithContext(ctx, i).(SupplementalGroupsStrategyOptionsPatchPtrOutput)
 }
@@ -5196,22 +6049,27 @@ func (i *supplementalGroupsStrategyOptionsPatchPtrType) ToSupplementalGroupsStra
 // SupplementalGroupsStrategyOptions defines the strategy type and options used to create the strategy.
 type SupplementalGroupsStrategyOptionsPatchOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsPatchOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((*SupplementalGroupsStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) ToSupplementalGroupsStrategyOptionsPatchOutput() SupplementalGroupsStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) ToSupplementalGroupsStrategyOptionsPatchOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) ToSupplementalGroupsStrategyOptionsPatchPtrOutput() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o.ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(context.Background())
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o.ApplyTWithContext(ctx, func(_ context.Context, v SupplementalGroupsStrategyOptionsPatch) *SupplementalGroupsStrategyOptionsPatch {
 		return &v
@@ -5219,29 +6077,37 @@ func (o SupplementalGroupsStrategyOptionsPatchOutput) ToSupplementalGroupsStrate
 }
 
 // ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v SupplementalGroupsStrategyOptionsPatch) []IDRangePatch { return v.Ranges }).(IDRangePatchArrayOutput)
 }
 
 // rule is the strategy that will dictate what supplemental groups is used in the SecurityContext.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v SupplementalGroupsStrategyOptionsPatch) *string { return v.Rule }).(pulumi.StringPtrOutput)
 }
 
 type SupplementalGroupsStrategyOptionsPatchPtrOutput struct{ *pulumi.OutputState }
 
+//go:noinline
 func (SupplementalGroupsStrategyOptionsPatchPtrOutput) ElementType() reflect.Type {
 	return reflect.TypeOf((**SupplementalGroupsStrategyOptionsPatch)(nil)).Elem()
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) ToSupplementalGroupsStrategyOptionsPatchPtrOutput() SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) ToSupplementalGroupsStrategyOptionsPatchPtrOutputWithContext(ctx context.Context) SupplementalGroupsStrategyOptionsPatchPtrOutput {
 	return o
 }
 
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) Elem() SupplementalGroupsStrategyOptionsPatchOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptionsPatch) SupplementalGroupsStrategyOptionsPatch {
 		if v != nil {
@@ -5253,6 +6119,8 @@ func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) Elem() SupplementalGrou
 }
 
 // ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchArrayOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptionsPatch) []IDRangePatch {
 		if v == nil {
@@ -5263,6 +6131,8 @@ func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) Ranges() IDRangePatchAr
 }
 
 // rule is the strategy that will dictate what supplemental groups is used in the SecurityContext.
+//
+//go:noinline
 func (o SupplementalGroupsStrategyOptionsPatchPtrOutput) Rule() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *SupplementalGroupsStrategyOptionsPatch) *string {
 		if v == nil {

@@ -1,0 +1,40 @@
+package golang
+
+import (
+	"bytes"
+	"path"
+)
+
+// hideAnyOutput makes the accessors of object metadata return the interface pulumi.Output for untyped JSON, which is
+// only managedFields[].fieldsV1. The methods of pulumi.AnyOutput instantiate some 8,000 generic functions in every
+// package that can reach that type, and every package and program reaches metadata: it is most of a cold build.
+func hideAnyOutput(files map[string][]byte, layout layout) {
+	name := path.Join(layout.root(), "meta/v1/pulumiTypes.go")
+	if source, ok := files[name]; ok {
+		source = bytes.ReplaceAll(source, []byte("() pulumi.AnyOutput {\n"), []byte("() pulumi.Output {\n"))
+		files[name] = bytes.ReplaceAll(source, []byte("}).(pulumi.AnyOutput)\n"), []byte("})\n"))
+	}
+}
+
+// forbidInlining marks every method. The compiler would copy each into the wrapper for its pointer type, which costs
+// a fifth of the build and gains nothing at run time, since the methods work by reflection.
+func forbidInlining(files map[string][]byte) {
+	for name, source := range files {
+		if path.Ext(name) != ".go" {
+			continue
+		}
+		marked := make([]byte, 0, len(source)+len(source)/8)
+		documented := false
+		for line := range bytes.Lines(source) {
+			if bytes.HasPrefix(line, []byte("func (")) {
+				if documented {
+					marked = append(marked, "//\n"...)
+				}
+				marked = append(marked, "//go:noinline\n"...)
+			}
+			marked = append(marked, line...)
+			documented = bytes.HasPrefix(line, []byte("//"))
+		}
+		files[name] = marked
+	}
+}
