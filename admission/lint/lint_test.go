@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
@@ -111,59 +110,6 @@ func TestPatchNeedsNoFieldAndAssumesNoDefault(t *testing.T) {
 	assert.Empty(t, lint.Patch(patch, nil))
 	patch = parse(t, configuration("v1", "name: a.example.com, timeoutSeconds: 31"))
 	assert.Equal(t, []string{"invalid webhooks[0].timeoutSeconds"}, places(lint.Patch(patch, nil)))
-}
-
-// hideEach calls visit once for every value below the root, with that value taken out.
-func hideEach(value any, path string, visit func(path string)) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, inner := range runtime.DeepCopyJSON(value) {
-			at := fmt.Sprintf("%s[%q]", path, key)
-			delete(value, key)
-			visit(at)
-			value[key] = inner
-			hideEach(inner, at, visit)
-		}
-	case []any:
-		for i, inner := range value {
-			at := fmt.Sprintf("%s[%d]", path, i)
-			value[i] = nil
-			visit(at)
-			value[i] = inner
-			hideEach(inner, at, visit)
-		}
-	}
-}
-
-func TestNoFindingRestsOnAnUnknown(t *testing.T) {
-	exclusion := `namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [hooks, kube-system]}]}`
-	var inputs []lint.Input
-	for _, text := range []string{
-		webhook("rules: [" + rule("", "pods") + "], " + exclusion),
-		webhook("rules: [" + rule("*", "*") + "], failurePolicy: Ignore, timeoutSeconds: 2"),
-		webhook("rules: [" + rule("", "pods") + "], objectSelector: {matchLabels: {a: b}}"),
-		webhook("rules: [" + rule("", "pods") + "], matchConditions: [{name: never, expression: 'false'}]"),
-		policy(`paramKind: {apiVersion: v1, kind: ConfigMap}, variables: [{name: count, expression: object.spec.replicas}],
-			validations: [{expression: "variables.count < int(params.data.max)"}], auditAnnotations: [{key: k, valueExpression: "'v'"}]`),
-		binding("p", "paramRef: {name: limits, namespace: a, parameterNotFoundAction: Deny}"),
-		binding("p", "paramRef: {selector: {matchLabels: {k: v}}, parameterNotFoundAction: Deny}"),
-		"{apiVersion: v1, kind: ConfigMap, metadata: {name: limits, namespace: a, labels: {k: v}}}",
-		budget("one", "minAvailable: 1, selector: {matchLabels: {app: web}}"),
-		budget("two", "maxUnavailable: 1, selector: {matchLabels: {app: db}}"),
-		deployment("replicas: 2"),
-	} {
-		inputs = append(inputs, lint.Input{Object: parse(t, text)})
-	}
-	require.Empty(t, named(lint.Objects(inputs)))
-	for i := range inputs {
-		hideEach(inputs[i].Object, "", func(path string) {
-			if inputs[i].Object["kind"] != nil && inputs[i].Object["apiVersion"] != nil {
-				inputs[i].Unknown = []string{path}
-				assert.Empty(t, named(lint.Objects(inputs)), "object %d without %s", i, path)
-				inputs[i].Unknown = nil
-			}
-		})
-	}
 }
 
 func TestUnknownsHideNothingElse(t *testing.T) {

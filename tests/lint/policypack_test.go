@@ -34,3 +34,17 @@ func TestPolicyPackInPreview(t *testing.T) {
 		})
 	}
 }
+
+func TestPolicyPackJudgesAGeneratedPackage(t *testing.T) {
+	project, err := os.ReadFile("testdata/workloads/Pulumi.yaml")
+	require.NoError(t, err)
+	stack := harness.NewYAMLStack(t, nil, string(project))
+	apps := harness.Shared(t).Kubectl(t, "", "get", "--raw", "/openapi/v3/apis/apps/v1")
+	require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "apps.json"), []byte(apps), 0o600))
+	provider := harness.Binary(t, "pulumi-resource-k8spolicy")
+	stack.Run(harness.Path(".tools", "bin", "pulumi"), "--non-interactive", "package", "add", provider, "--", "apps.json", "--name", "workloads").OK()
+
+	result := stack.Preview("--policy-pack", harness.Binary(t, "pulumi-analyzer-k8spolicy")).Fails(
+		"[mandatory]  admission-denied  (workloads:apps/v1:Deployment: web)", "would deny its pods", "pin the image")
+	assert.NotContains(t, result.Output, "admission-unknown")
+}

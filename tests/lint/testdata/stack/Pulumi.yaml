@@ -42,5 +42,5 @@ resources:
   later:
     type: k8spolicy:policy/v1:PodDisruptionBudget
     properties:
-      metadata: {name: later, namespace: default, labels: {owner: "${policy.metadata.uid}"}}
+      metadata: {name: later, namespace: default, labels: {owner: "${policy.id}"}}
       spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}

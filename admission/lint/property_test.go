@@ -1,0 +1,93 @@
+package lint_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+)
+
+// replaceEach calls visit once for every value below the root, with another in its place. Nil removes a field.
+func replaceEach(value any, path string, replacement func() any, visit func(path string)) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			at, inner := fmt.Sprintf("%s[%q]", path, key), value[key]
+			if value[key] = replacement(); value[key] == nil {
+				delete(value, key)
+			}
+			visit(at)
+			value[key] = inner
+			replaceEach(inner, at, replacement, visit)
+		}
+	case []any:
+		for i, inner := range value {
+			at := fmt.Sprintf("%s[%d]", path, i)
+			value[i] = replacement()
+			visit(at)
+			value[i] = inner
+			replaceEach(inner, at, replacement, visit)
+		}
+	}
+}
+
+// cleanSet returns objects that break no rule, but only just.
+func cleanSet(t *testing.T) []lint.Input {
+	exclusion := `namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [hooks, kube-system]}]}`
+	var inputs []lint.Input
+	for _, text := range []string{
+		webhook("rules: [" + rule("", "pods") + "], " + exclusion),
+		webhook("rules: [" + rule("*", "*") + "], failurePolicy: Ignore, timeoutSeconds: 2"),
+		webhook("rules: [" + rule("", "pods") + "], objectSelector: {matchLabels: {a: b}}"),
+		webhook("rules: [" + rule("", "pods") + "], matchConditions: [{name: never, expression: 'false'}]"),
+		policy(`paramKind: {apiVersion: v1, kind: ConfigMap}, variables: [{name: count, expression: object.spec.replicas}],
+			validations: [{expression: "variables.count < int(params.data.max)"}], auditAnnotations: [{key: k, valueExpression: "'v'"}]`),
+		binding("p", "paramRef: {name: limits, namespace: a, parameterNotFoundAction: Deny}"),
+		binding("p", "paramRef: {selector: {matchLabels: {k: v}}, parameterNotFoundAction: Deny}"),
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: limits, namespace: a, labels: {k: v}}}",
+		budget("one", "minAvailable: 1, selector: {matchLabels: {app: web}}"),
+		budget("two", "maxUnavailable: 1, selector: {matchLabels: {app: db}}"),
+		deployment("replicas: 2"),
+		widget("size: 1, tags: [a]"),
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
+			spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, schema: {openAPIV3Schema: ` + widgetSchema + "}}]}}",
+	} {
+		inputs = append(inputs, lint.Input{Object: parse(t, text)})
+	}
+	require.Empty(t, named(lint.Objects(inputs)))
+	return inputs
+}
+
+func TestNoFindingRestsOnAnUnknown(t *testing.T) {
+	inputs := cleanSet(t)
+	for i := range inputs {
+		replaceEach(inputs[i].Object, "", func() any { return nil }, func(path string) {
+			if inputs[i].Object["kind"] != nil && inputs[i].Object["apiVersion"] != nil {
+				inputs[i].Unknown = []string{path}
+				assert.Empty(t, named(lint.Objects(inputs)), "object %d without %s", i, path)
+				inputs[i].Unknown = nil
+			}
+		})
+	}
+}
+
+func TestAnyValueAnywhereIsJudgedAndLeftAlone(t *testing.T) {
+	inputs, random := cleanSet(t), rand.New(rand.NewPCG(3, 3))
+	junk := []any{"", "*", "a/b", int64(-1), 1e30, true, []any{}, []any{nil}, []any{map[string]any{}}, map[string]any{}, map[string]any{"a": nil}}
+	for range 2 {
+		for _, input := range inputs {
+			replaceEach(input.Object, "", func() any { return junk[random.IntN(len(junk))] }, func(path string) {
+				before := runtime.DeepCopyJSON(input.Object)
+				require.NotPanics(t, func() { lint.Objects(inputs) }, path)
+				require.Equal(t, before, input.Object, path)
+			})
+		}
+	}
+}
