@@ -1,0 +1,4 @@
+.PHONY: corpus
+corpus: ## Generate and compile SDKs for every project in $K8SPOLICY_CORPUS/crds
+	@test -n "$(K8SPOLICY_CORPUS)" || { echo "error: set K8SPOLICY_CORPUS to the corpus's folder" >&2; exit 2; }
+	go test -vet=off -count=1 -v -timeout 2h -run TestCorpus ./tests/generator -corpus

@@ -1,0 +1,91 @@
+package generator
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+var wholeCorpus = flag.Bool("corpus", false, "compile every project of the corpus, not only one")
+
+// slice is the project that every test run compiles.
+const slice = "ocm-config"
+
+func corpusPackage(t *testing.T, project string) *schema.Package {
+	t.Helper()
+	return load(t, schema.Sources{Name: strings.ReplaceAll(project, ".", "-"), Paths: []string{harness.Corpus(t, "crds", project)}})
+}
+
+// objectTypes counts the object types of the custom resources in each module, Patch twins apart.
+func objectTypes(t *testing.T, pkg *schema.Package) (plain, patch map[string]int) {
+	t.Helper()
+	text, err := pkg.Schema()
+	require.NoError(t, err)
+	var spec pschema.PackageSpec
+	require.NoError(t, json.Unmarshal(text, &spec))
+	plain, patch = map[string]int{}, map[string]int{}
+	for token, declared := range spec.Types {
+		module := strings.Split(token, ":")[1]
+		original, isTwin := strings.CutSuffix(token, "Patch")
+		switch {
+		case declared.Enum != nil || !strings.Contains(module, "."):
+		case isTwin && spec.Types[original].Type != "":
+			patch[module]++
+		default:
+			plain[module]++
+		}
+	}
+	return plain, patch
+}
+
+func TestCorpusSharesIdenticalShapes(t *testing.T) {
+	for project, distinct := range map[string]int{"argo-cd": 115, "kyverno": 97} {
+		plain, patch := objectTypes(t, corpusPackage(t, project))
+		require.NotEmpty(t, plain)
+		for module := range plain {
+			assert.LessOrEqual(t, max(plain[module], patch[module]), distinct*5/4, module)
+		}
+	}
+}
+
+// It prints the table in docs/custom-resources.md. Projects that are not compiled must still make a valid package.
+func TestCorpusCompiles(t *testing.T) {
+	projects, err := os.ReadDir(harness.Corpus(t, "crds"))
+	require.NoError(t, err)
+	table := "| Project | Kinds | Object types | " + strings.Join(compiled, " | ") + " |\n|" + strings.Repeat(" --- |", 3+len(compiled)) + "\n"
+	for _, project := range projects {
+		pkg := corpusPackage(t, project.Name())
+		if !*wholeCorpus && project.Name() != slice {
+			assert.FileExists(t, filepath.Join(generate(t, pkg, "nodejs"), "index.ts"))
+			continue
+		}
+		types := 0
+		plain, _ := objectTypes(t, pkg)
+		for _, count := range plain {
+			types += count
+		}
+		table += fmt.Sprintf("| %s | %d | %d |", project.Name(), len(pkg.API.Kinds), types)
+		for _, language := range compiled {
+			result := "not run"
+			t.Run(project.Name()+"/"+language, func(t *testing.T) {
+				result = "FAILS"
+				compile(t, generate(t, pkg, language), language)
+				result = "ok"
+			})
+			table += " " + result + " |"
+		}
+		table += "\n"
+	}
+	t.Log("\n" + table)
+}

@@ -1,0 +1,84 @@
+// Package generator tests what gen writes by compiling it, and by running it against a real cluster.
+package generator
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+const awkward = "testdata/awkward.yaml"
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// compiled are the languages that can be built without NuGet.
+var compiled = []string{"nodejs", "python", "go", "goapi", "java", "kotlin"}
+
+func load(t *testing.T, sources schema.Sources) *schema.Package {
+	t.Helper()
+	pkg, err := schema.Load(sources)
+	require.NoError(t, err)
+	return pkg
+}
+
+// generate returns the folder of one language's SDK.
+func generate(t *testing.T, pkg *schema.Package, language string) string {
+	t.Helper()
+	files, err := gen.Generate(pkg, []string{language})
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, files.Write(dir))
+	return filepath.Join(dir, language)
+}
+
+func compile(t *testing.T, dir, language string) {
+	t.Helper()
+	switch language {
+	case "nodejs":
+		linkNodeModules(t, dir)
+		run(t, dir, tsc())
+	case "java", "kotlin":
+		run(t, dir, harness.Path("scripts", "maven.sh"), "compile")
+	default:
+		run(t, dir, harness.Path("scripts", "compile-"+language+".sh"), dir)
+	}
+}
+
+func tsc() string { return harness.Path("node_modules", ".bin", "tsc") }
+
+// linkNodeModules gives a folder the checkout's packages, the built-in SDK among them.
+func linkNodeModules(t *testing.T, dir string) {
+	t.Helper()
+	harness.Prepare(t, "make", "nodejs-runner")
+	require.NoError(t, os.Symlink(harness.Path("node_modules"), filepath.Join(dir, "node_modules")))
+}
+
+func run(t *testing.T, dir, name string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(name, args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s %s\n%.6000s", name, args, out)
+	return string(out)
+}
+
+func write(t *testing.T, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func read(t *testing.T, elements ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elements...))
+	require.NoError(t, err)
+	return string(content)
+}

@@ -1,0 +1,82 @@
+package generator
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+// Each mistake gets a file of its own, so that one compilation shows which of them fail.
+func TestTypeScriptAcceptsAnOfficialProgramAndRejectsMistakes(t *testing.T) {
+	dir := t.TempDir()
+	linkNodeModules(t, dir)
+	program := read(t, "testdata/official/index.ts")
+	files := []string{write(t, dir, "index.ts", program)}
+	mistakes := map[string][2]string{
+		"lower-case-enum.ts":  {`failurePolicy: "Fail"`, `failurePolicy: "fail"`},
+		"plain-string.ts":     {`failurePolicy: "Fail"`, `failurePolicy: String("Fail")`},
+		"old-side-effects.ts": {`sideEffects: "None"`, `sideEffects: "Unknown"`},
+		"misspelt-field.ts":   {`rules: [rule]`, `rule: [rule]`},
+		"missing-field.ts":    {`name: "guard.example.com",`, ``},
+		"status-as-input.ts":  {`= { spec: { minAvailable`, `= { status: {}, spec: { minAvailable`},
+		"wrong-kind.ts":       {`kind: "ValidatingWebhookConfiguration"`, `kind: "Pod"`},
+	}
+	for name, change := range mistakes {
+		files = append(files, write(t, dir, name, strings.Replace(program, change[0], change[1], 1)))
+	}
+	// Pulumi's project templates resolve modules in the first way.
+	for _, modules := range [][]string{{"--module", "commonjs", "--moduleResolution", "node"}, {"--module", "nodenext"}} {
+		cmd := exec.Command(tsc(), append(append(modules, "--strict", "--noEmit", "--skipLibCheck", "--target", "es2020", "--types", "node"), files...)...)
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		require.Error(t, err)
+		assert.NotRegexp(t, `(?m)^(index\.ts|error|\.\./)`, string(out))
+		for name := range mistakes {
+			assert.Regexp(t, `(?m)^`+regexp.QuoteMeta(name)+`\(`, string(out))
+		}
+	}
+}
+
+func TestNPMPackageInstallsFromItsFolderAndItsTarball(t *testing.T) {
+	harness.Prepare(t, "make", "nodejs-sdk")
+	sdk := filepath.Join(t.TempDir(), "nodejs")
+	require.NoError(t, os.CopyFS(sdk, os.DirFS(harness.Path("sdk", "nodejs"))))
+	quiet := []string{"--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"}
+	// The default version of @pulumi/pulumi must be one that supports this Node.js.
+	run(t, sdk, "npm", append([]string{"install", "--engine-strict"}, quiet...)...)
+	run(t, sdk, "npm", "run", "build")
+	for _, source := range []string{sdk, harness.Path("bin", "pulumi-k8spolicy.tgz")} {
+		project := t.TempDir()
+		write(t, project, "package.json", `{"name": "project"}`)
+		run(t, project, "npm", append([]string{"install", source}, quiet...)...)
+		assert.Equal(t, "Fail true "+version.Version+"\n", run(t, project, "node", "--eval", `
+			const k8s = require("pulumi-k8spolicy");
+			console.log(k8s.admissionregistration.v1.FailurePolicy.Fail,
+				require("pulumi-k8spolicy/policy/v1").PodDisruptionBudget === k8s.policy.v1.PodDisruptionBudget,
+				require("pulumi-k8spolicy/utilities").getVersion());`))
+		if source != sdk {
+			assert.Less(t, sizeOf(t, filepath.Join(project, "node_modules", "pulumi-k8spolicy")), int64(4_000_000))
+		}
+	}
+}
+
+func sizeOf(t *testing.T, dir string) (size int64) {
+	t.Helper()
+	require.NoError(t, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			size += info.Size()
+		}
+		return err
+	}))
+	return size
+}
