@@ -24,6 +24,7 @@ var (
 // comment or string.
 func TestAwkwardAndRandomDefinitionsCompile(t *testing.T) {
 	pkg := load(t, schema.Sources{Name: "awk-ward", Paths: []string{awkward}, Documents: randomDefinitions(t, *seed, *random)})
+	validSpec(t, pkg)
 	for _, language := range compiled {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
@@ -36,8 +37,10 @@ func TestRandomDefinitionsGenerateTheSameParsableCodeTwice(t *testing.T) {
 	for seed := range uint64(8) {
 		var runs [2]gen.Files
 		for i := range runs {
+			pkg := load(t, schema.Sources{Name: "random", Documents: randomDefinitions(t, 100+seed, 3)})
+			validSpec(t, pkg)
 			var err error
-			runs[i], err = gen.Generate(load(t, schema.Sources{Name: "random", Documents: randomDefinitions(t, 100+seed, 3)}), gen.Languages())
+			runs[i], err = gen.Generate(pkg, gen.Languages())
 			require.NoError(t, err, "seed %d", seed)
 		}
 		require.Len(t, runs[1], len(runs[0]))

@@ -1,15 +1,12 @@
 package generator
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -30,10 +27,7 @@ func corpusPackage(t *testing.T, project string) *schema.Package {
 // objectTypes counts the object types of the custom resources in each module, Patch twins apart.
 func objectTypes(t *testing.T, pkg *schema.Package) (plain, patch map[string]int) {
 	t.Helper()
-	text, err := pkg.Schema()
-	require.NoError(t, err)
-	var spec pschema.PackageSpec
-	require.NoError(t, json.Unmarshal(text, &spec))
+	spec := validSpec(t, pkg)
 	plain, patch = map[string]int{}, map[string]int{}
 	for token, declared := range spec.Types {
 		module := strings.Split(token, ":")[1]
@@ -66,12 +60,11 @@ func TestCorpusCompiles(t *testing.T) {
 	table := "| Project | Kinds | Object types | " + strings.Join(compiled, " | ") + " |\n|" + strings.Repeat(" --- |", 3+len(compiled)) + "\n"
 	for _, project := range projects {
 		pkg := corpusPackage(t, project.Name())
+		plain, _ := objectTypes(t, pkg)
 		if !*wholeCorpus && project.Name() != slice {
-			assert.FileExists(t, filepath.Join(generate(t, pkg, "nodejs"), "index.ts"))
 			continue
 		}
 		types := 0
-		plain, _ := objectTypes(t, pkg)
 		for _, count := range plain {
 			types += count
 		}

@@ -2,11 +2,14 @@
 package generator
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen"
@@ -26,6 +29,18 @@ func load(t *testing.T, sources schema.Sources) *schema.Package {
 	pkg, err := schema.Load(sources)
 	require.NoError(t, err)
 	return pkg
+}
+
+// validSpec returns the package's schema, which Pulumi must accept without a warning.
+func validSpec(t *testing.T, pkg *schema.Package) (spec pschema.PackageSpec) {
+	t.Helper()
+	text, err := pkg.Schema()
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &spec))
+	_, diagnostics, err := pschema.BindSpec(spec, pschema.NewCachedLoader(nil), pschema.ValidationOptions{})
+	require.NoError(t, errors.Join(err, errors.Join(diagnostics.Errs()...)))
+	require.Empty(t, diagnostics)
+	return spec
 }
 
 // generate returns the folder of one language's SDK.

@@ -4,7 +4,6 @@ package specs
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/blang/semver"
@@ -29,16 +28,24 @@ func SetLanguage(spec *pschema.PackageSpec, language string, options any) error 
 	return err
 }
 
-// Bind checks a spec and resolves its references. Generators change the result, so each needs its own.
+// Bind resolves a spec's references. Generators change the result, so each needs its own.
+//
+// It goes by way of a partial package, since that skips the check against Pulumi's metaschema, which takes as long
+// as most generators do. The tests make that check.
 func Bind(spec pschema.PackageSpec) (*pschema.Package, error) {
-	bound, diagnostics, err := pschema.BindSpec(spec, Loader{}, pschema.ValidationOptions{})
+	encoded, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
-	if diagnostics.HasErrors() {
-		return nil, errors.Join(diagnostics.Errs()...)
+	var partial pschema.PartialPackageSpec
+	if err := json.Unmarshal(encoded, &partial); err != nil {
+		return nil, err
 	}
-	return bound, nil
+	unbound, err := pschema.ImportPartialSpec(partial, nil, Loader{})
+	if err != nil {
+		return nil, err
+	}
+	return unbound.Definition()
 }
 
 // Loader refuses to load other packages. Ours refer to none, and Pulumi's default loader listens on a socket.

@@ -13,6 +13,10 @@ import (
 )
 
 func (c *Converter) shape(schema *spec.Schema, at place) model.Shape {
+	if isAnyObject(schema) {
+		bare := *schema
+		bare.Properties, schema = nil, &bare
+	}
 	shape := c.form(schema, at)
 	shape.Nullable = shape.Nullable || schema.Nullable
 	shape.Atomic = shape.Atomic || isAtomic(schema)
@@ -21,6 +25,19 @@ func (c *Converter) shape(schema *spec.Schema, at place) model.Shape {
 		setMerging(&shape, schema)
 	}
 	return shape
+}
+
+// isAnyObject knows an embedded object of any kind, also after a server has listed the fields that all objects have.
+func isAnyObject(schema *spec.Schema) bool {
+	if !flag(schema, "x-kubernetes-embedded-resource") || !flag(schema, "x-kubernetes-preserve-unknown-fields") {
+		return false
+	}
+	for name := range schema.Properties {
+		if name != "apiVersion" && name != "kind" && name != "metadata" {
+			return false
+		}
+	}
+	return true
 }
 
 // form ignores oneOf, anyOf and allOf, except around a $ref: in Kubernetes they only constrain.
