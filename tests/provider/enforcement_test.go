@@ -1,0 +1,79 @@
+package provider_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+// The test runs alone: the wait allows for the server's own delay, not for a machine busy with other tests.
+// Each trial starts as the last one ends, so the trials meet the server's one-second cycle at different points.
+func TestCreatedMeansEnforced(t *testing.T) {
+	const chains, trialsPerChain = 4, 5
+	f := setUpOn(t, harness.Shared(t))
+	var verdicts sync.Map
+	// try writes a violating object at the moment when the engine would start on a dependent resource.
+	try := func(enforcer pulumi.CustomResource, label string) pulumi.Output {
+		return enforcer.ID().ApplyT(func(pulumi.ID) bool {
+			violator := harness.Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: v, namespace: default, labels: {trial: "+label+"}}}")
+			verdicts.Store(label, f.cluster.Client.Create(t.Context(), violator, client.DryRunAll))
+			return true
+		})
+	}
+	const configMaps = "[{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]"
+	f.Program = func(ctx *pulumi.Context) error {
+		for chain := range chains {
+			var previous []pulumi.Resource
+			for trial := range trialsPerChain {
+				name := fmt.Sprintf("trial-%d-%d", chain, trial)
+				selector := func(sort string) string { return "objectSelector: {matchLabels: {trial: " + sort + name + "}}" }
+				steps := []declaration{
+					object(name, "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicy, metadata: {name: "+name+", annotations: {pulumi.com/skipAwait: 'true'}}, "+
+						"spec: {matchConstraints: {resourceRules: "+configMaps+", "+selector("policy-")+"}, validations: [{expression: 'false'}]}}"),
+					object("policy-"+name, "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicyBinding, metadata: {name: "+name+"}, spec: {policyName: "+name+", validationActions: [Deny]}}"),
+					object("webhook-"+name, configuration(name, hook("closed", "rules: "+configMaps, selector("webhook-")))),
+				}
+				for i, step := range steps {
+					created, err := step.register(ctx, pulumi.DependsOn(previous))
+					if err != nil {
+						return err
+					}
+					if previous = []pulumi.Resource{created}; i > 0 {
+						ctx.Export(step.name, try(created, step.name))
+					}
+				}
+			}
+		}
+		return nil
+	}
+	f.Up().OK()
+	count := 0
+	for label, verdict := range verdicts.Range {
+		count++
+		require.Regexp(t, "denied request|failed calling webhook", fmt.Sprint(verdict), label)
+	}
+	require.Equal(t, 2*chains*trialsPerChain, count)
+	f.Destroy().OK()
+}
+
+func TestServerWarningsAndDenialsReachTheUser(t *testing.T) {
+	f := setUp(t)
+	gate := func(action string) []declaration {
+		return []declaration{
+			object("policy", "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicy, metadata: {name: gate}, spec: {validations: [{expression: 'false', reason: Forbidden, message: budgets are gated}], "+
+				"matchConstraints: {objectSelector: {matchLabels: {gated: 'yes'}}, resourceRules: [{apiGroups: [policy], apiVersions: [v1], operations: [CREATE], resources: [poddisruptionbudgets]}]}}}"),
+			object("binding", "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicyBinding, metadata: {name: gate}, spec: {policyName: gate, validationActions: ["+action+"]}}"),
+		}
+	}
+	gated := object("budget", budget("v1", "gated, labels: {gated: 'yes'}", "minAvailable: 1"))
+	f.declare(gate("Deny")...).Up().OK()
+	f.declare(append(gate("Deny"), gated)...).Preview().Fails(`PodDisruptionBudget "default/gated"`, "budgets are gated")
+	f.declare(gate("Warn")...).Up().OK()
+	f.declare(append(gate("Warn"), gated)...).Up().OK("warning: Validation failed", "budgets are gated")
+}

@@ -1,0 +1,139 @@
+package provider_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+const service = "clientConfig: {service: {name: absent, namespace: default}}"
+
+func TestAdoptAndImportGiveMinimalInputs(t *testing.T) {
+	f := setUp(t)
+	manifest := configuration("adopted, labels: {adopt: me}", hook("a", "failurePolicy: Ignore", "timeoutSeconds: 3", service), hook("b"))
+	f.cluster.Kubectl(t, manifest, "apply", "-f", "-")
+	f.edit("kubectl-patch", "adopted", "a", "clientConfig: {caBundle: "+bundle+"}")
+	f.apply("helm", budget("v1", "adopted, namespace: default, labels: {adopt: me}", "minAvailable: 1"))
+	proxy := f.viaProxy()
+
+	f.Run(harness.Binary(t, "k8spolicy"), "adopt", "-l", "adopt=me", "--out", "import.json").OK("found 2 objects")
+	f.Run(harness.Binary(t, "k8spolicy"), "adopt", "--kind", "Pod", "--out", "none.json").Fails(`"Pod" is not a built-in kind`)
+	f.Pulumi("import", "--file", "import.json", "--yes", "--generate-code=false", "--protect=false").OK()
+	want, err := harness.Object(t, manifest).MarshalJSON()
+	require.NoError(t, err)
+	got, err := json.Marshal(f.Resource("adopted").Inputs)
+	require.NoError(t, err)
+	require.JSONEq(t, string(want), string(got))
+	pdb := object("default/adopted", budget("v1", "adopted, labels: {adopt: me}", "minAvailable: 1"))
+	f.declare(object("adopted", manifest), pdb).Up("--expect-no-changes").OK()
+	require.Empty(t, writes(proxy.Requests()))
+
+	f.declare(object("adopted", configuration("adopted", hook("a", "failurePolicy: Fail"))), pdb).Preview().OK()
+	f.Up().OK()
+	require.Len(t, f.field("adopted", "webhooks"), 1)
+	require.Empty(t, f.live("adopted").GetLabels())
+	require.Equal(t, "Fail", f.field("adopted", "webhooks[0].failurePolicy"))
+	require.EqualValues(t, 10, f.field("adopted", "webhooks[0].timeoutSeconds"))
+	require.Equal(t, map[string]any{"url": "https://127.0.0.1:9/a", "caBundle": bundle}, f.field("adopted", "webhooks[0].clientConfig"))
+
+	f.edit("kubectl-client-side-apply", "adopted", "a", "failurePolicy: Ignore")
+	f.Up("--refresh").Fails("kubectl-client-side-apply")
+}
+
+func TestImportOptionTakesOnlyDeclaredFields(t *testing.T) {
+	f := setUp(t)
+	release := "from-helm, labels: {app.kubernetes.io/managed-by: Helm, chart: x}, annotations: {meta.helm.sh/release-name: x}"
+	require.NoError(t, f.cluster.Client.Create(t.Context(), harness.Object(t, configuration(release, hook("a", "timeoutSeconds: 3"), hook("b"))), client.FieldOwner("helm")))
+	before := f.live("from-helm")
+	f.declare(object("r", configuration("from-helm", hook("a", "failurePolicy: Fail")), pulumi.Import(pulumi.ID("from-helm")))).Up().OK()
+	require.Equal(t, before, f.live("from-helm"))
+	f.requireSettled()
+
+	f.declare(object("r", configuration("from-helm", hook("a", "failurePolicy: Ignore")))).Up().OK()
+	require.Equal(t, "Ignore", f.field("from-helm", "webhooks[0].failurePolicy"))
+	require.EqualValues(t, 3, f.field("from-helm", "webhooks[0].timeoutSeconds"))
+	require.Len(t, f.field("from-helm", "webhooks"), 2)
+	require.Equal(t, before.GetLabels(), f.live("from-helm").GetLabels())
+}
+
+// seedOfficial leaves an auto-named configuration, and its state, as pulumi-kubernetes does.
+func (f *fixture) seedOfficial(name string, byPost bool, hooks ...string) {
+	t := f.t
+	const manager = "pulumi-kubernetes-3cb9ee56"
+	inputs := harness.Object(t, configuration(name+", annotations: {pulumi.com/autonamed: 'true'}", hooks...))
+	if byPost {
+		require.NoError(t, f.cluster.Client.Create(t.Context(), inputs.DeepCopy(), client.FieldOwner("pulumi-kubernetes")))
+	} else {
+		f.cluster.Apply(t, manager, inputs)
+	}
+	outputs := f.live(name).Object
+	outputs["__fieldManager"], outputs["__initialApiVersion"], outputs["__inputs"] = manager, admissionV1, inputs.Object
+
+	const urn = "urn:pulumi:dev::test::"
+	const stack, provider, id = urn + "pulumi:pulumi:Stack::test-dev", urn + "pulumi:providers:kubernetes::default_4_34_2", "7c5d21cf-4211-4ae2-8409-82f4d84dedb9"
+	version := map[string]any{"version": "4.34.2", "context": "elsewhere"}
+	state := f.State()
+	state.Resources = []apitype.ResourceV3{
+		{URN: stack, Type: "pulumi:pulumi:Stack"},
+		{URN: provider, Custom: true, ID: id, Type: "pulumi:providers:kubernetes", Inputs: version, Outputs: version},
+		{URN: urn + officialType + "::guard", Custom: true, ID: resource.ID(name), Type: officialType, Inputs: inputs.Object, Outputs: outputs, Parent: stack, Provider: provider + "::" + id},
+	}
+	data, err := json.Marshal(map[string]any{"version": 3, "deployment": state})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(f.Dir, "state.json"), data, 0o600))
+	f.Pulumi("stack", "import", "--file", "state.json").OK()
+}
+
+const officialType = "kubernetes:" + admissionV1 + ":" + validating
+
+var fromOfficial = pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(officialType)}})
+
+func TestMovingFromTheOfficialProvider(t *testing.T) {
+	t.Parallel()
+	for _, byPost := range []bool{false, true} {
+		t.Run(fmt.Sprint("by POST ", byPost), func(t *testing.T) {
+			f := setUp(t)
+			name := fmt.Sprint("guard-", byPost)
+			hooks := []string{hook("a", "failurePolicy: Ignore", "timeoutSeconds: 3"), hook("b")}
+			f.seedOfficial(name, byPost, hooks...)
+			f.edit("cainjector", name, "a", "clientConfig: {caBundle: "+bundle+"}")
+			before := f.live(name)
+
+			f.declare(object("guard", configuration("", hooks...), fromOfficial)).Preview().OK()
+			require.Equal(t, apitype.OpUpdate, f.Up().OK().Step("guard").Op)
+			require.Equal(t, before.GetUID(), f.live(name).GetUID())
+			require.Equal(t, before.GetGeneration(), f.live(name).GetGeneration())
+			f.requireSettled()
+
+			f.declare(object("guard", configuration("", hook("a", "failurePolicy: Fail", "matchPolicy: Exact")))).Up().OK()
+			require.Len(t, f.field(name, "webhooks"), 1)
+			for path, want := range map[string]any{"failurePolicy": "Fail", "matchPolicy": "Exact", "timeoutSeconds": int64(10), "clientConfig.caBundle": bundle} {
+				require.Equal(t, want, f.field(name, "webhooks[0]."+path))
+			}
+			f.Destroy().OK()
+			require.Nil(t, f.live(name))
+		})
+	}
+}
+
+func TestMovingIsRefusedForAnotherObject(t *testing.T) {
+	f := setUp(t)
+	f.seedOfficial("guard-other", false, hook("a"))
+	f.remove("guard-other")
+	f.declare(object("guard", configuration("", hook("a")), fromOfficial)).Preview().Fails("refusing to move", "k8spolicy:context")
+	f.apply("pulumi-kubernetes-3cb9ee56", configuration("guard-other", hook("a")))
+	before := f.live("guard-other")
+	f.Up().Fails("refusing to move")
+	require.Equal(t, before, f.live("guard-other"))
+	require.EqualValues(t, officialType, f.Resource("guard").Type)
+}
