@@ -22,7 +22,7 @@ func TestUnservedVersionsKeepTheirMeaning(t *testing.T) {
 			object("binding", inVersion("v1alpha1", "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicyBinding, metadata: {name: alpha}, "+
 				"spec: {policyName: absent, validationActions: [Deny], paramRef: {name: p}}}")),
 			object("newer", "{apiVersion: "+admissionV1+", kind: MutatingAdmissionPolicy, metadata: {name: newer}, spec: {"+rules+
-				", reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: '[]'}}]}}"),
+				", reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: '[JSONPatch{op: \"remove\", path: \"/x\"}]'}}]}}"),
 		)
 	}
 	program().Up().OK()

@@ -117,7 +117,7 @@ func (op *Operation) failed(state *State, inputs value.Object, err error) (*Stat
 		return state, err
 	}
 	if op.mayArrive(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) {
-		op.Warn("the server could not try this change, so it will fail unless that is mended first: %v", err)
+		op.Warn("the server was not able to try this change, which is fine if the update first creates or grants what it lacks: %v", err)
 		return op.echo(inputs), nil
 	}
 	return nil, err

@@ -87,6 +87,7 @@ func (s *State) ForgetUndeclared(node shape.Node, inputs value.Object) {
 		declared := fields.Has(inputs, part.Path)
 		if !declared {
 			fields.Remove(s.Inputs, part.Path)
+			s.Narrowed = true
 		}
 		return declared
 	})

@@ -25,6 +25,8 @@ type State struct {
 	// Live is the object as last seen, without its managedFields.
 	Live value.Object
 	Record
+	// Narrowed is set when Inputs are fewer than the stored ones, which only an update replaces.
+	Narrowed bool
 }
 
 // Record is what the provider must remember beyond the object itself.

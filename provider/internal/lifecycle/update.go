@@ -28,6 +28,9 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 		if !old.describes(live) {
 			return nil, fmt.Errorf("someone has replaced the object that this resource created; run `pulumi refresh`: %w", o.alreadyExists(live))
 		}
+		if old.Manager == "" && !old.Moving && len(o.Diff(old, inputs)) == 0 {
+			return observed(old.ID, inputs, live, old.Record), nil // only the state changes, and an import writes nothing
+		}
 		return o.converge(ctx, t, old, live, inputs)
 	})
 	if err != nil {

@@ -30,10 +30,10 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 		addChange(response, outsideSecrets(change, marked), c.variant != schema.List && lifecycle.Replaces(change))
 	}
 
-	// Only an update rewrites the outputs, and these cases need that.
+	// Only an update rewrites the state, and these cases need that.
 	otherCluster := identity != nil && old.Cluster != nil && !identity.Same(*old.Cluster)
 	newSecret := c.root.Exposes(c.root.ToWire(value.Decode(request.GetOlds())), c.root.ToWire(marked[1]))
-	if len(response.Diffs) > 0 || old.Moving || otherCluster || newSecret {
+	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || otherCluster || newSecret {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	return response, nil

@@ -50,7 +50,19 @@ func SharedOld(t testing.TB) *Cluster {
 func NewCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
 	Tools(t, "control-plane")
-	cluster := start(t, Path(".tools", "bin"), flags...)
+	return privateCluster(t, Path(".tools", "bin"), flags)
+}
+
+// NewOldCluster is [NewCluster] for Kubernetes 1.21.
+func NewOldCluster(t testing.TB, flags ...string) *Cluster {
+	t.Helper()
+	Tools(t, "kubernetes", oldRelease)
+	return privateCluster(t, Path(".tools", "kubernetes-"+oldRelease), flags)
+}
+
+func privateCluster(t testing.TB, programs string, flags []string) *Cluster {
+	t.Helper()
+	cluster := start(t, programs, flags...)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
 	return cluster
 }

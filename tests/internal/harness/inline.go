@@ -2,12 +2,10 @@ package harness
 
 import (
 	"context"
-	"net"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
@@ -21,13 +19,9 @@ type inlineHost struct {
 
 func serveProgram(t testing.TB, program pulumi.RunFunc) (address string) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	server := grpc.NewServer()
-	pulumirpc.RegisterLanguageRuntimeServer(server, &inlineHost{program: program})
-	go server.Serve(listener) //nolint:errcheck // it ends with the test
-	t.Cleanup(server.Stop)
-	return listener.Addr().String()
+	return serve(t, func(server *grpc.Server) {
+		pulumirpc.RegisterLanguageRuntimeServer(server, &inlineHost{program: program})
+	})
 }
 
 func (*inlineHost) GetRequiredPlugins(context.Context, *pulumirpc.GetRequiredPluginsRequest) (*pulumirpc.GetRequiredPluginsResponse, error) { //nolint:staticcheck // the engine falls back on it

@@ -1,0 +1,2 @@
+name: lifecycle
+runtime: nodejs
