@@ -3,7 +3,7 @@
 // An [Engine] is a simulated cluster. [New] makes one from plain objects: policies, bindings, webhook
 // configurations, and whatever they consult. [Engine.Evaluate] sends it one [Request], which goes the server's way:
 //
-//  1. The object is decoded and defaulted. A new pod gets its service account, priority and tolerations.
+//  1. The object is decoded and defaulted. A new one gets what the server's default plugins add.
 //  2. The mutating phase runs: your plugins, MutatingAdmissionPolicy, and the matching of mutating webhooks. If it
 //     changed the object, it runs once more.
 //  3. The object is prepared for storage.

@@ -106,6 +106,7 @@ func TestAPartlyKnownCluster(t *testing.T) {
 		"missing parameter": {validating("v", limits, byName, "true"), pod, unknown, "may have parameters"},
 		"given parameter":   {validating("v", limits, byName, "params.data.max == '1'") + param("'2'"), pod, deny, "failed"},
 		"hazy parameter":    {validating("v", limits, byName, "params.data.max == '1'") + param("UNKNOWN"), pod, unknown, "params.data"},
+		"hazy account":      {check("has(object.spec.volumes)") + "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}, automountServiceAccountToken: UNKNOWN}", pod, unknown, "service account"},
 		"hazy policy":       {validating("v", "failurePolicy: UNKNOWN, ", "", "true"), pod, unknown, "part of the policy"},
 		"hazy binding":      {strings.Replace(check("false"), "policyName: check", "policyName: UNKNOWN", 1), pod, unknown, "policyName"},
 		"hazy webhook":      {registered("MutatingWebhookConfiguration", "w", "webhooks: [{name: w.example.com, rules: UNKNOWN}]"), pod, unknown, "its rules"},

@@ -68,6 +68,20 @@ deny     Octopus shop/big
 		assert.Len(t, results(t, out), 3)
 	})
 
+	t.Run("judges every kind that a server holds", func(t *testing.T) {
+		all := registered("v1", "ValidatingAdmissionPolicy", "all", `spec: {validations: [{expression: "object.metadata.name == ''"}],
+  matchConstraints: {resourceRules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*']}]}}`) +
+			registered("v1", "ValidatingAdmissionPolicyBinding", "all", "spec: {policyName: all, validationActions: [Warn]}")
+		out := eval(t, all, "--policies", "-", "--cluster", "--kubeconfig", s.Kubeconfig, "-o", "json")
+		assert.Equal(t, 0, out.status, out.stderr)
+		kinds := map[string]bool{}
+		for _, r := range results(t, out) {
+			assert.Equal(t, "warn", r.Verdict, r)
+			kinds[r.Kind] = true
+		}
+		assert.Subset(t, kinds, map[string]bool{"APIService": true, "CustomResourceDefinition": true, "FlowSchema": true, "Limit": true, "Service": true})
+	})
+
 	t.Run("says what it may not list", func(t *testing.T) {
 		kubeconfig, err := s.KubeconfigFor("reader")
 		require.NoError(t, err)

@@ -16,16 +16,18 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 )
 
-const defaultSeeds = 15
+// seeds is how many sets of policies are generated. `make differential` asks for more.
+func seeds() int {
+	if n, err := strconv.Atoi(os.Getenv("K8SPOLICY_SEEDS")); err == nil {
+		return n
+	}
+	return 15
+}
 
 var users = []user.Info{administrator("alice", "dev"), administrator("bob")}
 
 // Each seed's policies and webhooks go into a real server and into the engine, and both get the same requests.
 func TestGeneratedPoliciesAgreeWithAServer(t *testing.T) {
-	seeds, err := strconv.Atoi(os.Getenv("K8SPOLICY_SEEDS"))
-	if err != nil {
-		seeds = defaultSeeds
-	}
 	s := newServer(t)
 	cluster := load(t, "testdata/cluster.yaml")
 	s.create(t, cluster...)
@@ -33,7 +35,7 @@ func TestGeneratedPoliciesAgreeWithAServer(t *testing.T) {
 	s.create(t, parse(t, keepParams)...)
 
 	seen := map[string]int{}
-	for seed := 1; seed <= seeds; seed++ {
+	for seed := 1; seed <= seeds(); seed++ {
 		g := newGenerator(seed)
 		text := g.policies(s.hook)
 		policies := parse(t, text)

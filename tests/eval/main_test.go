@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/klog/v2"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
@@ -24,7 +25,10 @@ const (
 
 type object = map[string]any
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	klog.SetLogger(klog.Logger{}) // The server's code logs each match condition that fails.
+	harness.Main(m)
+}
 
 func parse(t testing.TB, text string) []object {
 	t.Helper()

@@ -15,7 +15,7 @@ func TestHiddenValuesNeverChangeAVerdict(t *testing.T) {
 	cluster := load(t, "testdata/cluster.yaml")
 	hook := func(name string) string { return "name: " + name }
 	outcomes := map[bool]int{}
-	for seed := range 40 {
+	for seed := range 3 * seeds() {
 		g := newGenerator(seed)
 		text := g.policies(hook)
 		engine, err := admission.New(admission.Config{Objects: slices.Concat(cluster, parse(t, text))})
@@ -32,7 +32,7 @@ func TestHiddenValuesNeverChangeAVerdict(t *testing.T) {
 			partial, err := engine.Evaluate(t.Context(), admission.Request{Object: hidden, User: users[0]})
 			require.NoError(t, err)
 			if outcomes[partial.Verdict == admission.Unknown]++; partial.Verdict != admission.Unknown {
-				require.Equal(t, whole.Verdict, partial.Verdict, "seed %d\n%q\n%v\n%v\n%v\n%s", seed, hidden, o, whole.Reasons, partial.Reasons, text)
+				require.Equal(t, whole.Verdict, partial.Verdict, "seed %d\n%v\n%v\n%v\n%v\n%s", seed, hidden, o, whole.Reasons, partial.Reasons, text)
 			}
 		}
 		engine.Close()

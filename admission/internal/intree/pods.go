@@ -3,6 +3,7 @@ package intree
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	core "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ const (
 
 func (p Plugins) admitPod(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
 	if _, mirror := pod.Annotations[core.MirrorPodAnnotationKey]; !mirror {
+		gaps = p.doubtServiceAccount(pod, gaps)
 		p.useServiceAccount(pod)
 	}
 	tolerate(&pod.Spec, core.TaintNodeNotReady)
@@ -54,6 +56,29 @@ func (p Plugins) useServiceAccount(pod *core.Pod) {
 	if *cmp.Or(spec.AutomountServiceAccountToken, account.AutomountServiceAccountToken, new(true)) {
 		mountToken(spec)
 	}
+}
+
+// doubtServiceAccount records what the pod gets from its account, if the account or its effect is not known.
+func (p Plugins) doubtServiceAccount(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
+	const why = "depends on the pod's service account, which is not known yet"
+	unidentified := len(p.accounts.Items) > 0 && cmp.Or(gaps.At("metadata", "namespace"), gaps.At("spec", "serviceAccountName")) != nil
+	var account *unknown.Tree
+	if item := p.accounts.Get(pod.Namespace, cmp.Or(pod.Spec.ServiceAccountName, "default")); item != nil {
+		account = item.Gaps
+	}
+	if len(pod.Spec.ImagePullSecrets) == 0 && (unidentified || account.At("imagePullSecrets") != nil) {
+		gaps = gaps.With(why, "spec", "imagePullSecrets")
+	}
+	const automount = "automountServiceAccountToken"
+	if pod.Spec.AutomountServiceAccountToken != nil || !unidentified && cmp.Or(account.At(automount), gaps.At("spec", automount)) == nil {
+		return gaps
+	}
+	for field, containers := range map[string][]core.Container{"initContainers": pod.Spec.InitContainers, "containers": pod.Spec.Containers} {
+		for i := range containers {
+			gaps = gaps.With(why, "spec", field, strconv.Itoa(i), "volumeMounts")
+		}
+	}
+	return gaps.With(why, "spec", "volumes")
 }
 
 func mountToken(spec *core.PodSpec) {

@@ -3,6 +3,7 @@ package kinds
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -96,15 +97,14 @@ func (c *Catalog) ConvertFieldLabel(_ schema.GroupVersionKind, label, value stri
 // EquivalentResourcesFor returns the resources that hold the same objects, for matchPolicy Equivalent.
 func (c *Catalog) EquivalentResourcesFor(resource schema.GroupVersionResource, _ string) []schema.GroupVersionResource {
 	groupKind := c.kinds[resource.GroupResource()]
-	var equivalents []schema.GroupVersionResource
-	for _, kind := range c.versions[groupKind] {
-		equivalents = append(equivalents, kind.GroupVersionResource())
-	}
+	versions := c.versions[groupKind]
 	// Events are the one kind that two groups serve.
-	if core, own := (schema.GroupKind{Kind: "Event"}), (schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}); groupKind == core {
-		equivalents = append(equivalents, c.versions[own][0].GroupVersionResource())
-	} else if groupKind == own {
-		equivalents = append(equivalents, c.versions[core][0].GroupVersionResource())
+	if core, own := (schema.GroupKind{Kind: "Event"}), (schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}); groupKind == core || groupKind == own {
+		versions = slices.Concat(c.versions[core], c.versions[own])
+	}
+	equivalents := make([]schema.GroupVersionResource, len(versions))
+	for i, kind := range versions {
+		equivalents[i] = kind.GroupVersionResource()
 	}
 	return equivalents
 }
