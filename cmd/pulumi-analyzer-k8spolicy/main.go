@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/go-logr/logr"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -32,7 +31,7 @@ func main() {
 
 func serve() error {
 	// The engine shows what a plugin logs, and the server's code may log the objects that it sees.
-	klog.SetLogger(logr.Discard())
+	klog.SetLogger(klog.Logger{})
 	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
 		pulumirpc.RegisterAnalyzerServer(server, analyzer.New())
 		return nil
