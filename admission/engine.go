@@ -51,7 +51,7 @@ type ObjectError struct {
 }
 
 func (e *ObjectError) Error() string {
-	if e.Kind == "" {
+	if e.Kind == "" || e.Name == "" {
 		return e.Err.Error()
 	}
 	return fmt.Sprintf("%s %q: %v", e.Kind, e.Name, e.Err)

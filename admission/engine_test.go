@@ -155,7 +155,7 @@ func TestNewNamesEveryUnusableObject(t *testing.T) {
 		require.True(t, ok, each)
 		paths[fault.Index] = fault.Path
 	}
-	assert.Equal(t, map[int]string{1: "spec.validations[1]", 3: "spec.validationActions", 4: "spec.validation", 5: "metadata.labels"}, paths)
+	assert.Equal(t, map[int]string{1: "spec.validations[1]", 3: "spec.validationActions", 4: "spec.validation", 5: "metadata.labels.tier"}, paths)
 }
 
 func TestUnusableRequests(t *testing.T) {
@@ -165,7 +165,8 @@ func TestUnusableRequests(t *testing.T) {
 		"an update both":            {Operation: admission.Update, Object: one},
 		"is not CREATE":             {Operation: "PATCH", Object: one},
 		"metadata.name is required": {Object: objects(t, "{apiVersion: v1, kind: Pod}")[0]},
-		"must be a Pod":             {Operation: admission.Update, Object: one, OldObject: objects(t, "{apiVersion: v1, kind: Node, metadata: {name: web}}")[0]},
+		"spec.containers[1].resources.limits.cpu: quantities": {Object: objects(t, "{apiVersion: v1, kind: Pod, spec: {containers: [{}, {resources: {limits: {cpu: lots}}}]}}")[0]},
+		"must be a Pod": {Operation: admission.Update, Object: one, OldObject: objects(t, "{apiVersion: v1, kind: Node, metadata: {name: web}}")[0]},
 	} {
 		_, err := engine.Evaluate(t.Context(), request)
 		assert.ErrorContains(t, err, says)

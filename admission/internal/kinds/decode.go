@@ -1,19 +1,12 @@
 package kinds
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"reflect"
-	"strings"
-
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
-	strictjson "sigs.k8s.io/json"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
@@ -24,15 +17,6 @@ type Object interface {
 	runtime.Object
 	metav1.Object
 }
-
-// FieldError is a fault in one field of an object. Its text names the field itself.
-type FieldError struct {
-	Path string
-	Err  error
-}
-
-func (e *FieldError) Error() string { return e.Err.Error() }
-func (e *FieldError) Unwrap() error { return e.Err }
 
 // Of returns the kind that a plain object says it is.
 func Of(object map[string]any) schema.GroupVersionKind {
@@ -79,36 +63,6 @@ func (k *Kind) Decode(plain map[string]any) (Object, []string, error) {
 	}
 	dropped, err := k.custom.coerce(normal)
 	return &unstructured.Unstructured{Object: normal}, dropped, err
-}
-
-// Unmarshal fills a Go value from a plain object, and returns the paths of the fields that the value does not have.
-func Unmarshal(plain map[string]any, into any) (dropped []string, err error) {
-	data, err := json.Marshal(plain)
-	if err != nil {
-		return nil, err
-	}
-	unknownFields, err := strictjson.UnmarshalStrict(data, into, strictjson.DisallowUnknownFields)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		found, _, _ := strings.Cut(mismatch.Value, " ") // The rest would quote the value.
-		return nil, &FieldError{Path: mismatch.Field, Err: fmt.Errorf("%s: expected %s, found %s", mismatch.Field, jsonName(mismatch.Type), found)}
-	}
-	for _, unknownField := range unknownFields {
-		if field, ok := errors.AsType[strictjson.FieldError](unknownField); ok {
-			dropped = append(dropped, field.FieldPath())
-		}
-	}
-	return dropped, err
-}
-
-func jsonName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Struct, reflect.Map:
-		return "object"
-	case reflect.Slice:
-		return "array"
-	default:
-		return t.Kind().String()
-	}
 }
 
 // Plain returns an object as maps and lists, in the form that CEL sees. The result shares nothing with the object.

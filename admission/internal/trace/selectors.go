@@ -83,7 +83,7 @@ func (t *Trace) MayMatchUndefined(rule registration.RuleWithOperations) bool {
 // UndefinedDoubt says what is missing for an undefined kind.
 func (t *Trace) UndefinedDoubt() string {
 	return "the resource name, scope and defaults of " + t.Kind.Kind + " in " + t.Kind.GroupVersion().String() +
-		" are not known, since no CustomResourceDefinition that serves it was given"
+		" are not known, since it is not built in and no CustomResourceDefinition of it was given"
 }
 
 func names[S ~string](list []S, wanted S) bool {
