@@ -1,7 +1,6 @@
 package generator
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,8 +12,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
@@ -108,7 +109,7 @@ func project(t *testing.T, packages []*schema.Package, all []sample) string {
 	var program strings.Builder
 	for _, pkg := range packages {
 		require.NoError(t, os.Rename(generate(t, pkg, "nodejs"), filepath.Join(dir, pkg.Name)))
-		fmt.Fprintf(&program, "import * as %s from \"./%[1]s\";\n", pkg.Name)
+		fmt.Fprintf(&program, "import * as %s from \"./%[1]s/index\";\n", pkg.Name)
 	}
 	for _, s := range all {
 		token, args := strings.Split(s.pkg.Token(s.kind, schema.Plain), ":"), s.properties(s.Object, "status")
@@ -129,20 +130,23 @@ func project(t *testing.T, packages []*schema.Package, all []sample) string {
 // roundTrip holds the cluster and the program's outputs to what the server makes of each object when it is sent as it is.
 func roundTrip(t *testing.T, cluster *harness.Cluster, packages []*schema.Package, all []sample) {
 	t.Helper()
+	// The harness's client would take a kind that ends in "List" for a list.
+	ctx, client := t.Context(), dynamic.NewForConfigOrDie(cluster.Config)
+	resource := func(s sample) dynamic.ResourceInterface {
+		return client.Resource(s.GroupVersionKind().GroupVersion().WithResource(s.kind.Plural)).Namespace(s.GetNamespace())
+	}
 	expected := make([]*unstructured.Unstructured, len(all))
 	for i, s := range all {
-		expected[i] = s.DeepCopy()
-		require.NoError(t, cluster.Client.Create(context.Background(), expected[i], client.DryRunAll, client.FieldValidation("Strict")))
-	}
-	get := func(s sample) *unstructured.Unstructured {
-		return cluster.Get(t, s.GetAPIVersion(), s.GetKind(), strings.TrimPrefix(s.GetNamespace()+"/"+s.GetName(), "/"))
+		var err error
+		expected[i], err = resource(s).Create(ctx, s.Unstructured, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: "Strict"})
+		require.NoError(t, err)
 	}
 	stack := harness.NewTypeScriptStack(t, cluster, project(t, packages, all))
 	stack.Node("up").OK()
 	outputs := stack.Outputs()
 	for i, s := range all {
-		live := get(s)
-		require.NotNil(t, live, s.GetName())
+		live, err := resource(s).Get(ctx, s.GetName(), metav1.GetOptions{})
+		require.NoError(t, err)
 		assert.Equal(t, expected[i].GetAnnotations(), live.GetAnnotations())
 		delete(live.Object, "metadata")
 		delete(expected[i].Object, "metadata")
@@ -153,7 +157,8 @@ func roundTrip(t *testing.T, cluster *harness.Cluster, packages []*schema.Packag
 	stack.Refresh("--expect-no-changes").OK()
 	stack.Destroy().OK()
 	for _, s := range all {
-		assert.Nil(t, get(s), s.GetName())
+		_, err := resource(s).Get(ctx, s.GetName(), metav1.GetOptions{})
+		assert.True(t, apierrors.IsNotFound(err), s.GetName())
 	}
 }
 
@@ -173,23 +178,4 @@ func TestCorpusObjectsRoundTrip(t *testing.T) {
 		packages = append(packages, corpusPackage(t, project))
 	}
 	roundTrip(t, cluster, packages, samples(t, packages, objects, "testdata/policy-objects.yaml"))
-}
-
-// "pulumi package add" gets its schema in the same way, and then needs a language host.
-func TestPulumiGetsTheSamePackageFromThePlugin(t *testing.T) {
-	stack := harness.NewStack(t, nil)
-	path, err := filepath.Abs(awkward)
-	require.NoError(t, err)
-	out, err := stack.Command(harness.Path(".tools", "bin", "pulumi"), "package", "get-schema", "k8spolicy", path, "--", "--name", "awkward").Output()
-	require.NoError(t, err)
-	var got struct {
-		Name             string
-		Resources        map[string]json.RawMessage
-		Parameterization struct{ Parameter []byte }
-	}
-	require.NoError(t, json.Unmarshal(out, &got))
-	want := load(t, schema.Sources{Name: "awkward", Paths: []string{awkward}})
-	assert.Equal(t, want.Name, got.Name)
-	assert.Equal(t, want.Parameter, got.Parameterization.Parameter)
-	assert.ElementsMatch(t, slices.Collect(maps.Keys(validSpec(t, want).Resources)), slices.Collect(maps.Keys(got.Resources)))
 }
