@@ -16,6 +16,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 )
 
+var errNotKubeconfig = errors.New("the kubeconfig looks like a file's contents, but is not a valid kubeconfig")
+
 // Options override what the ambient kubeconfig says. The zero value overrides nothing.
 type Options struct {
 	// Kubeconfig is a path, a list of paths as in $KUBECONFIG, or a file's contents.
@@ -65,11 +67,10 @@ func (o Options) loader() (clientcmd.ClientConfig, error) {
 	overrides.Context.Namespace = o.Namespace
 
 	source := strings.TrimSpace(o.Kubeconfig)
-	if strings.ContainsAny(source, "\n{") {
+	if looksLikeContents(source) {
 		config, err := clientcmd.Load([]byte(o.Kubeconfig))
 		if err != nil {
-			// The parser's message can quote the credentials.
-			return nil, errors.New("the contents given as the kubeconfig are not a valid kubeconfig")
+			return nil, errNotKubeconfig // the parser's message can quote the credentials
 		}
 		return clientcmd.NewNonInteractiveClientConfig(*config, o.Context, overrides, nil), nil
 	}
@@ -88,4 +89,10 @@ func (o Options) loader() (clientcmd.ClientConfig, error) {
 		rules.Precedence = paths
 	}
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), nil
+}
+
+// looksLikeContents errs towards contents, since errors quote a path and contents hold credentials.
+func looksLikeContents(source string) bool {
+	const longestPaths = 1024
+	return strings.ContainsAny(source, "\n{") || strings.Contains(source, ": ") || len(source) > longestPaths
 }

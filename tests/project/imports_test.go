@@ -1,0 +1,55 @@
+// Package project_test holds the repository to its architecture and its manual to the code.
+package project_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+const module = "github.com/k8spolicy/pulumi-k8spolicy/"
+
+func dependencies(t *testing.T, pattern string) []string {
+	cmd := exec.Command("go", "list", "-deps", pattern)
+	cmd.Dir = harness.Path()
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	require.Contains(t, string(out), module)
+	return strings.Fields(string(out))
+}
+
+func TestImportDirections(t *testing.T) {
+	for folder, allowed := range map[string][]string{
+		"internal":  {},
+		"schema":    {"internal"},
+		"gen":       {"internal", "schema"},
+		"admission": {"internal", "schema"},
+		"provider":  {"internal", "schema", "admission"},
+	} {
+		for _, dependency := range dependencies(t, "./"+folder+"/...") {
+			if path, ours := strings.CutPrefix(dependency, module); ours {
+				top, _, _ := strings.Cut(path, "/")
+				assert.True(t, top == folder || slices.Contains(allowed, top), "%s imports %s", folder, path)
+			}
+		}
+	}
+}
+
+func TestWhatMustNotBeLinked(t *testing.T) {
+	for pattern, forbidden := range map[string][]string{
+		"./admission/...":                 {"github.com/pulumi/"},
+		"./cmd/pulumi-resource-k8spolicy": {"/codegen", "controller-tools", "jennifer", "golang.org/x/tools/go/packages"},
+	} {
+		for _, dependency := range dependencies(t, pattern) {
+			for _, part := range forbidden {
+				assert.NotContains(t, dependency, part, pattern)
+			}
+		}
+	}
+}
