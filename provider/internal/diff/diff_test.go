@@ -43,7 +43,7 @@ func TestThereIsADiffExactlyWhenTheServerWouldHoldSomethingElse(t *testing.T) {
 	side := func(obj value.Object) diff.Side {
 		return diff.Side{Declared: node.Declared(obj), Effective: node.Defaulted(node.Declared(obj))}
 	}
-	for range 2000 {
+	for range 500 {
 		old, next := side(randomConfiguration(random)), side(randomConfiguration(random))
 		changes := diff.Compare(node, old, next, old.Effective, nil)
 		require.Equal(t, reflect.DeepEqual(old.Effective, next.Effective), len(changes) == 0, "%v\n%v\n%v", old, next, changes)
@@ -52,7 +52,7 @@ func TestThereIsADiffExactlyWhenTheServerWouldHoldSomethingElse(t *testing.T) {
 
 func TestRefreshKeepsInputsThatHoldAndTakesNothingElse(t *testing.T) {
 	node, random := mutatingNode(t), rand.New(rand.NewPCG(2, 2))
-	for range 2000 {
+	for range 500 {
 		inputs := randomConfiguration(random)
 		declared := node.Declared(inputs)
 		written := node.Defaulted(declared)

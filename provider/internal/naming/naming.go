@@ -51,7 +51,7 @@ func Choose(base string, seed []byte, options *pulumirpc.CheckRequest_Autonaming
 		return label, nil
 	}
 	// Cutting a proposal may cut its random part, so a digest of the whole keeps proposals apart.
-	return generate(proposed, []byte(proposed), maxLength), nil
+	return generate(proposed, []byte("proposal "+proposed), maxLength), nil
 }
 
 func generate(base string, seed []byte, maxLength int) string {

@@ -14,13 +14,16 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 )
 
 // Main runs a package's tests and stops the clusters that they shared.
 func Main(m *testing.M) {
+	log.SetLogger(logr.Discard())
 	code := m.Run()
 	stopShared()
 	os.Exit(code)

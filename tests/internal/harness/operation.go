@@ -27,7 +27,10 @@ type Operation struct {
 func (s *Stack) Start(verb string, args ...string) *Operation {
 	s.t.Helper()
 	op := &Operation{t: s.t, eventLog: filepath.Join(s.t.TempDir(), "events")}
-	line := []string{verb, "--non-interactive", "--color=never", "--event-log", op.eventLog}
+	line := []string{verb, "--non-interactive", "--color=never"}
+	if !s.NoEvents {
+		line = append(line, "--event-log", op.eventLog)
+	}
 	if verb != "preview" {
 		line = append(line, "--yes", "--skip-preview")
 	}

@@ -27,6 +27,8 @@ type Stack struct {
 	Env []string
 	// Program, when set, runs in this process in place of the project's own program.
 	Program pulumi.RunFunc
+	// NoEvents leaves out the event log, and so [Result.Steps], which a benchmark should not pay for.
+	NoEvents bool
 
 	t testing.TB
 }

@@ -1,0 +1,128 @@
+package bench_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+func measure(b *testing.B, record recorder, row string, cmd *exec.Cmd, statuses ...int) {
+	record(row+", s", timed(b, cmd, statuses...))
+	record(row+", MB", peakMegabytes(cmd))
+}
+
+func generate(b *testing.B, record recorder, row string, paths ...string) {
+	out := b.TempDir()
+	measure(b, record, row, exec.Command(harness.Binary(b, "k8spolicy"), append([]string{"gen", "--lang", "all", "--out", out}, paths...)...), 0)
+	require.NoError(b, os.RemoveAll(out))
+}
+
+func BenchmarkGenBuiltin(b *testing.B) {
+	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the built-in groups") }})
+}
+
+// corpusCRDs leaves out the older copy of the OCM definitions, which would conflict with the newer.
+func corpusCRDs(b *testing.B) []string {
+	files, err := filepath.Glob(harness.Corpus(b, "crds", "*", "*.yaml"))
+	require.NoError(b, err)
+	return slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "ocm-v0.15") })
+}
+
+func BenchmarkGenCorpus(b *testing.B) {
+	files := corpusCRDs(b)
+	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the corpus's CRDs", files...) }})
+}
+
+// BenchmarkGenTenfold takes minutes, so it runs once.
+func BenchmarkGenTenfold(b *testing.B) {
+	documents, err := manifest.Read(corpusCRDs(b), nil)
+	require.NoError(b, err)
+	dir := b.TempDir()
+	for n := range 10 {
+		for i, document := range documents {
+			crd := (&unstructured.Unstructured{Object: document.Object}).DeepCopy()
+			spec := crd.Object["spec"].(map[string]any)
+			spec["group"] = fmt.Sprintf("copy%d%s", n, spec["group"])
+			crd.SetName(fmt.Sprint(spec["names"].(map[string]any)["plural"], ".", spec["group"]))
+			text, err := crd.MarshalJSON()
+			require.NoError(b, err)
+			write(b, filepath.Join(dir, fmt.Sprintf("%d-%d.json", n, i)), string(text))
+		}
+	}
+	generate(b, func(row string, sample float64) { fmt.Printf("%s: %.4g\n", row, sample) }, "gen of the corpus's CRDs in ten groups each", dir)
+}
+
+// verdicts joins one file of every control, with names made unique, so that no tool can skip a repeat.
+func verdicts(b *testing.B, name string, copies int) string {
+	files, err := filepath.Glob(harness.Corpus(b, "verdicts", "*", name))
+	require.NoError(b, err)
+	var joined strings.Builder
+	for n := range copies * len(files) {
+		documents, err := manifest.Read([]string{files[n%len(files)]}, nil)
+		require.NoError(b, err)
+		for _, document := range documents {
+			obj := unstructured.Unstructured{Object: document.Object}
+			suffix := fmt.Sprint("-", n)
+			obj.SetName(obj.GetName() + suffix)
+			for _, reference := range [][]string{{"spec", "policyName"}, {"spec", "paramRef", "name"}} {
+				if target, found, _ := unstructured.NestedString(obj.Object, reference...); found {
+					require.NoError(b, unstructured.SetNestedField(obj.Object, target+suffix, reference...))
+				}
+			}
+			if obj.GetKind() == "CustomResourceDefinition" {
+				continue
+			}
+			text, err := yaml.Marshal(obj.Object)
+			require.NoError(b, err)
+			fmt.Fprintf(&joined, "---\n%s", text)
+		}
+	}
+	path := filepath.Join(b.TempDir(), name)
+	write(b, path, joined.String())
+	return path
+}
+
+func BenchmarkEval(b *testing.B) {
+	ours := harness.Binary(b, "k8spolicy")
+	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)
+	onePolicy, oneFile := harness.Corpus(b, "verdicts", "C-0017", "policy.yaml"), harness.Corpus(b, "verdicts", "C-0017", "objects.yaml")
+	contenders := []contender{{"k8spolicy", func(record recorder) {
+		measure(b, record, "eval of the corpus", exec.Command(ours, "eval", "--policies", policies, objects), 1)
+		measure(b, record, "eval of one file", exec.Command(ours, "eval", "--policies", onePolicy, oneFile), 1)
+	}}}
+	if kyverno, found := peer("K8SPOLICY_PEER_KYVERNO"); found {
+		apply := func(policies, objects string) *exec.Cmd {
+			cmd := exec.Command(kyverno, "apply", policies, "--resource", objects)
+			cmd.Env = sandbox.Environment(harness.Path(), b.TempDir(), os.DevNull)
+			return cmd
+		}
+		contenders = append(contenders, contender{"kyverno", func(record recorder) {
+			measure(b, record, "eval of the corpus", apply(policies, objects), 0, 1)
+			measure(b, record, "eval of one file", apply(onePolicy, oneFile), 0, 1)
+		}})
+	}
+	compare(contenders...)
+}
+
+func BenchmarkCheckerAlone(b *testing.B) {
+	ours := harness.Binary(b, "k8spolicy")
+	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)
+	morePolicies, moreObjects := verdicts(b, "policy.yaml", 10), verdicts(b, "objects.yaml", 10)
+	compare(contender{"k8spolicy", func(record recorder) {
+		measure(b, record, "lint of one file", exec.Command(ours, "lint", harness.Corpus(b, "verdicts", "C-0017", "policy.yaml")), 0)
+		measure(b, record, "eval of ten times the objects", exec.Command(ours, "eval", "--policies", policies, moreObjects), 1)
+		measure(b, record, "eval of ten times the policies", exec.Command(ours, "eval", "--policies", morePolicies, objects), 1)
+	}})
+}

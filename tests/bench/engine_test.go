@@ -1,0 +1,76 @@
+package bench_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+const typeInPackage = ":admissionregistration.k8s.io/v1:ValidatingWebhookConfiguration"
+
+type provider struct {
+	name, pkg, binary string
+	config            map[string]any
+}
+
+func providers(b *testing.B) []provider {
+	all := []provider{{name: "k8spolicy", pkg: "k8spolicy", binary: harness.Binary(b, "pulumi-resource-k8spolicy")}}
+	if binary, found := peer("K8SPOLICY_PEER_PROVIDER"); found {
+		unlimited := map[string]any{"kubeClientSettings": `{"qps": 10000, "burst": 10000}`}
+		all = append(all, provider{"official", "kubernetes", binary, nil}, provider{"official, limit raised", "kubernetes", binary, unlimited})
+	}
+	return all
+}
+
+// The official provider deletes in the foreground by default, which never ends without a garbage collector.
+func configuration(name string, timeout int) map[string]any {
+	return map[string]any{
+		"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
+		"metadata": map[string]any{"name": name, "annotations": map[string]any{"pulumi.com/deletionPropagationPolicy": "background"}},
+		"webhooks": []any{map[string]any{
+			"name": "a.example.com", "admissionReviewVersions": []any{"v1"}, "sideEffects": "None", "timeoutSeconds": timeout,
+			"clientConfig": map[string]any{"url": "https://127.0.0.1:9/"},
+			"rules": []any{map[string]any{
+				"apiGroups": []any{"none.example.com"}, "apiVersions": []any{"v1"}, "operations": []any{"CREATE"}, "resources": []any{"things"},
+			}},
+		}},
+	}
+}
+
+func BenchmarkEngine(b *testing.B) {
+	const resources = 200
+	floor := filepath.Join(b.TempDir(), "floor")
+	harness.Prepare(b, "go", "build", "-o", floor, "./tests/bench/floor")
+	var contenders []contender
+	for _, p := range append([]provider{{name: "floor", pkg: "floor", binary: floor}}, providers(b)...) {
+		stack := harness.NewStack(b, harness.Shared(b))
+		stack.NoEvents = true
+		plugins := b.TempDir()
+		require.NoError(b, os.Symlink(p.binary, filepath.Join(plugins, "pulumi-resource-"+p.pkg)))
+		stack.Env = append(stack.Env, "PATH="+plugins+":"+os.Getenv("PATH"))
+		for key, value := range p.config {
+			stack.SetConfig(p.pkg+":"+key, value)
+		}
+		stack.Program = func(ctx *pulumi.Context) error {
+			for i := range resources {
+				name := fmt.Sprint("engine-", i)
+				if err := ctx.RegisterResource(p.pkg+typeInPackage, name, pulumi.ToMap(configuration(name, 3)), &pulumi.CustomResourceState{}); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		contenders = append(contenders, contender{p.name, func(record recorder) {
+			for _, verb := range []string{"preview", "up", "refresh", "destroy"} {
+				record(fmt.Sprintf("%s of %d webhook configurations, s", verb, resources), seconds(func() { stack.Start(verb).Wait().OK() }))
+			}
+		}})
+	}
+	compare(contenders...)
+}
