@@ -138,7 +138,9 @@ func setUp(t *testing.T) *fixture {
 }
 
 func setUpOn(t *testing.T, cluster *harness.Cluster) *fixture {
-	return &fixture{harness.NewStack(t, cluster), t, cluster}
+	f := &fixture{harness.NewStack(t, cluster), t, cluster}
+	f.Env = append(f.Env, "GOGC=800") // hundreds of short runs, which would spend much of their time collecting
+	return f
 }
 
 func (f *fixture) declare(declarations ...declaration) *fixture {

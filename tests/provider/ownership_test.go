@@ -56,7 +56,7 @@ func TestConflictsAndTheirRemedies(t *testing.T) {
 	program("", "2").Preview().Fails(`webhooks[name="a.example.com"].failurePolicy`, `"mesh"`, "ignoreChanges", "patchForce")
 	f.Up().Fails(`"mesh"`)
 
-	ignore := pulumi.IgnoreChanges([]string{"webhooks[*].failurePolicy", "webhooks[0].namespaceSelector"})
+	ignore := pulumi.IgnoreChanges([]string{"webhooks[*].failurePolicy", "webhooks[0].namespaceSelector", "metadata"})
 	program("", "2", ignore).Up().OK()
 	require.EqualValues(t, 2, f.field("conflict", "webhooks[0].timeoutSeconds"))
 	require.Equal(t, "Fail", f.field("conflict", "webhooks[0].failurePolicy"))

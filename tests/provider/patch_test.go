@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -65,6 +66,12 @@ func TestListIsASetThatLosesTrackOfNothing(t *testing.T) {
 	require.Equal(t, []string{"set-c", "set-d", "set-foreign"}, f.names("set-"))
 	require.EqualValues(t, 4, f.field("set-c", "webhooks[0].timeoutSeconds"))
 	f.declare(list("l", item("d"), item("c", "timeoutSeconds: 4"))).requireSettled()
+
+	proxy := f.viaProxy()
+	proxy.Inject(onFirstWrites(1, status(http.StatusForbidden)))
+	f.declare(list("l", item("d"), item("c", "timeoutSeconds: 5"))).Up().Fails(`item "set-c"`)
+	f.Up("--refresh").OK()
+	require.EqualValues(t, 5, f.field("set-c", "webhooks[0].timeoutSeconds"))
 	f.Destroy().OK()
 	require.Equal(t, []string{"set-foreign"}, f.names("set-"))
 }

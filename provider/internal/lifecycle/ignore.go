@@ -15,6 +15,7 @@ func (c *change) leaveIgnored() {
 	for _, pattern := range c.Ignore {
 		matches = append(matches, fields.Select(c.Node, c.request, pattern)...)
 	}
+	identity := IdentityOf(c.request)
 	for _, match := range slices.Backward(matches) {
 		if !c.existsAround(match.Path) {
 			continue
@@ -29,6 +30,9 @@ func (c *change) leaveIgnored() {
 		case fields.Has(c.request, match.Unit):
 			fields.Set(c.request, match.Path, current)
 		}
+	}
+	for _, leaf := range fields.Leaves(c.Node, identity) {
+		fields.Set(c.request, leaf.Path, leaf.Value)
 	}
 }
 

@@ -86,7 +86,9 @@ func (l list) Refresh(ctx context.Context, old *State) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.assemble(old.ID, withItems(old.Inputs, items), items), nil
+	state := l.assemble(old.ID, withItems(old.Inputs, items), items)
+	state.Unfinished = old.Unfinished
+	return state, nil
 }
 
 // Lookup takes a label selector, or "*", and looks in every namespace.

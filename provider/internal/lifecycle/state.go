@@ -35,6 +35,9 @@ type Record struct {
 	Cluster *cluster.Identity `json:"cluster,omitempty"`
 	// Manager is empty until the first write to an object that was imported or moved.
 	Manager string `json:"manager,omitempty"`
+	// Unfinished is set while the inputs may not all be written or awaited. Unlike the engine's own note of a
+	// failure, it outlasts a refresh.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Predecessors are the managers that the program replaces. Their fields become ours as it declares them.
 	Predecessors []string `json:"predecessors,omitempty"`
 	// Earlier is what a Patch found in each place that it wrote.

@@ -86,7 +86,7 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 // changes it again later, that is a conflict like any other.
 func (c *change) takeOver(old *State, before value.Object) {
 	c.take(named(old.Predecessors...), func(path fields.Path) bool {
-		return fields.Has(c.request, path) && (old.Manager == "" || !fields.Has(before, path))
+		return fields.Has(c.request, path) && (old.Manager == "" || old.Unfinished || !fields.Has(before, path))
 	})
 }
 

@@ -33,7 +33,7 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 	// Only an update rewrites the state, and these cases need that.
 	otherCluster := identity != nil && old.Cluster != nil && !identity.Same(*old.Cluster)
 	newSecret := c.root.Exposes(c.root.ToWire(value.Decode(request.GetOlds())), c.root.ToWire(marked[1]))
-	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || otherCluster || newSecret {
+	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || old.Unfinished || otherCluster || newSecret {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	return response, nil

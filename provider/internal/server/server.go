@@ -56,6 +56,7 @@ func (*Server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (
 
 // Attach connects a provider that was started by hand.
 func (s *Server) Attach(_ context.Context, request *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
+	s.cancelled, s.cancel = context.WithCancelCause(context.Background()) // the last run's shutdown cancelled it
 	s.host, err = pulumiprovider.NewHostClient(request.GetAddress())
 	return &emptypb.Empty{}, err
 }

@@ -29,7 +29,7 @@ func (c *call) write(ctx context.Context, inputs value.Object, recorded *cluster
 	if state == nil {
 		return "", nil, c.explain(value.ID(inputs), err)
 	}
-	state.Cluster = identity
+	state.Cluster, state.Unfinished = identity, err != nil
 	outputs, outputErr := c.outputs(state)
 	if err = cmp.Or(err, outputErr); err == nil {
 		return state.ID, outputs, nil

@@ -36,7 +36,7 @@ type Stack struct {
 // NewStack returns a stack for a [Stack.Program]. With a nil cluster, no kubeconfig exists.
 func NewStack(t testing.TB, cluster *Cluster) *Stack {
 	t.Helper()
-	return NewYAMLStack(t, cluster, "name: test\nruntime: yaml\n")
+	return NewYAMLStack(t, cluster, "name: test\nruntime: go\n")
 }
 
 // NewYAMLStack returns a stack for the given Pulumi.yaml.
