@@ -23,9 +23,10 @@ func failure(t *testing.T, content string, groups ...string) []string {
 func TestUnusableInput(t *testing.T) {
 	whole := readFile(t, pinnedSpecs+"kubernetes-1.34.json")
 	nested := strings.Repeat("{type: array, items: ", 70) + "{type: string}" + strings.Repeat("}", 70)
-	bomb, many := "a0: &a0 [x, x]\n", "{"
+	bomb, many, doubling := "a0: &a0 [x, x]\n", "{", "example.v1.Node: {$ref: '#/definitions/N39'}\n  N0: {type: string}"
 	for i := 1; i < 40; i++ {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
+		doubling += fmt.Sprintf("\n  N%d: {properties: {a: {$ref: '#/definitions/N%d'}, b: {$ref: '#/definitions/N%[2]d'}}}", i, i-1)
 	}
 	for i := range 10_001 {
 		many += fmt.Sprintf("p%d: {type: string, enum: [v%d]}, ", i, i)
@@ -44,6 +45,9 @@ func TestUnusableInput(t *testing.T) {
 		"unknown type": {swagger("v1", "example.v1.Node: {type: text}"), `^in:11: "text" is not a type`},
 		"kind as a path": {strings.ReplaceAll(swagger("v1", recursive), "kind: Tree", "kind: ../../Tree"),
 			`^no API server can serve the kind "../../Tree"`},
+		"group as code": {swagger("v1", `example.v1.Node: {properties: {a: {}}, x-kubernetes-group-version-kind: [{group: '")', version: v1, kind: Node}]}`),
+			`^no API server can serve the group and version of the type`},
+		"doubling refs":  {swagger("v1", doubling), `more than the limit of 1000000 fields`},
 		"too deep":       {withSpec("{a: " + nested + "}"), `^in:11: .* is nested deeper than the limit of 64 schemas`},
 		"alias bomb":     {bomb, `^in:\d+: aliases expand beyond the limit`},
 		"too many types": {withSpec(many + "}"), `the limit for one package is 10000`},

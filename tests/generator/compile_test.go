@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,22 @@ func TestAwkwardAndRandomDefinitionsCompile(t *testing.T) {
 			compile(t, generate(t, pkg, language), language)
 		})
 	}
+}
+
+// C# is not compiled, so its text is read: a description stays in a line comment, and a note in its one string.
+func TestHostileTextStaysTextInCSharp(t *testing.T) {
+	files, err := gen.Generate(load(t, schema.Sources{Name: "awkward", Paths: []string{awkward}}), []string{"dotnet"})
+	require.NoError(t, err)
+	found := 0
+	for name, content := range files {
+		for _, line := range strings.FieldsFunc(string(content), func(r rune) bool { return strings.ContainsRune("\n\r\u0085\u2028\u2029", r) }) {
+			if path.Ext(name) == ".cs" && strings.Contains(line, "BREAKOUT") {
+				assert.Regexp(t, `^\s*(///|\[Obsolete\(@"[^"]*"\)\]$)`, line, name)
+				found++
+			}
+		}
+	}
+	assert.Positive(t, found)
 }
 
 func TestRandomDefinitionsGenerateTheSameParsableCodeTwice(t *testing.T) {

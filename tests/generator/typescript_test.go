@@ -2,7 +2,6 @@ package generator
 
 import (
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -49,8 +49,7 @@ func TestTypeScriptAcceptsAnOfficialProgramAndRejectsMistakes(t *testing.T) {
 
 func TestNPMPackageInstallsFromItsFolderAndItsTarball(t *testing.T) {
 	harness.Prepare(t, "make", "nodejs-sdk")
-	sdk := filepath.Join(t.TempDir(), "nodejs")
-	require.NoError(t, os.CopyFS(sdk, os.DirFS(harness.Path("sdk", "nodejs"))))
+	sdk := generate(t, load(t, schema.Sources{}), "nodejs")
 	quiet := []string{"--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"}
 	// The default version of @pulumi/pulumi must be one that supports this Node.js.
 	run(t, sdk, "npm", append([]string{"install", "--engine-strict"}, quiet...)...)

@@ -12,10 +12,15 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// maxTypes is ten times what a server's own groups have together.
-const maxTypes = 10_000
+const (
+	// maxTypes is ten times what a server's own groups have together.
+	maxTypes = 10_000
+	// maxPaths bounds the fields of all kinds with every reference written out, since Pulumi's generators walk each.
+	// A few dozen types that each refer twice to the next would otherwise keep them busy for years.
+	maxPaths = 1_000_000
+)
 
-// Check says what keeps an API from becoming a package.
+// Check says what keeps an API from becoming a package. Its types are those that [Used] returns.
 func Check(api *model.API) error {
 	if len(api.Types) > maxTypes {
 		return fmt.Errorf("the input has %d types, and the limit for one package is %d; choose fewer groups", len(api.Types), maxTypes)
@@ -29,9 +34,48 @@ func Check(api *model.API) error {
 	for _, id := range slices.Sorted(maps.Keys(api.Types)) {
 		if api.Types[id] == nil {
 			problems = append(problems, fmt.Errorf("the type %q is used but not defined", id))
+		} else if len(problems) == 0 && !isInServableModule(id) {
+			problems = append(problems, fmt.Errorf("no API server can serve the group and version of the type %q", id))
 		}
 	}
-	return errors.Join(problems...)
+	if len(problems) > 0 {
+		return errors.Join(problems...)
+	}
+	return checkPaths(api)
+}
+
+func isInServableModule(id model.TypeID) bool {
+	module, _ := id.Split()
+	group, version, _ := strings.Cut(module, "/")
+	return IsGroup(group) && IsLabel(version)
+}
+
+func checkPaths(api *model.API) error {
+	// As in those generators, a path ends where it comes to a field of a type that it has passed.
+	type fieldType struct {
+		ref      model.TypeID
+		form     model.Form
+		required bool
+	}
+	paths, passed := 0, map[fieldType]bool{}
+	var walk func(id model.TypeID)
+	walk = func(id model.TypeID) {
+		paths += len(api.Types[id].Fields)
+		for i := range api.Types[id].Fields {
+			field := &api.Types[id].Fields[i]
+			if next := (fieldType{Leaf(&field.Shape).Ref, field.Shape.Form, field.Required}); next.ref != "" && !passed[next] && paths <= maxPaths {
+				passed[next] = true
+				walk(next.ref)
+				passed[next] = false
+			}
+		}
+	}
+	for _, kind := range api.Kinds {
+		if walk(kind.Type); paths > maxPaths {
+			return fmt.Errorf("written out, the kinds up to %s have more than the limit of %d fields; choose fewer groups", kind.Name, maxPaths)
+		}
+	}
+	return nil
 }
 
 func isServable(kind model.Kind) bool {
