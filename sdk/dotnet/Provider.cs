@@ -52,8 +52,8 @@ namespace Pulumi.K8sPolicy
         /// <summary>
         /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
         /// </summary>
-        [Input("checks", json: true)]
-        public InputUnion<string, Pulumi.K8sPolicy.Checks>? Checks { get; set; }
+        [Input("checks")]
+        public Input<string>? Checks { get; set; }
 
         /// <summary>
         /// The kubeconfig cluster to use. The default is the context's.
@@ -83,7 +83,7 @@ namespace Pulumi.K8sPolicy
         /// Limits of the Kubernetes client.
         /// </summary>
         [Input("kubeClientSettings", json: true)]
-        public Input<Pulumi.K8sPolicy.Types.Inputs..KubeClientSettingsArgs>? KubeClientSettings { get; set; }
+        public Input<Pulumi.K8sPolicy.Types.Inputs.Provider.KubeClientSettingsArgs>? KubeClientSettings { get; set; }
 
         [Input("kubeconfig")]
         private Input<string>? _kubeconfig;

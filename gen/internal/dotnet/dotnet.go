@@ -43,6 +43,8 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	specs.Relax(&spec)
 	// With none, the project file would name Pulumi as the author.
 	spec.Publisher = specs.Tool
+	// In this layout the generator misnames the type of an object in the class Config.
+	maps.DeleteFunc(spec.Config.Variables, func(_ string, setting pschema.PropertySpec) bool { return setting.Ref != "" })
 	if err := nameMembers(&spec); err != nil {
 		return nil, err
 	}

@@ -88,6 +88,14 @@ func TestNamesAndTypes(t *testing.T) {
 	assert.Contains(t, string(files["dotnet/KubernetesResource.cs"]), "namespace Pulumi.MyWidgets\n")
 }
 
+func TestProviderSettings(t *testing.T) {
+	files := generate(t)
+	provider := string(files["dotnet/Provider.cs"])
+	assert.Contains(t, provider, "Input<Pulumi.MyWidgets.Types.Inputs.Provider.KubeClientSettingsArgs>?")
+	assert.Contains(t, provider, `[Input("checks")]`, "a string is not sent as JSON")
+	assert.NotContains(t, string(files["dotnet/Config/Config.cs"]), "Types.Types")
+}
+
 func TestDescriptionsStayInComments(t *testing.T) {
 	endsLine := func(r rune) bool { return strings.ContainsRune("\n\r\u0085\u2028\u2029", r) }
 	seen := false

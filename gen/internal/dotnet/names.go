@@ -28,7 +28,8 @@ func namespaces(name string, modules map[string]string) map[string]string {
 			return match[:1] + cgstrings.UppercaseFirst(match[1:])
 		})
 	}
-	result := map[string]string{name: segment(name)}
+	// The types of the root module, which are the provider's, need a namespace below Types.Inputs too.
+	result := map[string]string{name: segment(name), "": "Provider"}
 	for module, dir := range modules {
 		group, version, _ := strings.Cut(dir, "/")
 		result[module] = segment(group) + "." + segment(version)

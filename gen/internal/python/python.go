@@ -27,6 +27,9 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		RespectSchemaVersion: true,
 	}
 	options.PyProject.Enabled = true
+	if spec.Parameterization != nil {
+		options.Requires = map[string]string{"pulumi": parameterizedRuntime}
+	}
 	if err := specs.SetLanguage(&spec, "python", options); err != nil {
 		return nil, err
 	}
@@ -41,5 +44,9 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	delete(files, options.PackageName+"/README.md")
 	files["README.md"] = []byte(specs.Readme(pkg))
 	files[".gitignore"] = []byte(gitignore)
-	return files, nil
+	if spec.Parameterization != nil {
+		utilities := options.PackageName + "/_utilities.py"
+		files[utilities], err = registerThroughRuntime(files[utilities], spec)
+	}
+	return files, err
 }

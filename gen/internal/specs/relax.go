@@ -14,6 +14,15 @@ func Relax(spec *pschema.PackageSpec) {
 			*leaf = pschema.TypeSpec{Type: "string", OneOf: []pschema.TypeSpec{{Type: "string"}, {Ref: leaf.Ref}}}
 		}
 	})
+	// Generators send a provider's input as JSON text unless it is a plain string, and the quotes would stay.
+	for _, settings := range []map[string]pschema.PropertySpec{spec.Config.Variables, spec.Provider.InputProperties} {
+		for name, setting := range settings {
+			if setting.Type == "string" {
+				setting.OneOf = nil
+				settings[name] = setting
+			}
+		}
+	}
 }
 
 // Is64Bit reports whether a property's numbers, also inside lists and maps, are 64-bit integers.

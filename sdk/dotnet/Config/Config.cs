@@ -42,7 +42,7 @@ namespace Pulumi.K8sPolicy
             set => _acceptCluster.Set(value);
         }
 
-        private static readonly __Value<string?> _checks = new __Value<string?>(() => __config.GetObject<string>("checks"));
+        private static readonly __Value<string?> _checks = new __Value<string?>(() => __config.Get("checks"));
         /// <summary>
         /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
         /// </summary>
@@ -92,16 +92,6 @@ namespace Pulumi.K8sPolicy
             set => _enforcementWaitSeconds.Set(value);
         }
 
-        private static readonly __Value<Pulumi.K8sPolicy.Types.Types..KubeClientSettings?> _kubeClientSettings = new __Value<Pulumi.K8sPolicy.Types.Types..KubeClientSettings?>(() => __config.GetObject<Pulumi.K8sPolicy.Types.Types..KubeClientSettings>("kubeClientSettings"));
-        /// <summary>
-        /// Limits of the Kubernetes client.
-        /// </summary>
-        public static Pulumi.K8sPolicy.Types.Types..KubeClientSettings? KubeClientSettings
-        {
-            get => _kubeClientSettings.Get();
-            set => _kubeClientSettings.Set(value);
-        }
-
         private static readonly __Value<string?> _kubeconfig = new __Value<string?>(() => __config.Get("kubeconfig"));
         /// <summary>
         /// A kubeconfig's path or contents. By default it is found as kubectl finds it.
@@ -142,24 +132,5 @@ namespace Pulumi.K8sPolicy
             set => _strictDrift.Set(value);
         }
 
-        public static class Types
-        {
-
-             public class KubeClientSettings
-             {
-            /// <summary>
-            /// Requests that may exceed `qps` at once. The default is 120.
-            /// </summary>
-                public int? Burst { get; set; }
-            /// <summary>
-            /// Requests a second. By default the client does not throttle itself, and obeys the server's 429 responses.
-            /// </summary>
-                public double? Qps { get; set; }
-            /// <summary>
-            /// Seconds that one request may take. The default is 32.
-            /// </summary>
-                public int? Timeout { get; set; }
-            }
-        }
     }
 }

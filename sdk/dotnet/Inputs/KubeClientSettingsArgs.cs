@@ -8,7 +8,7 @@ using System.Threading.Tasks;
 using Pulumi.Serialization;
 using Pulumi;
 
-namespace Pulumi.K8sPolicy.Types.Inputs.
+namespace Pulumi.K8sPolicy.Types.Inputs.Provider
 {
 
     /// <summary>

@@ -13,7 +13,6 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import NotRequired, TypedDict, TypeAlias
 from . import _utilities
-from ._enums import *
 from ._inputs import *
 
 __all__ = ['ProviderArgs', 'Provider']
@@ -22,7 +21,7 @@ __all__ = ['ProviderArgs', 'Provider']
 class ProviderArgs:
     def __init__(__self__, *,
                  accept_cluster: pulumi.Input[Optional[_builtins.str]] = None,
-                 checks: pulumi.Input[Optional[Union[_builtins.str, 'Checks']]] = None,
+                 checks: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  enable_patch_force: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -36,7 +35,7 @@ class ProviderArgs:
         The set of arguments for constructing a Provider resource.
 
         :param pulumi.Input[_builtins.str] accept_cluster: The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
-        :param pulumi.Input[Union[_builtins.str, 'Checks']] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.
@@ -84,14 +83,14 @@ class ProviderArgs:
 
     @_builtins.property
     @pulumi.getter
-    def checks(self) -> pulumi.Input[Optional[Union[_builtins.str, 'Checks']]]:
+    def checks(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
         What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
         """
         return pulumi.get(self, "checks")
 
     @checks.setter
-    def checks(self, value: pulumi.Input[Optional[Union[_builtins.str, 'Checks']]]):
+    def checks(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "checks", value)
 
     @_builtins.property
@@ -210,7 +209,7 @@ class Provider(pulumi.ProviderResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  accept_cluster: pulumi.Input[Optional[_builtins.str]] = None,
-                 checks: pulumi.Input[Optional[Union[_builtins.str, 'Checks']]] = None,
+                 checks: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  enable_patch_force: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -228,7 +227,7 @@ class Provider(pulumi.ProviderResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] accept_cluster: The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
-        :param pulumi.Input[Union[_builtins.str, 'Checks']] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.
@@ -265,7 +264,7 @@ class Provider(pulumi.ProviderResource):
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
                  accept_cluster: pulumi.Input[Optional[_builtins.str]] = None,
-                 checks: pulumi.Input[Optional[Union[_builtins.str, 'Checks']]] = None,
+                 checks: pulumi.Input[Optional[_builtins.str]] = None,
                  cluster: pulumi.Input[Optional[_builtins.str]] = None,
                  context: pulumi.Input[Optional[_builtins.str]] = None,
                  enable_patch_force: pulumi.Input[Optional[_builtins.bool]] = None,
@@ -285,7 +284,7 @@ class Provider(pulumi.ProviderResource):
             __props__ = ProviderArgs.__new__(ProviderArgs)
 
             __props__.__dict__["accept_cluster"] = accept_cluster
-            __props__.__dict__["checks"] = pulumi.Output.from_input(checks).apply(pulumi.runtime.to_json) if checks is not None else None
+            __props__.__dict__["checks"] = checks
             __props__.__dict__["cluster"] = cluster
             __props__.__dict__["context"] = context
             __props__.__dict__["enable_patch_force"] = pulumi.Output.from_input(enable_patch_force).apply(pulumi.runtime.to_json) if enable_patch_force is not None else None

@@ -1,5 +1,8 @@
 import pulumi
+from pulumi_odd_names import Checks, Provider
 from pulumi_odd_names.odd.v1 import MappingOperator, MappingResource
+
+provider = Provider("strict", checks=Checks.ERROR, kube_client_settings={"timeout": 120}, strict_drift=True)
 
 created = MappingResource(
     "odd",
@@ -30,6 +33,7 @@ created = MappingResource(
         "routes": {"some_key": [{"host_name": "k"}]},
         "grid": [[{"cell_name": "l"}]],
     },
+    opts=pulumi.ResourceOptions(provider=provider),
 )
 
 spec = MappingResource.get("read", created.id).spec

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/k8spolicy/pulumi-odd-names/sdk/go/oddnames"
 	metav1 "github.com/k8spolicy/pulumi-odd-names/sdk/go/oddnames/meta/v1"
 	oddv1 "github.com/k8spolicy/pulumi-odd-names/sdk/go/oddnames/odd/v1"
 )
@@ -10,6 +11,14 @@ import (
 func main() { pulumi.Run(run) }
 
 func run(ctx *pulumi.Context) error {
+	provider, err := oddnames.NewProvider(ctx, "strict", &oddnames.ProviderArgs{
+		Checks:             oddnames.ChecksError,
+		KubeClientSettings: oddnames.KubeClientSettingsArgs{Timeout: pulumi.Int(120)},
+		StrictDrift:        pulumi.Bool(true),
+	})
+	if err != nil {
+		return err
+	}
 	created, err := oddv1.NewMappingResource(ctx, "odd", &oddv1.MappingResourceArgs{
 		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("odd")},
 		IdValue:  pulumi.String("own"),
@@ -35,7 +44,7 @@ func run(ctx *pulumi.Context) error {
 			Routes: oddv1.MappingRouteArrayMap{"some_key": oddv1.MappingRouteArray{oddv1.MappingRouteArgs{HostName: pulumi.String("k")}}},
 			Grid:   oddv1.MappingGridArrayArray{oddv1.MappingGridArray{oddv1.MappingGridArgs{CellName: pulumi.String("l")}}},
 		},
-	})
+	}, pulumi.Provider(provider))
 	if err != nil {
 		return err
 	}
