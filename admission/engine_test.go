@@ -119,6 +119,15 @@ func TestReinvocation(t *testing.T) {
 	assert.Contains(t, once.Reasons[0].Message, "depends on the order of the mutating policies")
 }
 
+func TestAChangeThatTheOrderCanLoseIsUnknown(t *testing.T) {
+	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: mice.example.com},
+  spec: {group: example.com, names: {kind: Mouse, plural: mice}, versions: [
+    {name: v1, served: true, schema: &any {openAPIV3Schema: {type: object}}}, {name: v2, served: true, schema: *any}]}}`
+	idleInV1 := strings.Replace(mutating("b", "Never", setLabel("app", "'web'")), "apiVersions: ['*']", "apiVersions: [v1]", 1)
+	engine := start(t, admission.Config{}, crd, mutating("a", "Never", setLabel("seen", "'yes'")), idleInV1, check("has(object.metadata.labels.seen)"))
+	assert.Equal(t, admission.Unknown, create(t, engine, "{apiVersion: example.com/v2, kind: Mouse, metadata: {name: grey, labels: {app: web}}}").Verdict)
+}
+
 func TestPoliciesAndWebhooksSpareTheExemptKinds(t *testing.T) {
 	webhook := registered("ValidatingWebhookConfiguration", "all", "webhooks: [{name: all.example.com, rules: ["+everything+"]}]")
 	assert.Equal(t, admission.Allow, create(t, start(t, admission.Config{}, check("false")), check("true")).Verdict)

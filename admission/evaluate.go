@@ -51,7 +51,8 @@ func (e *Engine) evaluate(ctx context.Context, request Request, reversed bool) (
 		return Result{}, false, err
 	}
 	result.conclude(x.Trace)
-	return result, x.Mutators > 1 && (len(result.Patch) > 0 || result.Object == nil), nil
+	// Even an empty patch can depend on the order: of changes made in two versions, the server keeps the last.
+	return result, x.Mutators > 1, nil
 }
 
 // mutate runs the mutating phase, and returns what it changed.

@@ -43,11 +43,14 @@ func TestUnknownValuesInTheObject(t *testing.T) {
 	const variable = "variables: [{name: image, expression: 'object.spec.containers[1].image'}], "
 	const condition = "matchConditions: [{name: c, expression: \"object.metadata.labels.build == 'x'\"}], "
 	assertOutcomes(t, admission.Config{}, map[string]outcome{
-		"not read":             {check("object.spec.containers.all(c, c.name != '')"), hazyPod, allow, ""},
-		"denied before":        {check("object.spec.containers.all(c, c.image != 'app')"), hazyPod, deny, "failed expression"},
-		"denied elsewhere":     {check("object.metadata.labels.build == 'x'", "false"), hazyPod, deny, "labels.build is not known yet"},
-		"read":                 {check("object.spec.containers.all(c, c.image != 'x')"), hazyPod, unknown, "object.spec.containers[1].image is not known yet"},
-		"its default":          {check("object.spec.containers[1].imagePullPolicy == 'Always'"), hazyPod, unknown, "imagePullPolicy"},
+		"not read":         {check("object.spec.containers.all(c, c.name != '')"), hazyPod, allow, ""},
+		"denied before":    {check("object.spec.containers.all(c, c.image != 'app')"), hazyPod, deny, "failed expression"},
+		"denied elsewhere": {check("object.metadata.labels.build == 'x'", "false"), hazyPod, deny, "labels.build is not known yet"},
+		"read":             {check("object.spec.containers.all(c, c.image != 'x')"), hazyPod, unknown, "object.spec.containers[1].image is not known yet"},
+		"its default":      {check("object.spec.containers[1].imagePullPolicy == 'Always'"), hazyPod, unknown, "imagePullPolicy"},
+		"the token":        {check("has(object.spec.volumes)"), "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: UNKNOWN}}", unknown, "volumes"},
+		"a host port": {check("!has(object.spec.containers[0].ports[0].hostPort)"),
+			"{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {hostNetwork: UNKNOWN, containers: [{ports: [{containerPort: 80}]}]}}", unknown, "hostPort"},
 		"presence":             {check("has(object.metadata.labels.build)"), hazyPod, unknown, "labels.build"},
 		"keys":                 {check("size(object.metadata.labels) == 2"), hazyPod, unknown, "labels.build"},
 		"equality":             {check("{'app': 'web'} == object.metadata.labels"), hazyPod, unknown, "labels"},

@@ -23,6 +23,7 @@ func (p Plugins) admitPod(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
 	if _, mirror := pod.Annotations[core.MirrorPodAnnotationKey]; !mirror {
 		gaps = p.doubtServiceAccount(pod, gaps)
 		p.useServiceAccount(pod)
+		gaps = doubtTokenVolume(&pod.Spec, gaps)
 	}
 	tolerate(&pod.Spec, core.TaintNodeNotReady)
 	tolerate(&pod.Spec, core.TaintNodeUnreachable)
@@ -79,6 +80,19 @@ func (p Plugins) doubtServiceAccount(pod *core.Pod, gaps *unknown.Tree) *unknown
 		}
 	}
 	return gaps.With(why, "spec", "volumes")
+}
+
+// doubtTokenVolume records that the token's volume is there only if a container lacks the mount, where that is unknown.
+func doubtTokenVolume(spec *core.PodSpec, gaps *unknown.Tree) *unknown.Tree {
+	if spec.AutomountServiceAccountToken != nil && !*spec.AutomountServiceAccountToken {
+		return gaps
+	}
+	for i := range max(len(spec.Containers), 1) {
+		if gaps.At("spec", "containers", strconv.Itoa(i), "volumeMounts") == nil {
+			return gaps
+		}
+	}
+	return gaps.With("depends on the containers' mounts, which are not known yet", "spec", "volumes")
 }
 
 func mountToken(spec *core.PodSpec) {

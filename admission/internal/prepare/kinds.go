@@ -18,7 +18,9 @@ import (
 
 // inherited records the defaults that come from an unknown value elsewhere in the object.
 func inherited(object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
-	switch object.(type) {
+	switch o := object.(type) {
+	case *core.Pod:
+		return inheritedHostPorts(&o.Spec, gaps)
 	case *batch.Job, *core.ReplicationController:
 		return unknown.Merge(gaps, gaps.At("spec", "template", "metadata", "labels").Under("metadata", "labels"))
 	case *core.Namespace:

@@ -94,3 +94,22 @@ func mergesLabelKeys(affinity *core.Affinity) bool {
 			slices.ContainsFunc(a.PreferredDuringSchedulingIgnoredDuringExecution, weightedHasKeys))
 	})
 }
+
+// inheritedHostPorts records the host ports that default to a container port, if that or hostNetwork is unknown.
+func inheritedHostPorts(spec *core.PodSpec, gaps *unknown.Tree) *unknown.Tree {
+	hostNetwork := gaps.At("spec", "hostNetwork")
+	if hostNetwork == nil && !spec.HostNetwork {
+		return gaps
+	}
+	for field, containers := range map[string][]core.Container{"initContainers": spec.InitContainers, "containers": spec.Containers} {
+		for i, c := range containers {
+			for j, port := range c.Ports {
+				path := []string{"spec", field, strconv.Itoa(i), "ports", strconv.Itoa(j)}
+				if source := cmp.Or(hostNetwork, gaps.At(path...).At("containerPort")); port.HostPort == 0 {
+					gaps = unknown.Merge(gaps, source.Under("hostPort").Under(path...))
+				}
+			}
+		}
+	}
+	return gaps
+}
