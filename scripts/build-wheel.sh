@@ -8,5 +8,6 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 cp -R "$1" "$work/source"
+cp "$root/LICENSE" "$root/NOTICE" "$work/source"
 "$root/.tools/python/bin/pip" wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation \
   --wheel-dir "$2" "$work/source"
