@@ -9,7 +9,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 repository=${K8SPOLICY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/k8spolicy}/maven
 
 # Each run is short, so the optimizing compiler and a parallel collector cost more than they save.
-export MAVEN_OPTS="-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dmaven.repo.local=$repository"
+export MAVEN_OPTS="-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Dmaven.repo.local=$repository"
 
 maven() { mvn --batch-mode --no-transfer-progress -Dorg.slf4j.simpleLogger.defaultLogLevel=warn "$@"; }
 

@@ -25,6 +25,8 @@ func TestExamplesLeaveTheSameObjects(t *testing.T) {
 		open func(t *testing.T, project string) program
 	}{
 		{"typescript", typeScriptProgram},
+		{"kotlin", mavenProgram},
+		{"java", mavenProgram},
 		{"python", pythonProgram},
 		{"go", goProgram},
 		{"yaml", hostedProgram},

@@ -11,6 +11,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/maven"
 )
 
 func TestDistInstallsOutsideTheCheckout(t *testing.T) {
@@ -33,6 +34,11 @@ func TestDistInstallsOutsideTheCheckout(t *testing.T) {
 	})
 	t.Run("npm", func(t *testing.T) {
 		runInstalled(t, installedTypeScript(t, filepath.Join(dist, "pulumi-k8spolicy-"+version.Version+".tgz")))
+	})
+	t.Run("jar", func(t *testing.T) {
+		example := hostedProgram(t, harness.Path("examples", "java"))
+		example.Env = append(example.Env, maven.Install(t, filepath.Join(dist, "k8spolicy-"+version.Version+".jar")))
+		runInstalled(t, example)
 	})
 	t.Run("wheel", func(t *testing.T) {
 		runInstalled(t, installedPython(t, filepath.Join(dist, "pulumi_k8spolicy-"+version.Version+"-py3-none-any.whl")))

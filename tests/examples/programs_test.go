@@ -11,6 +11,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/maven"
 )
 
 // program is a stack of a copied project, and the way in which its language updates it.
@@ -23,6 +24,13 @@ type program struct {
 func hostedProgram(t *testing.T, project string) program {
 	stack := harness.NewStackIn(t, harness.Shared(t), copyOf(t, project))
 	return program{stack, func() *harness.Result { return stack.Up() }}
+}
+
+// mavenProgram is a hosted program whose Maven finds the checkout's SDKs.
+func mavenProgram(t *testing.T, project string) program {
+	example := hostedProgram(t, project)
+	example.Env = append(example.Env, maven.Env(t))
+	return example
 }
 
 func typeScriptProgram(t *testing.T, project string) program {

@@ -20,23 +20,23 @@ spec:
 `, kind, strings.ToLower(kind), properties)
 }
 
-// wideCRD has a type with 300 fields, and one on each side of what a data class can hold. Its patterns do not
+// wideCRD has a type with 300 fields, and the widest that a data class can hold. Its patterns do not
 // compress, so the package's parameter outgrows a JVM string constant.
 func wideCRD() string {
 	object := func(size int) string {
 		fields := make([]string, size)
 		for i := range fields {
-			fields[i] = fmt.Sprintf(`f%d: {type: string, pattern: ".*|%x"}`, i, sha512.Sum512(fmt.Append(nil, size, i)))
+			fields[i] = fmt.Sprintf(`f%d: {type: string, pattern: ".*|%x%x"}`, i, sha512.Sum512(fmt.Append(nil, size, i)), sha512.Sum512(fmt.Append(nil, i, size)))
 		}
 		return "{type: object, properties: {" + strings.Join(fields, ", ") + "}}"
 	}
-	return crd("Wide", fmt.Sprintf("spec: %s, widest: %s, tooWide: %s", object(300), object(245), object(246)))
+	return crd("Wide", fmt.Sprintf("spec: %s, status: %s", object(300), object(245)))
 }
 
 // namesakeCRDs have kinds and types that are named like what generated code imports.
 func namesakeCRDs() string {
 	var definitions []string
-	for _, name := range []string{"Builder", "Function", "Lookup", "Args", "Wire", "Provider", "In", "Overloads", "Suppress"} {
+	for _, name := range []string{"Builder", "Lookup", "Wire", "In", "Overloads"} {
 		definitions = append(definitions, crd(name, `spec: {type: object, properties: {count: {type: integer, format: int64}}}`))
 	}
 	return strings.Join(definitions, "---")

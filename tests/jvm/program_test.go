@@ -32,17 +32,19 @@ func TestProgram(t *testing.T) {
 	t.Run("the parameter is too long for one constant", func(t *testing.T) {
 		assert.Greater(t, len(read(t, filepath.Join(dir, "sdks/odd-things/java/src/main/resources/com/pulumi/odd-things/plugin.json"))), 1<<16)
 	})
-	t.Run("it runs", func(t *testing.T) {
-		cluster := harness.Shared(t)
-		cluster.Kubectl(t, served+"---\n"+gadgets, "create", "--filename", "-")
-		cluster.Kubectl(t, "", "wait", "--for", "condition=Established", "crd", "--all")
-		stack := harness.NewStackIn(t, cluster, filepath.Join(dir, "program"))
-		stack.Up().OK()
-		assertRoundTrip(t, cluster, stack)
-		assertMixed(t, cluster, stack)
-		stack.Destroy().OK()
-		assert.Empty(t, cluster.Kubectl(t, "", "get", "widgets,wides,gadgets,pdb", "--all-namespaces", "--output", "name"))
-	})
+	t.Run("it runs", func(t *testing.T) { runProgram(t, filepath.Join(dir, "program"), served+"---\n"+gadgets) })
+}
+
+func runProgram(t *testing.T, project, crds string) {
+	cluster := harness.Shared(t)
+	cluster.Kubectl(t, crds, "create", "--filename", "-")
+	cluster.Kubectl(t, "", "wait", "--for", "condition=Established", "crd", "--all")
+	stack := harness.NewStackIn(t, cluster, project)
+	stack.Up().OK()
+	assertRoundTrip(t, cluster, stack)
+	assertMixed(t, cluster, stack)
+	stack.Destroy().OK()
+	assert.Empty(t, cluster.Kubectl(t, "", "get", "widgets,wides,gadgets,pdb", "--all-namespaces", "--output", "name"))
 }
 
 // generate writes a package into dir/sdks, and returns the Maven argument that gives its version.

@@ -3,7 +3,11 @@
 package maven
 
 import (
+	"crypto/rand"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,4 +33,16 @@ func Run(t testing.TB, dir string, args ...string) (string, error) {
 	cmd.Env = append(cmd.Environ(), Env(t))
 	out, err := cmd.CombinedOutput()
 	return string(out), err
+}
+
+// Install installs a jar as a user would, under a version that lasts as long as the test. It returns what [Env] would.
+func Install(t testing.TB, jar string) string {
+	t.Helper()
+	version := rand.Text()
+	out, err := Run(t, t.TempDir(), "org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file", "-Dfile="+jar, "-Dversion="+version)
+	require.NoError(t, err, out)
+	installed := regexp.MustCompile(`Installing .* to (.*` + version + `\.jar)`).FindStringSubmatch(out)
+	require.NotNil(t, installed, out)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(filepath.Dir(installed[1]))) })
+	return Env(t) + " -Dk8spolicy.version=" + version
 }

@@ -7,9 +7,9 @@ import com.pulumi.gadgets.kotlin.gadgetsProvider
 import com.pulumi.gadgets.toys.v1.kotlin.gadget
 import com.pulumi.k8spolicy.kotlin.k8spolicyProvider
 import com.pulumi.k8spolicy.policy.v1.kotlin.podDisruptionBudget
-import com.pulumi.oddthings.odd.v1.kotlin.enums.Level
-import com.pulumi.oddthings.odd.v1.kotlin.enums.Mode
-import com.pulumi.oddthings.odd.v1.kotlin.enums.Operator
+import com.pulumi.oddthings.odd.v1.kotlin.enums.WidgetLevel
+import com.pulumi.oddthings.odd.v1.kotlin.enums.WidgetMode
+import com.pulumi.oddthings.odd.v1.kotlin.enums.WidgetOperator
 import com.pulumi.oddthings.odd.v1.kotlin.widget
 import com.pulumi.oddthings.wide.v1.kotlin.wide
 import java.io.File
@@ -22,7 +22,7 @@ fun main() {
         JavaResources.awkwardWidget(ctx)
         val wide = wide("wide") { args { spec { f299("last") } } }
         ctx.export("wide", wide.spec.applyValue { it.f299 })
-        ctx.export("kotlinOperators", Operator.entries.map { it.value })
+        ctx.export("kotlinOperators", WidgetOperator.entries.map { it.value })
     }
 }
 
@@ -81,9 +81,9 @@ fun awkwardWidget(ctx: Context) {
                     memory(1L shl 33)
                     grid(listOf("a"), listOf("b", "c"))
                     headers("accept" to listOf("*/*"))
-                    operator(Operator.NotEqual)
-                    modes(Mode.Fast, Mode.Slow)
-                    levels("noise" to Level.Low)
+                    operator(WidgetOperator.NotEqual)
+                    modes(WidgetMode.Fast, WidgetMode.Slow)
+                    levels("noise" to WidgetLevel.Low)
                     parts("wheel") { weight(3) }
                 }
             }

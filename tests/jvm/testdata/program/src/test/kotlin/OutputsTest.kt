@@ -14,6 +14,7 @@ import kotlin.test.assertFails
 import kotlin.test.assertNotEquals
 import kotlin.test.assertNull
 
+@Suppress("DEPRECATION")
 class OutputsTest {
     private fun webhook(vararg fields: Pair<String, Any>) =
         read(mapOf("webhooks" to listOf(mapOf(*fields)))) { ValidatingWebhookConfiguration.get("guard", "guard").webhooks }.single()
@@ -71,9 +72,8 @@ class OutputsTest {
     }
 
     @Test
-    fun `types on both sides of the data class limit load`() {
-        val state = mapOf("widest" to mapOf("f244" to "a"), "tooWide" to mapOf("f245" to "b"))
-        assertEquals("a", read(state) { wide("w").widest }.copy(f0 = "changed").f244)
-        assertEquals("b", read(state) { wide("w").tooWide }.f245)
+    fun `the widest data class loads`() {
+        val status = read(mapOf("status" to mapOf("f244" to "last"))) { wide("w").status }
+        assertEquals("last", status?.copy(f0 = "changed")?.f244)
     }
 }

@@ -11,10 +11,10 @@ import com.pulumi.k8spolicy.policy.v1.inputs.PodDisruptionBudgetSpecArgs;
 import com.pulumi.oddthings.meta.v1.inputs.ObjectMetaArgs;
 import com.pulumi.oddthings.odd.v1.Widget;
 import com.pulumi.oddthings.odd.v1.WidgetArgs;
-import com.pulumi.oddthings.odd.v1.enums.Level;
-import com.pulumi.oddthings.odd.v1.enums.Mode;
-import com.pulumi.oddthings.odd.v1.enums.Operator;
-import com.pulumi.oddthings.odd.v1.inputs.PartArgs;
+import com.pulumi.oddthings.odd.v1.enums.WidgetLevel;
+import com.pulumi.oddthings.odd.v1.enums.WidgetMode;
+import com.pulumi.oddthings.odd.v1.enums.WidgetOperator;
+import com.pulumi.oddthings.odd.v1.inputs.WidgetPartArgs;
 import com.pulumi.oddthings.odd.v1.inputs.WidgetSpecArgs;
 import com.pulumi.resources.CustomResourceOptions;
 import com.pulumi.resources.ProviderResource;
@@ -61,16 +61,16 @@ final class JavaResources {
             .memory(1L << 33)
             .grid(List.of(List.of("a"), List.of("b", "c")))
             .headers(Map.of("accept", List.of("*/*")))
-            .operator(Operator.NotEqual)
-            .modes(Mode.Fast, Mode.Slow)
-            .levels(Map.of("noise", Level.Low.getValue()))
-            .parts(Map.of("wheel", PartArgs.builder().weight(3).build()))
+            .operator(WidgetOperator.NotEqual)
+            .modes(WidgetMode.Fast, WidgetMode.Slow)
+            .levels(Map.of("noise", WidgetLevel.Low.getValue()))
+            .parts(Map.of("wheel", WidgetPartArgs.builder().weight(3).build()))
             .build();
         var metadata = ObjectMetaArgs.builder().name("java").build();
         var widget = new Widget("java", WidgetArgs.builder().metadata(metadata).remote("r").Companion("c").spec(spec).build());
         ctx.export("java", widget.spec().applyValue(read -> String.format("%s %s %s %.0f %.0f %d",
             read.class_().get(), read.ref().get(), read.uRLValue().get(), read.wait_(), read.memory().get().left(),
             read.parts().get("wheel").weight())));
-        ctx.export("javaOperators", Stream.of(Operator.values()).map(Operator::getValue).collect(Collectors.toList()));
+        ctx.export("javaOperators", Stream.of(WidgetOperator.values()).map(WidgetOperator::getValue).collect(Collectors.toList()));
     }
 }
