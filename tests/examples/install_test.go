@@ -37,7 +37,7 @@ func TestDistInstallsOutsideTheCheckout(t *testing.T) {
 	})
 	t.Run("jar", func(t *testing.T) {
 		example := hostedProgram(t, harness.Path("examples", "java"))
-		example.Env = append(example.Env, maven.Install(t, filepath.Join(dist, "k8spolicy-"+version.Version+".jar")))
+		maven.Install(t, example.Stack, filepath.Join(dist, "k8spolicy-"+version.Version+".jar"))
 		runInstalled(t, example)
 	})
 	t.Run("wheel", func(t *testing.T) {

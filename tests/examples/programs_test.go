@@ -29,7 +29,7 @@ func hostedProgram(t *testing.T, project string) program {
 // mavenProgram is a hosted program whose Maven finds the checkout's SDKs.
 func mavenProgram(t *testing.T, project string) program {
 	example := hostedProgram(t, project)
-	example.Env = append(example.Env, maven.Env(t))
+	maven.Use(t, example.Stack)
 	return example
 }
 

@@ -88,8 +88,7 @@ fun awkwardWidget(ctx: Context) {
                 }
             }
         }
-    ctx.export(
-        "kotlin",
-        widget.spec.applyValue { "${it.`class`} ${it.ref} ${it.uRLValue} ${it.wait} ${it.memory?.left()} ${it.parts?.get("wheel")?.weight}" },
-    )
+    val read =
+        widget.spec.applyValue { listOf(it.`class`, it.ref, it.uRLValue, it.wait, it.memory?.left(), it.parts?.get("wheel")?.weight) }
+    ctx.export("kotlin", read.applyValue { it.joinToString(" ") })
 }
