@@ -74,7 +74,7 @@ fun awkwardWidget(ctx: Context) {
                     xForwardedFor("proxy")
                     field3d(true)
                     url("lower")
-                    uRLValue("upper")
+                    urlValue("upper")
                     block(1, "two")
                     sizes(1, 1 - (1L shl 53))
                     ratio(0.5)
@@ -89,6 +89,6 @@ fun awkwardWidget(ctx: Context) {
             }
         }
     val read =
-        widget.spec.applyValue { listOf(it.`class`, it.ref, it.uRLValue, it.wait, it.memory?.left(), it.parts?.get("wheel")?.weight) }
+        widget.spec.applyValue { listOf(it.`class`, it.ref, it.urlValue, it.wait, it.memory?.left(), it.parts?.get("wheel")?.weight) }
     ctx.export("kotlin", read.applyValue { it.joinToString(" ") })
 }

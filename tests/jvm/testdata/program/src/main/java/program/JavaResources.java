@@ -54,7 +54,7 @@ final class JavaResources {
             .xForwardedFor("proxy")
             .field3d(true)
             .url("lower")
-            .uRLValue("upper")
+            .urlValue("upper")
             .block(1, "two")
             .sizes(1, 1 - (1L << 53))
             .ratio(0.5)
@@ -69,7 +69,7 @@ final class JavaResources {
         var metadata = ObjectMetaArgs.builder().name("java").build();
         var widget = new Widget("java", WidgetArgs.builder().metadata(metadata).remote("r").Companion("c").spec(spec).build());
         ctx.export("java", widget.spec().applyValue(read -> String.format("%s %s %s %.0f %.0f %d",
-            read.class_().get(), read.ref().get(), read.uRLValue().get(), read.wait_(), read.memory().get().left(),
+            read.class_().get(), read.ref().get(), read.urlValue().get(), read.wait_(), read.memory().get().left(),
             read.parts().get("wheel").weight())));
         ctx.export("javaOperators", Stream.of(WidgetOperator.values()).map(WidgetOperator::getValue).collect(Collectors.toList()));
     }
