@@ -58,7 +58,7 @@ func TestMypyRejectsMistakes(t *testing.T) {
 	rejects(t, file, check, []mistake{
 		{`"timeout_seconds": 5`, `"timeout_seconds": "5"`, `No overload variant of "ValidatingWebhookConfigurationPatch"`},
 		{`"side_effects"`, `"side_efects"`, `No overload variant of "ValidatingWebhookConfiguration"`},
-		{"max_unavailable=", "max_unavailible=", `Unexpected keyword argument "max_unavailible"`},
+		{"max_unavailable=", "max_unavalble=", `Unexpected keyword argument "max_unavalble"`},
 		{`namespace="default"`, "namespace=1", `Argument "namespace" to "ObjectMetaArgs" has incompatible type "int"`},
 		{"[0].failure_policy", "[0].failure_polcy", `has no attribute "failure_polcy"`},
 	})

@@ -24,8 +24,8 @@ func serveProgram(t testing.TB, program pulumi.RunFunc) (address string) {
 	})
 }
 
-func (*inlineHost) GetRequiredPlugins(context.Context, *pulumirpc.GetRequiredPluginsRequest) (*pulumirpc.GetRequiredPluginsResponse, error) { //nolint:staticcheck // the engine falls back on it
-	return &pulumirpc.GetRequiredPluginsResponse{}, nil //nolint:staticcheck // as above
+func (*inlineHost) GetRequiredPlugins(context.Context, *pulumirpc.GetRequiredPluginsRequest) (*pulumirpc.GetRequiredPluginsResponse, error) {
+	return &pulumirpc.GetRequiredPluginsResponse{}, nil
 }
 
 func (*inlineHost) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
