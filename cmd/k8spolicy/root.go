@@ -21,13 +21,6 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newGenCommand())
-
-	root.AddCommand(newLintCommand())
-
-	root.AddCommand(newEvalCommand())
-
-	root.AddCommand(newAdoptCommand())
-
+	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newAdoptCommand())
 	return root
 }

@@ -1,6 +1,6 @@
 // First: k8spolicy gen --cluster --group apps --name workloads --lang nodejs --out sdks
 import * as k8s from "pulumi-k8spolicy";
-import * as workloads from "./sdks/nodejs";
+import * as workloads from "./sdks/nodejs/index";
 
 const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("pinned-images", {
     metadata: { name: "pinned-images" },

@@ -48,7 +48,6 @@ func (d *demo) catchMistakes() {
 	d.enter("caught-in-preview", "Generating an SDK for the cluster's apps group")
 	d.run("k8spolicy", "gen", "--cluster", "--group", "apps", "--name", "workloads", "--lang", "nodejs", "--out", "sdks")
 	d.prepare("caught-in-preview")
-	d.run("cp", "sdks/nodejs/package.json", "bin/sdks/nodejs/")
 
 	d.say("The policy pack catches a lock-out and a doomed Deployment in the preview of examples/caught-in-preview")
 	pack := filepath.Join(d.root, "bin", "pulumi-analyzer-k8spolicy")
