@@ -2,7 +2,7 @@
 // Usage: run.js up|preview STACK [POLICY_PACK...]
 import { createRequire } from "node:module";
 import * as path from "node:path";
-import { LocalWorkspace } from "@pulumi/pulumi/automation";
+import { CommandError, LocalWorkspace } from "@pulumi/pulumi/automation";
 
 async function main([verb, stackName, ...policyPacks]: string[]): Promise<void> {
     const workDir = process.cwd();
@@ -14,12 +14,15 @@ async function main([verb, stackName, ...policyPacks]: string[]): Promise<void> 
         { stackName, projectName: project.name, program },
         { workDir, projectSettings: project },
     );
-    const options = { policyPacks, onOutput: (text: string): void => void process.stdout.write(text) };
-    await (verb === "up" ? stack.up(options) : stack.preview(options));
+    const print = (text: string): void => void process.stdout.write(text);
+    const options = { policyPacks, onOutput: print, onError: print };
+    try {
+        await (verb === "up" ? stack.up(options) : stack.preview(options));
+    } catch (error) {
+        // A failed command's message repeats all that it has printed.
+        if (!(error instanceof CommandError)) throw error;
+        process.exitCode = 1;
+    }
 }
 
-main(process.argv.slice(2)).catch((error: Error) => {
-    // A failed command's message repeats all that it has printed.
-    console.error(error.name === "CommandError" ? error.message.slice(error.message.lastIndexOf("stderr:")) : error);
-    process.exitCode = 1;
-});
+void main(process.argv.slice(2));
