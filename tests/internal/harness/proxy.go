@@ -44,6 +44,7 @@ func NewProxy(t testing.TB, cluster *Cluster) *Proxy {
 
 	p := &Proxy{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	listener := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("Authorization")
 		p.mu.Lock()
 		p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
 		fault := p.fault
@@ -62,7 +63,7 @@ func NewProxy(t testing.TB, cluster *Cluster) *Proxy {
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: listener.Certificate().Raw})
 	require.NoError(t, clientcmd.WriteToFile(api.Config{
 		Clusters:       map[string]*api.Cluster{"proxy": {Server: p.URL, CertificateAuthorityData: authority}},
-		AuthInfos:      map[string]*api.AuthInfo{"proxy": {}},
+		AuthInfos:      map[string]*api.AuthInfo{"proxy": {Token: "unchecked"}},
 		Contexts:       map[string]*api.Context{"proxy": {Cluster: "proxy", AuthInfo: "proxy"}},
 		CurrentContext: "proxy",
 	}, p.Kubeconfig))
