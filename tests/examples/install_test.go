@@ -69,9 +69,9 @@ func commitWorkingTree(t *testing.T) string {
 	return repository
 }
 
-// hideCheckout keeps Pulumi from taking the plugin in bin/, or any other on PATH.
+// hideCheckout keeps Pulumi from taking the plugin in bin/. The Java host is found on PATH, so that cannot be ignored.
 func hideCheckout(example program) {
-	example.Env = append(example.Env, "PULUMI_IGNORE_AMBIENT_PLUGINS=true")
+	example.Env = append(example.Env, "PATH="+harness.Path(".tools", "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
 // installedPython returns the Python example in a new environment, into which pip has installed one requirement.
