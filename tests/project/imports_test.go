@@ -44,7 +44,7 @@ func TestImportDirections(t *testing.T) {
 func TestWhatMustNotBeLinked(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
 		"./admission/...":                 {"github.com/pulumi/"},
-		"./cmd/pulumi-resource-k8spolicy": {"/codegen", "controller-tools", "jennifer", "golang.org/x/tools/go/packages"},
+		"./cmd/pulumi-resource-k8spolicy": {"pulumi/pkg/v3/codegen", "pulumi-java", "pulumi-dotnet", "controller-tools", "jennifer", "golang.org/x/tools/go/packages"},
 	} {
 		for _, dependency := range dependencies(t, pattern) {
 			for _, part := range forbidden {
