@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,6 +24,17 @@ func onFirstWrites(count int32, fault harness.Fault) harness.Fault {
 	var seen atomic.Int32
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && seen.Add(1) <= count {
+			fault(w, r, server)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	}
+}
+
+// onPath applies a fault to one object.
+func onPath(name string, fault harness.Fault) harness.Fault {
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if path.Base(r.URL.Path) == name {
 			fault(w, r, server)
 		} else {
 			server.ServeHTTP(w, r)

@@ -19,7 +19,9 @@ import (
 const service = "clientConfig: {service: {name: absent, namespace: default}}"
 
 func TestAdoptAndImportGiveMinimalInputs(t *testing.T) {
-	f := setUp(t)
+	t.Parallel()
+	cluster := harness.Shared(t)
+	f := &fixture{harness.NewYAMLStack(t, cluster, "name: test\nruntime: yaml\n"), t, cluster} // import needs a language host
 	manifest := configuration("adopted, labels: {adopt: me}", hook("a", "failurePolicy: Ignore", "timeoutSeconds: 3", service), hook("b"))
 	f.cluster.Kubectl(t, manifest, "apply", "-f", "-")
 	f.edit("kubectl-patch", "adopted", "a", "clientConfig: {caBundle: "+bundle+"}")

@@ -68,7 +68,7 @@ func TestListIsASetThatLosesTrackOfNothing(t *testing.T) {
 	f.declare(list("l", item("d"), item("c", "timeoutSeconds: 4"))).requireSettled()
 
 	proxy := f.viaProxy()
-	proxy.Inject(onFirstWrites(1, status(http.StatusForbidden)))
+	proxy.Inject(onFirstWrites(2, onPath("set-c", status(http.StatusForbidden))))
 	f.declare(list("l", item("d"), item("c", "timeoutSeconds: 5"))).Up().Fails(`item "set-c"`)
 	f.Up("--refresh").OK()
 	require.EqualValues(t, 5, f.field("set-c", "webhooks[0].timeoutSeconds"))

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
-	"path"
 	"slices"
 	"testing"
 
@@ -60,6 +59,7 @@ func (w *world) run() {
 		w.t.Logf("step %d: webhooks %v, injected %v, patched %v, fault %d", step, w.timeouts, w.injected, w.patched, fault)
 		w.declareProgram()
 		if faults[fault] != nil {
+			// The Patch is spared: a killed provider is documented to lose its earlier values.
 			proxy.Inject(onFirstWrites(w.random.Int32N(2)+1, onPath(w.name, faults[fault])))
 			w.Up() // it may fail
 			proxy.Inject(nil)
@@ -71,17 +71,6 @@ func (w *world) run() {
 	w.Destroy().OK()
 	require.Equal(w.t, []string{w.name + "-theirs"}, w.names(w.name))
 	require.Equal(w.t, "Ignore", w.field(w.name+"-theirs", "webhooks[0].failurePolicy"))
-}
-
-// onPath spares the Patch, whose earlier values a killed provider is documented to lose.
-func onPath(name string, fault harness.Fault) harness.Fault {
-	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if path.Base(r.URL.Path) == name {
-			fault(w, r, server)
-		} else {
-			server.ServeHTTP(w, r)
-		}
-	}
 }
 
 func (w *world) declared() []string { return slices.Sorted(maps.Keys(w.timeouts)) }
