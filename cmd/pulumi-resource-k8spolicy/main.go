@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
@@ -15,6 +16,8 @@ func main() {
 		fmt.Println(version.Version)
 		return
 	}
+	// The heap is small and a run is short, so collecting less often costs little memory.
+	debug.SetGCPercent(200)
 	if err := provider.Serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
@@ -60,23 +58,20 @@ type Earlier struct {
 
 func (s *State) uid() string { return value.At[string](s.Live, "metadata", "uid") }
 
-// Encode returns the record as an output value.
-func (r Record) Encode() (value.Object, error) {
+// Encode returns the record as JSON text. The engine copies the whole state after each step, and one string costs
+// it much less than a tree.
+func (r Record) Encode() (string, error) {
 	r.Format = recordFormat
 	data, err := json.Marshal(r)
-	if err != nil {
-		return nil, err
-	}
-	var encoded value.Object
-	return encoded, kjson.Unmarshal(data, &encoded)
+	return string(data), err
 }
 
 // TakeRecord removes the bookkeeping, ours or the official provider's, from revealed outputs and returns it.
 // It reports false if there is none, as for get and import.
 func TakeRecord(outputs value.Object) (Record, bool, error) {
-	stored, officialManager, officialInputs := outputs[RecordKey], outputs["__fieldManager"], outputs["__inputs"]
+	stored, officialManager, officialInputs := value.At[string](outputs, RecordKey), outputs["__fieldManager"], outputs["__inputs"]
 	WithoutRecord(outputs)
-	if stored == nil {
+	if stored == "" {
 		if officialInputs == nil {
 			return Record{}, false, nil
 		}
@@ -87,13 +82,10 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 		}
 		return record, true, nil
 	}
-	if format := value.At[int64](stored, "format"); format > recordFormat {
-		return Record{}, false, fmt.Errorf("the state has format %d, and this provider reads up to %d: upgrade the k8spolicy plugin", format, recordFormat)
-	}
 	var record Record
-	data, err := json.Marshal(stored)
-	if err == nil {
-		err = json.Unmarshal(data, &record)
+	err := json.Unmarshal([]byte(stored), &record)
+	if record.Format > recordFormat {
+		return Record{}, false, fmt.Errorf("the state has format %d, and this provider reads up to %d: upgrade the k8spolicy plugin", record.Format, recordFormat)
 	}
 	if err != nil {
 		return Record{}, false, fmt.Errorf("reading %s in the state: %w", RecordKey, err)

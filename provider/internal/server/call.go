@@ -130,10 +130,10 @@ func (c *call) properties(obj value.Object, models ...value.Object) value.Object
 func (c *call) outputs(state *lifecycle.State, models ...value.Object) (*structpb.Struct, error) {
 	record, err := state.Encode()
 	outputs := c.properties(state.Live, models...)
-	if earlier := record["earlier"]; earlier != nil && value.Contains[value.Secret](outputs) {
-		record["earlier"] = value.Secret{Value: earlier}
-	}
 	outputs[lifecycle.RecordKey] = record
+	if state.Earlier != nil && value.Contains[value.Secret](outputs) {
+		outputs[lifecycle.RecordKey] = value.Secret{Value: record}
+	}
 	return value.Encode(outputs), cmp.Or(err, c.root.CheckIntegers(state.Live))
 }
 
