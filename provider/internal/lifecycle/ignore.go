@@ -10,6 +10,9 @@ import (
 // leaveIgnored keeps the live value at each path under ignoreChanges: by leaving the field out of the request if
 // it is someone else's, and otherwise by sending that value.
 func (c *change) leaveIgnored() {
+	if len(c.Ignore) == 0 {
+		return
+	}
 	live := value.Clone(c.live)
 	var matches []fields.Match
 	for _, pattern := range c.Ignore {
