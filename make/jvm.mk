@@ -22,4 +22,4 @@ $(KTLINT):
 		-Dartifact=com.pinterest.ktlint:ktlint-cli:$(KTLINT_VERSION):jar:all -DoutputDirectory=$(@D)
 
 lint-kotlin: $(KTLINT)
-	java -XX:TieredStopAtLevel=1 -jar $< --relative 'gen/**/*.kt' 'examples/**/*.kt' 'tests/**/*.kt'
+	java -XX:TieredStopAtLevel=1 -jar $< --relative 'gen/**/*.kt' 'examples/**/*.kt' 'examples/**/*.kts' 'tests/**/*.kt'

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Links development tools into .tools/, fetching or building each once into a cache outside the checkout.
-# Usage: tools.sh pulumi | hosts | control-plane | kubernetes VERSION | golangci-lint
+# Usage: tools.sh pulumi | hosts | control-plane | kubernetes VERSION | golangci-lint | gradle
 set -euo pipefail
 
 readonly kubernetes_version=1.34.3
 readonly golangci_lint_version=2.12.2
+readonly gradle_version=9.3.1
 readonly setup_envtest=sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -97,6 +98,16 @@ golangci-lint)
     GOBIN=$dir go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version"
   fi
   link "$dir/golangci-lint" "$bin/golangci-lint"
+  ;;
+gradle)
+  if ! path=$(installed gradle); then
+    conda_client >/dev/null || { echo "error: install Gradle, or micromamba or conda to fetch it" >&2; exit 1; }
+    # Without its dependency, it runs on the Java that Maven uses.
+    path=$(conda_env "gradle-$gradle_version" --no-deps "gradle=$gradle_version")/gradle
+  fi
+  link "$path" "$bin/gradle"
+  mkdir -p "$cache/gradle-home"
+  link "$cache/gradle-home" "$root/.tools/gradle-home"
   ;;
 *)
   sed -n 's/^# Usage/Usage/p' "$0" >&2

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
@@ -47,18 +46,17 @@ func BenchmarkGenCorpus(b *testing.B) {
 
 // BenchmarkGenTenfold takes minutes, so it runs once.
 func BenchmarkGenTenfold(b *testing.B) {
-	documents, err := manifest.Read(corpusCRDs(b), nil)
-	require.NoError(b, err)
+	definitions := harness.Load(b, corpusCRDs(b)...)
 	dir := b.TempDir()
 	for n := range 10 {
-		for i, document := range documents {
-			crd := (&unstructured.Unstructured{Object: document.Object}).DeepCopy()
+		for i, definition := range definitions {
+			crd := (&unstructured.Unstructured{Object: definition}).DeepCopy()
 			spec := crd.Object["spec"].(map[string]any)
 			spec["group"] = fmt.Sprintf("copy%d%s", n, spec["group"])
 			crd.SetName(fmt.Sprint(spec["names"].(map[string]any)["plural"], ".", spec["group"]))
 			text, err := crd.MarshalJSON()
 			require.NoError(b, err)
-			write(b, filepath.Join(dir, fmt.Sprintf("%d-%d.json", n, i)), string(text))
+			harness.Write(b, dir, fmt.Sprintf("%d-%d.json", n, i), string(text))
 		}
 	}
 	generate(b, func(row string, sample float64) { fmt.Printf("%s: %.4g\n", row, sample) }, "gen of the corpus's CRDs in ten groups each", dir)
@@ -70,10 +68,8 @@ func verdicts(b *testing.B, name string, copies int) string {
 	require.NoError(b, err)
 	var joined strings.Builder
 	for n := range copies * len(files) {
-		documents, err := manifest.Read([]string{files[n%len(files)]}, nil)
-		require.NoError(b, err)
-		for _, document := range documents {
-			obj := unstructured.Unstructured{Object: document.Object}
+		for _, fields := range harness.Load(b, files[n%len(files)]) {
+			obj := unstructured.Unstructured{Object: fields}
 			suffix := fmt.Sprint("-", n)
 			obj.SetName(obj.GetName() + suffix)
 			for _, reference := range [][]string{{"spec", "policyName"}, {"spec", "paramRef", "name"}} {
@@ -89,9 +85,7 @@ func verdicts(b *testing.B, name string, copies int) string {
 			fmt.Fprintf(&joined, "---\n%s", text)
 		}
 	}
-	path := filepath.Join(b.TempDir(), name)
-	write(b, path, joined.String())
-	return path
+	return harness.Write(b, b.TempDir(), name, joined.String())
 }
 
 func BenchmarkEval(b *testing.B) {

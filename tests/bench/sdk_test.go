@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,23 +12,6 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
-
-func write(b *testing.B, path, text string) {
-	require.NoError(b, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
-}
-
-func read(b *testing.B, path string) string {
-	data, err := os.ReadFile(path)
-	require.NoError(b, err)
-	return string(data)
-}
-
-func in(dir, name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = dir
-	return cmd
-}
 
 func BenchmarkTypeScript(b *testing.B) {
 	harness.Prepare(b, "make", "nodejs-runner")
@@ -42,7 +24,7 @@ func BenchmarkTypeScript(b *testing.B) {
 
 func typeScript(b *testing.B, name, tarball string) contender {
 	dir := b.TempDir()
-	timed(b, in(dir, "tar", "-xzf", tarball), 0)
+	timed(b, harness.Command(b, dir, "tar", "-xzf", tarball), 0)
 	var size int64
 	require.NoError(b, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() {
@@ -52,10 +34,10 @@ func typeScript(b *testing.B, name, tarball string) contender {
 	}))
 	require.NoError(b, os.Symlink(harness.Path("node_modules"), filepath.Join(dir, "node_modules")))
 	const base = `import * as pulumi from "@pulumi/pulumi";` + "\nexport const stack = pulumi.getStack();\n"
-	write(b, filepath.Join(dir, "without.ts"), base)
-	write(b, filepath.Join(dir, "with.ts"), base+`import * as k8s from "./package";`+"\n"+`new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("a", {});`)
+	harness.Write(b, dir, "without.ts", base)
+	harness.Write(b, dir, "with.ts", base+`import * as k8s from "./package";`+"\n"+`new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("a", {});`)
 	tsc := func(file string) float64 {
-		return timed(b, in(dir, "node_modules/.bin/tsc", "--strict", "--noEmit", "--target", "es2022", "--module", "node16", file), 0)
+		return timed(b, harness.Command(b, dir, "node_modules/.bin/tsc", "--strict", "--noEmit", "--target", "es2022", "--module", "node16", file), 0)
 	}
 	return contender{name, func(record recorder) {
 		record("npm package installed, MB", float64(size)/1e6)
@@ -74,14 +56,13 @@ func BenchmarkGoBuild(b *testing.B) {
 // goBuild compiles what a one-resource program imports. A copy in a new folder is cold, while the Pulumi SDK, which
 // every program needs, stays in the cache: both copies get our dependency versions.
 func goBuild(b *testing.B, name, source, packages string) contender {
-	module, _, _ := strings.Cut(read(b, filepath.Join(source, "go.mod")), "\n")
-	_, requirements, _ := strings.Cut(read(b, harness.Path("sdk", "go", "go.mod")), "\n")
+	module, _, _ := strings.Cut(harness.Read(b, source, "go.mod"), "\n")
+	_, requirements, _ := strings.Cut(harness.Read(b, harness.Path("sdk", "go", "go.mod")), "\n")
 	return contender{name, func(record recorder) {
-		dir := b.TempDir()
-		require.NoError(b, os.CopyFS(dir, os.DirFS(source)))
-		write(b, filepath.Join(dir, "go.mod"), module+"\n"+requirements)
-		write(b, filepath.Join(dir, "go.sum"), read(b, harness.Path("sdk", "go", "go.sum")))
-		timed(b, in(dir, "go", "build", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), 0)
-		record("added to a cold go build, s", timed(b, in(dir, "go", "build", fmt.Sprintf("./%s/admissionregistration/v1", packages)), 0))
+		dir := harness.CopyOf(b, source)
+		harness.Write(b, dir, "go.mod", module+"\n"+requirements)
+		harness.Write(b, dir, "go.sum", harness.Read(b, harness.Path("sdk", "go", "go.sum")))
+		timed(b, harness.Command(b, dir, "go", "build", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), 0)
+		record("added to a cold go build, s", timed(b, harness.Command(b, dir, "go", "build", fmt.Sprintf("./%s/admissionregistration/v1", packages)), 0))
 	}}
 }

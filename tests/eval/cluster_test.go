@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
 const clusterObjects = `
@@ -42,9 +44,9 @@ var clusterPolicies = registered("v1", "ValidatingAdmissionPolicy", "size", `spe
 
 func TestCluster(t *testing.T) {
 	s := newServer(t)
-	s.create(t, slices.Concat(load(t, "testdata/cluster.yaml"), parse(t, clusterObjects))...)
+	s.create(t, slices.Concat(harness.Load(t, "testdata/cluster.yaml"), harness.Parse(t, clusterObjects))...)
 	for i := range 510 {
-		s.create(t, parse(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: key-%03d, namespace: lab}}", i))...)
+		s.create(t, harness.Parse(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: key-%03d, namespace: lab}}", i))...)
 	}
 	run := func(kubeconfig string, args ...string) output {
 		return eval(t, clusterPolicies, append(args, "--policies", "-", "--cluster", "--kubeconfig", kubeconfig)...)
@@ -85,7 +87,7 @@ deny     Octopus shop/big
 	t.Run("says what it may not list", func(t *testing.T) {
 		kubeconfig, err := s.KubeconfigFor("reader")
 		require.NoError(t, err)
-		out := run(write(t, "kubeconfig", string(kubeconfig)))
+		out := run(harness.Write(t, t.TempDir(), "kubeconfig", string(kubeconfig)))
 		assert.Equal(t, 0, out.status, out.stderr)
 		assert.Contains(t, out.stdout, "unknown  Octopus shop/big\n")
 		assert.Contains(t, out.stdout, "namespaceObject.metadata.labels.env is not known")
@@ -120,6 +122,6 @@ func watchedKubeconfig(t *testing.T, config *rest.Config) (string, *atomic.Int64
 }
 
 func kubeconfigAt(t *testing.T, address string) string {
-	return write(t, "kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: test,
+	return harness.Write(t, t.TempDir(), "kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: test,
   clusters: [{name: test, cluster: {server: %q}}], contexts: [{name: test, context: {cluster: test}}]}`, address))
 }

@@ -3,7 +3,6 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,7 +66,7 @@ func TestJSONReport(t *testing.T) {
 }
 
 func TestOperationsAndUsers(t *testing.T) {
-	old := write(t, "old.yaml", deployment("small", "shop", 2))
+	old := harness.Write(t, t.TempDir(), "old.yaml", deployment("small", "shop", 2))
 	for _, c := range []struct {
 		args            []string
 		verdict, reason string
@@ -107,17 +106,16 @@ func TestExpect(t *testing.T) {
 		"short row":      {rows + "big\tdeny\n", "expected.tsv:4: a row is a kind, a name and a verdict", 2},
 		"empty":          {"", "expects nothing", 2},
 	} {
-		out := eval(t, deployments, "--policies", policies, "--expect", write(t, "expected.tsv", c.rows), "-")
+		out := eval(t, deployments, "--policies", policies, "--expect", harness.Write(t, t.TempDir(), "expected.tsv", c.rows), "-")
 		assert.Equal(t, c.status, out.status, name)
 		assert.Contains(t, out.stdout+out.stderr, c.says, name)
 	}
 }
 
 func editedPolicies(t *testing.T, old, replacement string) string {
-	text, err := os.ReadFile(policies)
-	require.NoError(t, err)
-	require.Contains(t, string(text), old)
-	return write(t, "edited.yaml", strings.Replace(string(text), old, replacement, 1))
+	text := harness.Read(t, policies)
+	require.Contains(t, text, old)
+	return harness.Write(t, t.TempDir(), "edited.yaml", strings.Replace(text, old, replacement, 1))
 }
 
 func TestUnusableInput(t *testing.T) {

@@ -18,9 +18,9 @@ import (
 // A validating webhook is sent the very object that validating policies see, so it shows every default.
 func TestPoliciesSeeWhatTheyWouldOnAServer(t *testing.T) {
 	s := newServer(t)
-	cluster := load(t, "testdata/cluster.yaml")
+	cluster := harness.Load(t, "testdata/cluster.yaml")
 	s.create(t, cluster...)
-	s.create(t, parse(t, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: all},
+	s.create(t, harness.Parse(t, fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: all},
   webhooks: [{%s, rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*']}]}]}`, s.hook("all.example.com")))...)
 	engine, err := admission.New(admission.Config{Objects: cluster})
 	require.NoError(t, err)
@@ -42,7 +42,7 @@ func TestPoliciesSeeWhatTheyWouldOnAServer(t *testing.T) {
 	}
 
 	t.Run("create and update", func(t *testing.T) {
-		for _, o := range load(t, "testdata/sparse.yaml") {
+		for _, o := range harness.Load(t, "testdata/sparse.yaml") {
 			same(t, admission.Request{Operation: admission.Create, Object: o})
 			stored := clone(s.create(t, o)[0])
 			// Some kinds cannot lose what the server added, and the server goes on changing a definition.
@@ -64,7 +64,7 @@ func TestPoliciesSeeWhatTheyWouldOnAServer(t *testing.T) {
 		require.NoError(t, err)
 		require.NotEmpty(t, files)
 		for _, file := range files {
-			for _, o := range load(t, file) {
+			for _, o := range harness.Load(t, file) {
 				moved := clone(o)
 				moved.SetNamespace("default")
 				unstructured.RemoveNestedField(moved.Object, "spec", "serviceAccountName") // The server has no such account.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
 // seeds is how many sets of policies are generated. `make differential` asks for more.
@@ -29,16 +30,16 @@ var users = []user.Info{administrator("alice", "dev"), administrator("bob")}
 // Each seed's policies and webhooks go into a real server and into the engine, and both get the same requests.
 func TestGeneratedPoliciesAgreeWithAServer(t *testing.T) {
 	s := newServer(t)
-	cluster := load(t, "testdata/cluster.yaml")
+	cluster := harness.Load(t, "testdata/cluster.yaml")
 	s.create(t, cluster...)
 	stored := s.create(t, newGenerator(0).objects(t, "old", 3)...)
-	s.create(t, parse(t, keepParams)...)
+	s.create(t, harness.Parse(t, keepParams)...)
 
 	seen := map[string]int{}
 	for seed := 1; seed <= seeds(); seed++ {
 		g := newGenerator(seed)
 		text := g.policies(s.hook)
-		policies := parse(t, text)
+		policies := harness.Parse(t, text)
 		engine, err := admission.New(admission.Config{Objects: slices.Concat(cluster, stored, policies)})
 		require.NoError(t, err, text)
 		installed := s.install(t, seed, policies)
@@ -80,7 +81,7 @@ func (g generator) objects(t *testing.T, prefix string, each int) []object {
 	var objects []object
 	for _, kind := range generatedKinds {
 		for i := range each {
-			objects = append(objects, parse(t, g.object(kind, g.pick("shop", "lab", "default"), fmt.Sprintf("%s-%d", prefix, i)))...)
+			objects = append(objects, harness.Parse(t, g.object(kind, g.pick("shop", "lab", "default"), fmt.Sprintf("%s-%d", prefix, i)))...)
 		}
 	}
 	return objects
@@ -96,7 +97,7 @@ func (g generator) requests(t *testing.T, stored []object) []admission.Request {
 	}
 	for _, o := range stored {
 		old := clone(o)
-		changed := clone(parse(t, g.object(old.GetKind(), strconv.Quote(old.GetNamespace()), old.GetName()))[0])
+		changed := clone(harness.Parse(t, g.object(old.GetKind(), strconv.Quote(old.GetNamespace()), old.GetName()))[0])
 		if old.GetKind() == "Pod" || old.GetKind() == "Service" { // Little of these can change.
 			changed.Object["spec"] = clone(o).Object["spec"]
 		}
@@ -170,8 +171,8 @@ func (s *server) install(t *testing.T, seed int, policies []object) []object {
 		text += registered("v1", kind+"WebhookConfiguration", name, fmt.Sprintf("webhooks: [{%s, objectSelector: {matchLabels: {probe: %s}}, rules: [%s]}]",
 			s.hook(strings.ToLower(kind)+".probe.example.com"), name, probeRule))
 	}
-	installed := s.create(t, slices.Concat(policies, parse(t, text))...)
-	probe := parse(t, "{apiVersion: example.com/v1, kind: Octopus, metadata: {name: probe, namespace: shop, labels: {probe: "+name+"}}}")[0]
+	installed := s.create(t, slices.Concat(policies, harness.Parse(t, text))...)
+	probe := harness.Parse(t, "{apiVersion: example.com/v1, kind: Octopus, metadata: {name: probe, namespace: shop, labels: {probe: "+name+"}}}")[0]
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		heard := s.dryRun(t, admission.Request{Object: probe, User: users[0]})
 		assert.NoError(c, heard.err)

@@ -4,9 +4,7 @@ package eval
 import (
 	"bytes"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/klog/v2"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -28,31 +25,6 @@ type object = map[string]any
 func TestMain(m *testing.M) {
 	klog.SetLogger(klog.Logger{}) // The server's code logs each match condition that fails.
 	harness.Main(m)
-}
-
-func parse(t testing.TB, text string) []object {
-	t.Helper()
-	documents, err := manifest.Parse("test", []byte(text))
-	require.NoError(t, err, text)
-	var objects []object
-	for _, document := range documents {
-		objects = append(objects, document.Object)
-	}
-	return objects
-}
-
-func load(t testing.TB, path string) []object {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return parse(t, string(data))
-}
-
-func write(t testing.TB, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
 }
 
 type output struct {

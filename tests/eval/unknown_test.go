@@ -8,17 +8,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
 // Hiding a value may turn a verdict into unknown, but never into another verdict.
 func TestHiddenValuesNeverChangeAVerdict(t *testing.T) {
-	cluster := load(t, "testdata/cluster.yaml")
+	cluster := harness.Load(t, "testdata/cluster.yaml")
 	hook := func(name string) string { return "name: " + name }
 	outcomes := map[bool]int{}
 	for seed := range 3 * seeds() {
 		g := newGenerator(seed)
 		text := g.policies(hook)
-		engine, err := admission.New(admission.Config{Objects: slices.Concat(cluster, parse(t, text))})
+		engine, err := admission.New(admission.Config{Objects: slices.Concat(cluster, harness.Parse(t, text))})
 		require.NoError(t, err)
 		for _, o := range g.objects(t, "new", 5) {
 			whole, err := engine.Evaluate(t.Context(), admission.Request{Object: o, User: users[0]})

@@ -17,8 +17,8 @@ func TestManualQuotesTheExamples(t *testing.T) {
 	for _, language := range []string{"typescript", "python", "go", "yaml", "java", "kotlin"} {
 		t.Run(language, func(t *testing.T) {
 			example := withoutIndentation(sources(t, harness.Path("examples", language)))
-			fenced := regexp.MustCompile("(?ms)^ *```(?:" + language + "|xml)\n(.*?)^ *```")
-			snippets := fenced.FindAllStringSubmatch(read(t, harness.Path("docs", language+".md")), -1)
+			fenced := regexp.MustCompile("(?ms)^ *```(?:" + language + "|xml|kts)\n(.*?)^ *```")
+			snippets := fenced.FindAllStringSubmatch(harness.Read(t, harness.Path("docs", language+".md")), -1)
 			require.NotEmpty(t, snippets)
 			for _, snippet := range snippets {
 				assert.True(t, strings.Contains(example, withoutIndentation(snippet[1])), "not in the example:\n%s", snippet[1])
@@ -30,15 +30,15 @@ func TestManualQuotesTheExamples(t *testing.T) {
 // sources joins the programs and build files of a project.
 func sources(t *testing.T, project string) string {
 	var all strings.Builder
-	source := regexp.MustCompile(`\.(ts|py|go|yaml|java|kt|xml)$`)
+	source := regexp.MustCompile(`\.(ts|py|go|yaml|java|kts?|xml)$`)
 	require.NoError(t, fs.WalkDir(os.DirFS(project), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case name == "node_modules" || name == "venv" || name == "target":
+		case name == "node_modules" || name == "venv" || name == "target" || name == "build":
 			return fs.SkipDir
 		case source.MatchString(name):
-			all.WriteString(read(t, project+"/"+name))
+			all.WriteString(harness.Read(t, project+"/"+name))
 		}
 		return nil
 	}))

@@ -4,7 +4,6 @@ package examples_test
 import (
 	"encoding/base64"
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -40,14 +38,14 @@ func TestExamplesLeaveTheSameObjects(t *testing.T) {
 // runExample takes any version of the example up and down, and checks the cluster at both ends.
 func runExample(t *testing.T, example program) {
 	cluster := harness.Shared(t)
-	baseline := harness.Object(t, read(t, harness.Path("examples", "baseline.yaml")))
+	baseline := harness.Object(t, harness.Read(t, harness.Path("examples", "baseline.yaml")))
 	cluster.Apply(t, "installer", baseline)
 	before := live(t, baseline.Object)
 
 	bundle := base64.StdEncoding.EncodeToString(cluster.Config.CAData)
 	require.NotEmpty(t, bundle)
 	example.Pulumi("config", "set", "--secret", "caBundle", bundle).OK()
-	expected := objects(t, strings.ReplaceAll(read(t, "testdata/objects.yaml"), "${caBundle}", bundle))
+	expected := harness.Parse(t, strings.ReplaceAll(harness.Read(t, "testdata/objects.yaml"), "${caBundle}", bundle))
 
 	t.Cleanup(func() {
 		example.Destroy().OK()
@@ -94,23 +92,4 @@ func live(t *testing.T, object map[string]any) map[string]any {
 		unstructured.RemoveNestedField(found.Object, "metadata", field)
 	}
 	return found.Object
-}
-
-func objects(t *testing.T, text string) []map[string]any {
-	t.Helper()
-	documents, err := manifest.Parse("expected objects", []byte(text))
-	require.NoError(t, err)
-	require.NotEmpty(t, documents)
-	var result []map[string]any
-	for _, document := range documents {
-		result = append(result, document.Object)
-	}
-	return result
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(data)
 }

@@ -12,9 +12,9 @@ import (
 func TestGeneratedSDKsKeepOddNamesAndLargeIntegers(t *testing.T) {
 	const project, definition = "testdata/odd", "testdata/odd/crd.yaml"
 	out := t.TempDir()
-	run(t, ".", harness.Binary(t, "k8spolicy"), "gen", definition, "--name", "odd-names", "--lang", "go,python", "--out", out)
-	harness.Shared(t).Apply(t, "installer", harness.Object(t, read(t, definition)))
-	expected := objects(t, read(t, project+"/object.yaml"))[0]
+	harness.Run(t, ".", harness.Binary(t, "k8spolicy"), "gen", definition, "--name", "odd-names", "--lang", "go,python", "--out", out)
+	harness.Shared(t).Apply(t, "installer", harness.Object(t, harness.Read(t, definition)))
+	expected := harness.Parse(t, harness.Read(t, project+"/object.yaml"))[0]
 
 	roundTrip := func(t *testing.T, example program) {
 		t.Cleanup(func() {
@@ -30,7 +30,7 @@ func TestGeneratedSDKsKeepOddNamesAndLargeIntegers(t *testing.T) {
 	})
 	t.Run("python", func(t *testing.T) {
 		site := t.TempDir()
-		run(t, out, pythonTool(t, "pip"), "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", site, "./python")
+		harness.Run(t, out, pythonTool(t, "pip"), "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", site, "./python")
 		example := pythonProgram(t, project)
 		example.Env = append(example.Env, "PYTHONPATH="+site)
 		roundTrip(t, example)

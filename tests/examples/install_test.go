@@ -16,7 +16,7 @@ import (
 
 func TestDistInstallsOutsideTheCheckout(t *testing.T) {
 	dist := t.TempDir()
-	run(t, harness.Path(), "make", "dist", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+	harness.Run(t, harness.Path(), "make", "dist", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	archive := func(program string) string {
 		return filepath.Join(dist, program+"-v"+version.Version+"-"+runtime.GOOS+"-"+runtime.GOARCH+".tar.gz")
 	}
@@ -28,8 +28,8 @@ func TestDistInstallsOutsideTheCheckout(t *testing.T) {
 
 	t.Run("programs", func(t *testing.T) {
 		dir := t.TempDir()
-		run(t, dir, "tar", "-xzf", archive("k8spolicy"))
-		run(t, dir, "./k8spolicy", "lint", harness.Path("examples", "baseline.yaml"))
+		harness.Run(t, dir, "tar", "-xzf", archive("k8spolicy"))
+		harness.Run(t, dir, "./k8spolicy", "lint", harness.Path("examples", "baseline.yaml"))
 		require.FileExists(t, filepath.Join(dir, "pulumi-analyzer-k8spolicy"))
 	})
 	t.Run("npm", func(t *testing.T) {
@@ -48,7 +48,7 @@ func TestDistInstallsOutsideTheCheckout(t *testing.T) {
 func TestCloneInstalls(t *testing.T) {
 	url := "file://" + commitWorkingTree(t)
 	clone, prefix := t.TempDir(), t.TempDir()
-	run(t, clone, "git", "clone", "--quiet", url, ".")
+	harness.Run(t, clone, "git", "clone", "--quiet", url, ".")
 
 	example := installedPython(t, "git+"+url+"#subdirectory=sdk/python")
 	hideCheckout(example)
@@ -62,10 +62,10 @@ func TestCloneInstalls(t *testing.T) {
 // commitWorkingTree returns a new repository that holds the checkout as it is now, committed or not.
 func commitWorkingTree(t *testing.T) string {
 	repository := t.TempDir()
-	run(t, repository, "git", "init", "--quiet", "--bare")
+	harness.Run(t, repository, "git", "init", "--quiet", "--bare")
 	git := []string{"--git-dir", repository, "--work-tree", ".", "-c", "user.name=test", "-c", "user.email=test@example.com"}
-	run(t, harness.Path(), "git", append(git, "add", "--all")...)
-	run(t, harness.Path(), "git", append(git, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "Test")...)
+	harness.Run(t, harness.Path(), "git", append(git, "add", "--all")...)
+	harness.Run(t, harness.Path(), "git", append(git, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "Test")...)
 	return repository
 }
 
@@ -78,19 +78,19 @@ func hideCheckout(example program) {
 func installedPython(t *testing.T, requirement string) program {
 	venv := t.TempDir()
 	interpreter := filepath.Join(venv, "bin", "python")
-	run(t, venv, pythonTool(t, "python"), "-m", "venv", "--without-pip", ".")
-	run(t, venv, pythonTool(t, "pip"), "--python", interpreter, "install", "--quiet", "--no-compile", requirement)
+	harness.Run(t, venv, pythonTool(t, "python"), "-m", "venv", "--without-pip", ".")
+	harness.Run(t, venv, pythonTool(t, "pip"), "--python", interpreter, "install", "--quiet", "--no-compile", requirement)
 	return pythonProgramWith(t, harness.Path("examples", "python"), interpreter)
 }
 
 // installedTypeScript returns the TypeScript example with packages of its own, among them the tarball.
 func installedTypeScript(t *testing.T, tarball string) program {
 	harness.Prepare(t, "make", "nodejs-runner")
-	dir := copyOf(t, harness.Path("examples", "typescript"))
-	run(t, dir, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "pulumi-k8spolicy@file:"+tarball)
-	run(t, dir, filepath.Join(dir, "node_modules", ".bin", "tsc"))
+	dir := harness.CopyOf(t, harness.Path("examples", "typescript"))
+	harness.Run(t, dir, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "pulumi-k8spolicy@file:"+tarball)
+	harness.Run(t, dir, filepath.Join(dir, "node_modules", ".bin", "tsc"))
 	// The runner must load the same @pulumi/pulumi as the program.
-	write(t, filepath.Join(dir, "run.js"), read(t, sandbox.NodeRunner(harness.Path())))
+	harness.Write(t, dir, "run.js", harness.Read(t, sandbox.NodeRunner(harness.Path())))
 	stack := harness.NewStackIn(t, harness.Shared(t), dir)
 	return program{stack, func() *harness.Result { return stack.Run("node", "run.js", "up", sandbox.Stack) }}
 }

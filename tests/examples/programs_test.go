@@ -1,13 +1,8 @@
 package examples_test
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
@@ -22,7 +17,7 @@ type program struct {
 
 // hostedProgram runs under the plain pulumi command, with a language host.
 func hostedProgram(t *testing.T, project string) program {
-	stack := harness.NewStackIn(t, harness.Shared(t), copyOf(t, project))
+	stack := harness.NewStackIn(t, harness.Shared(t), harness.CopyOf(t, project))
 	return program{stack, func() *harness.Result { return stack.Up() }}
 }
 
@@ -43,7 +38,7 @@ func pythonProgram(t *testing.T, project string) program {
 }
 
 func pythonProgramWith(t *testing.T, project, interpreter string) program {
-	stack := harness.NewStackIn(t, harness.Shared(t), copyOf(t, project))
+	stack := harness.NewStackIn(t, harness.Shared(t), harness.CopyOf(t, project))
 	runner := harness.Path("tests", "runners", "python", "run.py")
 	return program{stack, func() *harness.Result { return stack.Run(interpreter, runner, sandbox.Stack) }}
 }
@@ -68,43 +63,16 @@ func goProgram(t *testing.T, project string) program {
 // goProgramWith compiles a project whose program is the function run, together with the runner.
 func goProgramWith(t *testing.T, project, sdk string) program {
 	dir := goProject(t, project, sdk)
-	write(t, filepath.Join(dir, "runner.go"), goRunner)
-	run(t, dir, "go", "build", "-ldflags", "-s -w", "-o", "program")
+	harness.Write(t, dir, "runner.go", goRunner)
+	harness.Run(t, dir, "go", "build", "-ldflags", "-s -w", "-o", "program")
 	stack := harness.NewStackIn(t, harness.Shared(t), dir)
 	return program{stack, func() *harness.Result { return stack.Run(filepath.Join(dir, "program"), sandbox.Stack) }}
 }
 
 // goProject copies a project into a workspace with an SDK and this module, so that it needs no download.
 func goProject(t *testing.T, project, sdk string) string {
-	dir := copyOf(t, project)
-	write(t, filepath.Join(dir, "go.mod"), "module program\n\ngo 1.25\n")
-	run(t, dir, "go", "work", "init", ".", sdk, harness.Path())
+	dir := harness.CopyOf(t, project)
+	harness.Write(t, dir, "go.mod", "module program\n\ngo 1.25\n")
+	harness.Run(t, dir, "go", "work", "init", ".", sdk, harness.Path())
 	return dir
-}
-
-func copyOf(t *testing.T, project string) string {
-	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS(project)))
-	return dir
-}
-
-func write(t *testing.T, path, content string) {
-	t.Helper()
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-}
-
-// attempt runs a command in dir, and returns an error that holds its output if it fails.
-func attempt(t *testing.T, dir, name string, args ...string) error {
-	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
-	}
-	return nil
-}
-
-func run(t *testing.T, dir, name string, args ...string) {
-	t.Helper()
-	require.NoError(t, attempt(t, dir, name, args...))
 }

@@ -17,12 +17,12 @@ type mistake struct{ right, wrong, complaint string }
 // rejects checks that a program passes, and that the checker names each mistake once they are made.
 func rejects(t *testing.T, file string, check func() error, mistakes []mistake) {
 	require.NoError(t, check())
-	source := read(t, file)
+	source := harness.Read(t, file)
 	for _, m := range mistakes {
 		require.Contains(t, source, m.right)
 		source = strings.Replace(source, m.right, m.wrong, 1)
 	}
-	write(t, file, source)
+	harness.Write(t, filepath.Dir(file), filepath.Base(file), source)
 	err := check()
 	require.Error(t, err)
 	for _, m := range mistakes {
@@ -33,13 +33,13 @@ func rejects(t *testing.T, file string, check func() error, mistakes []mistake) 
 func goCompiler(t *testing.T, project string) (file string, check func() error) {
 	dir := goProject(t, project, harness.Path("sdk", "go"))
 	// Listing the export data compiles the program without linking it.
-	return filepath.Join(dir, "main.go"), func() error { return attempt(t, dir, "go", "list", "-export") }
+	return filepath.Join(dir, "main.go"), func() error { return harness.Try(t, dir, "go", "list", "-export") }
 }
 
 func mypy(t *testing.T, project string) (file string, check func() error) {
-	dir := copyOf(t, project)
+	dir := harness.CopyOf(t, project)
 	return filepath.Join(dir, "__main__.py"), func() error {
-		return attempt(t, dir, pythonTool(t, "mypy"), "--strict", "--cache-dir", harness.Path(".mypy_cache"), "__main__.py")
+		return harness.Try(t, dir, pythonTool(t, "mypy"), "--strict", "--cache-dir", harness.Path(".mypy_cache"), "__main__.py")
 	}
 }
 
@@ -66,7 +66,7 @@ func TestMypyRejectsMistakes(t *testing.T) {
 
 func TestTypeScriptRejectsMistakes(t *testing.T) {
 	dir := harness.NewTypeScriptStack(t, nil, harness.Path("examples", "typescript")).Dir
-	check := func() error { return attempt(t, dir, harness.Path("node_modules", ".bin", "tsc"), "--noEmit") }
+	check := func() error { return harness.Try(t, dir, harness.Path("node_modules", ".bin", "tsc"), "--noEmit") }
 	rejects(t, filepath.Join(dir, "index.ts"), check, []mistake{
 		{"timeoutSeconds: 5", `timeoutSeconds: "5"`, `'string' is not assignable to type 'Input<number`},
 		{"sideEffects:", "sideEfects:", `'sideEfects' does not exist`},
@@ -86,7 +86,7 @@ func TestProgramsForTheOfficialSDKCompile(t *testing.T) {
 	} {
 		t.Run(language.name, func(t *testing.T) {
 			file, check := language.checker(t, "testdata/official")
-			write(t, file, strings.ReplaceAll(read(t, file), language.official, language.ours))
+			harness.Write(t, filepath.Dir(file), filepath.Base(file), strings.ReplaceAll(harness.Read(t, file), language.official, language.ours))
 			require.NoError(t, check())
 		})
 	}

@@ -34,10 +34,10 @@ func TestAnyGroupOfAServerGenerates(t *testing.T) {
 	whole, err := published(cluster, "/openapi/v2")
 	require.NoError(t, err)
 	fromFile, fromCluster := t.TempDir(), t.TempDir()
-	genOK(t, write(t, t.TempDir(), "swagger.json", string(whole)), "--group", "apps", "--out", fromFile)
+	genOK(t, harness.Write(t, t.TempDir(), "swagger.json", string(whole)), "--group", "apps", "--out", fromFile)
 	genOK(t, "--cluster", "--kubeconfig", cluster.Kubeconfig, "--group", "apps", "--lang", "nodejs", "--out", fromCluster)
 	for _, dir := range []string{fromFile, fromCluster} {
-		text := read(t, dir, "schema.json")
+		text := harness.Read(t, dir, "schema.json")
 		assert.Contains(t, text, `"k8spolicy:apps/v1:DeploymentPatch"`)
 		assert.Contains(t, text, `"k8spolicy:core/v1:PodSpec"`)
 		assert.NotContains(t, text, ":Scale\"")

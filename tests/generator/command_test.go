@@ -33,32 +33,32 @@ func TestCheckFailsOnADifference(t *testing.T) {
 	dir := t.TempDir()
 	args := []string{"--group", "policy", "--lang", "nodejs", "--out", dir}
 	genOK(t, args...)
-	write(t, dir, "nodejs/notes.txt", "mine")
+	harness.Write(t, dir, "nodejs/notes.txt", "mine")
 	genOK(t, append(args, "--check")...)
 
-	write(t, dir, "nodejs/index.ts", "edited")
+	harness.Write(t, dir, "nodejs/index.ts", "edited")
 	status, out := genCommand(t, "", append(args, "--check")...)
 	assert.Equal(t, 1, status)
 	assert.Contains(t, out, "nodejs/index.ts")
-	assert.Equal(t, "edited", read(t, dir, "nodejs/index.ts"))
+	assert.Equal(t, "edited", harness.Read(t, dir, "nodejs/index.ts"))
 
-	status, out = genCommand(t, read(t, awkward), "-", "--lang", "nodejs", "--out", dir)
+	status, out = genCommand(t, harness.Read(t, awkward), "-", "--lang", "nodejs", "--out", dir)
 	require.Zero(t, status, out)
 	assert.NoDirExists(t, filepath.Join(dir, "nodejs", "policy"))
-	assert.Equal(t, "mine", read(t, dir, "nodejs/notes.txt"))
+	assert.Equal(t, "mine", harness.Read(t, dir, "nodejs/notes.txt"))
 }
 
 func TestUnusableInputLeavesTheOutputAsItWas(t *testing.T) {
 	dir, in := t.TempDir(), t.TempDir()
 	target := []string{"--lang", "nodejs", "--out", dir}
 	genOK(t, target...)
-	whole := read(t, harness.Path("schema/internal/pinned/specs/kubernetes-1.34.json"))
+	whole := harness.Read(t, harness.Path("schema/internal/pinned/specs/kubernetes-1.34.json"))
 	dangling := strings.Replace(whole, `"io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector": {`, `"renamed": {`, 1)
 	for want, args := range map[string][]string{
-		"truncated.json:":                  {write(t, in, "truncated.json", whole[:len(whole)/2])},
-		"empty.json:1: the file is empty":  {write(t, in, "empty.json", "")},
-		"neither an OpenAPI document":      {write(t, in, "other.json", `{"a": 1}`)},
-		`LabelSelector" refers to nothing`: {write(t, in, "dangling.json", dangling)},
+		"truncated.json:":                  {harness.Write(t, in, "truncated.json", whole[:len(whole)/2])},
+		"empty.json:1: the file is empty":  {harness.Write(t, in, "empty.json", "")},
+		"neither an OpenAPI document":      {harness.Write(t, in, "other.json", `{"a": 1}`)},
+		`LabelSelector" refers to nothing`: {harness.Write(t, in, "dangling.json", dangling)},
 		"missing.json: no such file":       {filepath.Join(in, "missing.json")},
 		`unknown group "polcy"`:            {"--group", "polcy"},
 		`unknown language "rust"`:          {"--lang", "rust"},

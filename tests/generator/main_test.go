@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -58,11 +57,11 @@ func compile(t *testing.T, dir, language string) {
 	switch language {
 	case "nodejs":
 		linkNodeModules(t, dir)
-		run(t, dir, tsc())
+		harness.Run(t, dir, tsc())
 	case "java", "kotlin":
-		run(t, dir, harness.Path("scripts", "maven.sh"), "compile")
+		harness.Run(t, dir, harness.Path("scripts", "maven.sh"), "compile")
 	default:
-		run(t, dir, harness.Path("scripts", "compile-"+language+".sh"), dir)
+		harness.Run(t, dir, harness.Path("scripts", "compile-"+language+".sh"), dir)
 	}
 }
 
@@ -73,27 +72,4 @@ func linkNodeModules(t *testing.T, dir string) {
 	t.Helper()
 	harness.Prepare(t, "make", "nodejs-runner")
 	require.NoError(t, os.Symlink(harness.Path("node_modules"), filepath.Join(dir, "node_modules")))
-}
-
-func run(t *testing.T, dir, name string, args ...string) string {
-	t.Helper()
-	cmd := exec.Command(name, args...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "%s %s\n%.6000s", name, args, out)
-	return string(out)
-}
-
-func write(t *testing.T, dir, name, content string) string {
-	t.Helper()
-	path := filepath.Join(dir, name)
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
-func read(t *testing.T, elements ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(elements...))
-	require.NoError(t, err)
-	return string(content)
 }

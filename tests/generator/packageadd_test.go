@@ -26,10 +26,10 @@ resources:
       spec: {xForwardedForValue: required}
 `)
 	stack.Pulumi("plugin", "install", "resource", "k8spolicy", version.Version, "--file", harness.Binary(t, "pulumi-resource-k8spolicy")).OK()
-	write(t, stack.Dir, "crds.yaml", read(t, awkward))
+	harness.Write(t, stack.Dir, "crds.yaml", harness.Read(t, awkward))
 	stack.Run(harness.Path(".tools", "bin", "pulumi"), "package", "add", "k8spolicy", "crds.yaml", "--", "--name", "awkward").OK()
 	want := load(t, schema.Sources{Name: "awkward", Paths: []string{awkward}})
-	assert.Contains(t, read(t, stack.Dir, "sdks", "awkward", "awkward-"+version.Version+".yaml"), base64.StdEncoding.EncodeToString(want.Parameter))
+	assert.Contains(t, harness.Read(t, stack.Dir, "sdks", "awkward", "awkward-"+version.Version+".yaml"), base64.StdEncoding.EncodeToString(want.Parameter))
 
 	stack.Up().OK()
 	assert.Equal(t, "escaped", cluster.Get(t, "awkward.example.com/v1", "Widget", "default/added").Object["top-level"])

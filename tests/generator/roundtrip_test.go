@@ -121,9 +121,9 @@ func project(t *testing.T, packages []*schema.Package, all []sample) string {
 		}
 		program.WriteString("};\n")
 	}
-	write(t, dir, "index.ts", program.String())
-	write(t, dir, "Pulumi.yaml", "name: samples\nruntime: nodejs\n")
-	write(t, dir, "tsconfig.json", read(t, harness.Path("examples", "typescript", "tsconfig.json")))
+	harness.Write(t, dir, "index.ts", program.String())
+	harness.Write(t, dir, "Pulumi.yaml", "name: samples\nruntime: nodejs\n")
+	harness.Write(t, dir, "tsconfig.json", harness.Read(t, harness.Path("examples", "typescript", "tsconfig.json")))
 	return dir
 }
 

@@ -20,8 +20,8 @@ import (
 func TestTypeScriptAcceptsAnOfficialProgramAndRejectsMistakes(t *testing.T) {
 	dir := t.TempDir()
 	linkNodeModules(t, dir)
-	program := read(t, "testdata/official/index.ts")
-	files := []string{write(t, dir, "index.ts", program)}
+	program := harness.Read(t, "testdata/official/index.ts")
+	files := []string{harness.Write(t, dir, "index.ts", program)}
 	mistakes := map[string][2]string{
 		"lower-case-enum.ts":  {`failurePolicy: "Fail"`, `failurePolicy: "fail"`},
 		"plain-string.ts":     {`failurePolicy: "Fail"`, `failurePolicy: String("Fail")`},
@@ -32,7 +32,7 @@ func TestTypeScriptAcceptsAnOfficialProgramAndRejectsMistakes(t *testing.T) {
 		"wrong-kind.ts":       {`kind: "ValidatingWebhookConfiguration"`, `kind: "Pod"`},
 	}
 	for name, change := range mistakes {
-		files = append(files, write(t, dir, name, strings.Replace(program, change[0], change[1], 1)))
+		files = append(files, harness.Write(t, dir, name, strings.Replace(program, change[0], change[1], 1)))
 	}
 	// Pulumi's project templates resolve modules in the first way.
 	for _, modules := range [][]string{{"--module", "commonjs", "--moduleResolution", "node"}, {"--module", "nodenext"}} {
@@ -52,13 +52,13 @@ func TestNPMPackageInstallsFromItsFolderAndItsTarball(t *testing.T) {
 	sdk := generate(t, load(t, schema.Sources{}), "nodejs")
 	quiet := []string{"--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"}
 	// The default version of @pulumi/pulumi must be one that supports this Node.js.
-	run(t, sdk, "npm", append([]string{"install", "--engine-strict"}, quiet...)...)
-	run(t, sdk, "npm", "run", "build")
+	harness.Run(t, sdk, "npm", append([]string{"install", "--engine-strict"}, quiet...)...)
+	harness.Run(t, sdk, "npm", "run", "build")
 	for _, source := range []string{sdk, harness.Path("bin", "pulumi-k8spolicy.tgz")} {
 		project := t.TempDir()
-		write(t, project, "package.json", `{"name": "project"}`)
-		run(t, project, "npm", append([]string{"install", source}, quiet...)...)
-		assert.Equal(t, "Fail true "+version.Version+"\n", run(t, project, "node", "--eval", `
+		harness.Write(t, project, "package.json", `{"name": "project"}`)
+		harness.Run(t, project, "npm", append([]string{"install", source}, quiet...)...)
+		assert.Equal(t, "Fail true "+version.Version+"\n", harness.Run(t, project, "node", "--eval", `
 			const k8s = require("pulumi-k8spolicy");
 			console.log(k8s.admissionregistration.v1.FailurePolicy.Fail,
 				require("pulumi-k8spolicy/policy/v1").PodDisruptionBudget === k8s.policy.v1.PodDisruptionBudget,

@@ -35,8 +35,8 @@ func TestController(t *testing.T) {
 	generate(t, filepath.Join(module, "live"), "--cluster", "--kubeconfig", cluster.Kubeconfig, "--group", "toys.example.com", "--group", "apps")
 
 	t.Setenv("KUBECONFIG", cluster.Kubeconfig)
-	run(t, "go", "build", "-C", module, "./...")
-	out := run(t, "go", "test", "-C", module, "-vet=off", "-ldflags=-s -w", "-v", ".")
+	harness.Run(t, ".", "go", "build", "-C", module, "./...")
+	out := harness.Run(t, ".", "go", "test", "-C", module, "-vet=off", "-ldflags=-s -w", "-v", ".")
 	for _, name := range []string{"TestClient", "TestPayloadsAndConstants", "TestObjectsSurviveAnUpdate", "TestCopiesShareNoMemory"} {
 		assert.Contains(t, out, "--- PASS: "+name)
 	}

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/genall"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -22,17 +21,14 @@ type definitions map[string]apiextensionsv1.CustomResourceDefinition
 
 func readDefinitions(t *testing.T, paths ...string) definitions {
 	t.Helper()
-	documents, err := manifest.Read(paths, nil)
-	require.NoError(t, err)
 	found := definitions{}
-	for _, document := range documents {
-		data, err := json.Marshal(document.Object)
+	for _, object := range harness.Load(t, paths...) {
+		data, err := json.Marshal(object)
 		require.NoError(t, err)
 		var definition apiextensionsv1.CustomResourceDefinition
 		require.NoError(t, json.Unmarshal(data, &definition))
 		found[definition.Name] = definition
 	}
-	require.NotEmpty(t, found)
 	return found
 }
 
@@ -81,7 +77,7 @@ func TestControllerGenSeesGoTypesUnchanged(t *testing.T) {
 
 func TestControllerGenRestoresThePropagatorsCRDs(t *testing.T) {
 	harness.Prepare(t, "make", "ocm-sources")
-	propagator := run(t, "go", "list", "-C", harness.Path("tools", "ocm"), "-m", "-f", "{{.Dir}}",
+	propagator := harness.Run(t, ".", "go", "list", "-C", harness.Path("tools", "ocm"), "-m", "-f", "{{.Dir}}",
 		"open-cluster-management.io/governance-policy-propagator")
 	shipped, err := filepath.Glob(filepath.Join(strings.TrimSpace(propagator), "deploy", "crds", "*.yaml"))
 	require.NoError(t, err)
@@ -95,7 +91,7 @@ func TestCorpus(t *testing.T) {
 	for _, project := range projects {
 		t.Run(project.Name(), func(t *testing.T) {
 			types := assertRoundTrip(t, harness.Corpus(t, "crds", project.Name()))
-			run(t, harness.Path("scripts", "compile-goapi.sh"), types)
+			harness.Run(t, ".", harness.Path("scripts", "compile-goapi.sh"), types)
 		})
 	}
 }

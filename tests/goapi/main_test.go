@@ -2,13 +2,9 @@
 package goapi
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
@@ -27,22 +23,13 @@ func goTypesFlags(packages []string) (flags []string) {
 	return flags
 }
 
-func run(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	out, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	return string(out)
-}
-
 // newModule returns the folder of an empty module that has this one's dependencies, and so shares its build cache.
 func newModule(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	for _, name := range []string{"go.mod", "go.sum"} {
-		content, err := os.ReadFile(harness.Path(name))
-		require.NoError(t, err)
-		renamed := strings.Replace(string(content), "module github.com/k8spolicy/pulumi-k8spolicy", "module example.com/controller", 1)
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(renamed), 0o600))
+		renamed := strings.Replace(harness.Read(t, harness.Path(name)), "module github.com/k8spolicy/pulumi-k8spolicy", "module example.com/controller", 1)
+		harness.Write(t, dir, name, renamed)
 	}
 	return dir
 }
@@ -50,6 +37,6 @@ func newModule(t *testing.T) string {
 // generate writes Go API types into out/goapi, and returns that folder.
 func generate(t *testing.T, out string, sources ...string) string {
 	t.Helper()
-	run(t, harness.Binary(t, "k8spolicy"), append([]string{"gen", "--lang", "goapi", "--out", out}, sources...)...)
+	harness.Run(t, ".", harness.Binary(t, "k8spolicy"), append([]string{"gen", "--lang", "goapi", "--out", out}, sources...)...)
 	return filepath.Join(out, "goapi")
 }

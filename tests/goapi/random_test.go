@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -108,7 +106,7 @@ func TestRandomSchemasCompileAndRoundTrip(t *testing.T) {
 			},
 		})
 		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(filepath.Join(dir, plural+".json"), data, 0o600))
+		harness.Write(t, dir, plural+".json", string(data))
 	}
-	run(t, harness.Path("scripts", "compile-goapi.sh"), assertRoundTrip(t, dir))
+	harness.Run(t, ".", harness.Path("scripts", "compile-goapi.sh"), assertRoundTrip(t, dir))
 }

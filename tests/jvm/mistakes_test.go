@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/maven"
 )
 
@@ -19,7 +20,7 @@ import (
 func TestMistakesDoNotCompile(t *testing.T) {
 	for goal, source := range map[string]string{"kotlin:compile": "kotlin/Mistakes.kt", "compiler:compile": "java/Mistakes.java"} {
 		t.Run(filepath.Dir(source), func(t *testing.T) {
-			dir := copyOf(t, "testdata/mistakes")
+			dir := harness.CopyOf(t, "testdata/mistakes")
 			out, err := maven.Run(t, dir, goal)
 			require.Error(t, err, out)
 
@@ -29,7 +30,7 @@ func TestMistakesDoNotCompile(t *testing.T) {
 				got[line] += match[2]
 			}
 			var want []int
-			for i, line := range strings.Split(read(t, filepath.Join(dir, "src/main", source)), "\n") {
+			for i, line := range strings.Split(harness.Read(t, dir, "src/main", source), "\n") {
 				if _, text, marked := strings.Cut(line, "// error: "); marked {
 					want = append(want, i+1)
 					assert.Contains(t, got[i+1], text, line)

@@ -17,8 +17,8 @@ import (
 
 // TestProgram builds testdata/program on six SDKs: the built-in package and two generated ones, in both languages.
 func TestProgram(t *testing.T) {
-	dir := copyOf(t, "testdata")
-	widgets, gadgets := read(t, "testdata/crds/widgets.yaml"), read(t, "testdata/crds/gadgets.yaml")
+	dir := harness.CopyOf(t, "testdata")
+	widgets, gadgets := harness.Read(t, "testdata/crds/widgets.yaml"), harness.Read(t, "testdata/crds/gadgets.yaml")
 	served := widgets + "---" + wideCRD()
 	out, err := maven.Run(t, dir, "package",
 		generate(t, dir, "odd-things", served+"---"+namesakeCRDs()), generate(t, dir, "gadgets", gadgets))
@@ -30,7 +30,7 @@ func TestProgram(t *testing.T) {
 		}
 	})
 	t.Run("the parameter is too long for one constant", func(t *testing.T) {
-		assert.Greater(t, len(read(t, filepath.Join(dir, "sdks/odd-things/java/src/main/resources/com/pulumi/odd-things/plugin.json"))), 1<<16)
+		assert.Greater(t, len(harness.Read(t, dir, "sdks/odd-things/java/src/main/resources/com/pulumi/odd-things/plugin.json")), 1<<16)
 	})
 	t.Run("it runs", func(t *testing.T) { runProgram(t, filepath.Join(dir, "program"), served+"---\n"+gadgets) })
 }
@@ -56,12 +56,12 @@ func generate(t *testing.T, dir, name, crds string) string {
 	printed, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(printed))
 	var spec struct{ Version string }
-	require.NoError(t, json.Unmarshal([]byte(read(t, filepath.Join(out, "schema.json"))), &spec))
+	require.NoError(t, json.Unmarshal([]byte(harness.Read(t, out, "schema.json")), &spec))
 	return "-D" + name + ".version=" + spec.Version
 }
 
 func assertRoundTrip(t *testing.T, cluster *harness.Cluster, stack *harness.Stack) {
-	want := harness.Object(t, "kind: Widget\n"+read(t, "testdata/widget.yaml")).Object
+	want := harness.Object(t, "kind: Widget\n"+harness.Read(t, "testdata/widget.yaml")).Object
 	outputs := stack.Outputs()
 	for _, language := range []string{"kotlin", "java"} {
 		got := cluster.Get(t, "odd.example.com/v1", "Widget", language).Object

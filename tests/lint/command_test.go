@@ -116,7 +116,7 @@ func TestJSONAndSARIF(t *testing.T) {
 
 func TestCluster(t *testing.T) {
 	cluster := harness.Shared(t)
-	for _, object := range read(t, "testdata/live.yaml") {
+	for _, object := range harness.Load(t, "testdata/live.yaml") {
 		cluster.Apply(t, "test", &unstructured.Unstructured{Object: object})
 	}
 	as := func(kubeconfig, stdin string, paths ...string) outcome {

@@ -142,9 +142,9 @@ func (r *referee) compare(valid map[string]any, damages ...damage) bool {
 }
 
 func (r *referee) run(validFile string) {
-	replacements := read(r.t, "testdata/replacements.yaml")[0]
+	replacements := harness.Load(r.t, "testdata/replacements.yaml")[0]
 	random := rand.New(rand.NewPCG(7, 7))
-	for _, valid := range read(r.t, validFile) {
+	for _, valid := range harness.Load(r.t, validFile) {
 		require.EventuallyWithT(r.t, func(t *assert.CollectT) { assert.NoError(t, r.dryRun(valid)) }, time.Minute, 100*time.Millisecond)
 		require.True(r.t, r.compare(valid))
 		// Changes that are harmless alone may clash. A harmful one would hide whatever went with it.
@@ -169,7 +169,7 @@ func newReferee(t *testing.T, cluster *harness.Cluster) *referee {
 
 func TestErrorsAgreeWithTheServer(t *testing.T) {
 	cluster := harness.Shared(t)
-	widgets := read(t, "testdata/widgets.yaml")[0]
+	widgets := harness.Load(t, "testdata/widgets.yaml")[0]
 	cluster.Apply(t, "test", &unstructured.Unstructured{Object: widgets})
 	r := newReferee(t, cluster)
 	r.definitions = []lint.Input{{Object: widgets, Context: true}}

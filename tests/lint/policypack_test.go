@@ -40,7 +40,7 @@ func TestPolicyPackJudgesAGeneratedPackage(t *testing.T) {
 	require.NoError(t, err)
 	stack := harness.NewYAMLStack(t, nil, string(project))
 	apps := harness.Shared(t).Kubectl(t, "", "get", "--raw", "/openapi/v3/apis/apps/v1")
-	require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "apps.json"), []byte(apps), 0o600))
+	harness.Write(t, stack.Dir, "apps.json", apps)
 	provider := harness.Binary(t, "pulumi-resource-k8spolicy")
 	stack.Run(harness.Path(".tools", "bin", "pulumi"), "--non-interactive", "package", "add", provider, "--", "apps.json", "--name", "workloads").OK()
 

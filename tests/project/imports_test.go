@@ -2,7 +2,6 @@
 package project_test
 
 import (
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -16,9 +15,7 @@ import (
 const module = "github.com/k8spolicy/pulumi-k8spolicy/"
 
 func dependencies(t *testing.T, pattern string) []string {
-	cmd := exec.Command("go", "list", "-deps", pattern)
-	cmd.Dir = harness.Path()
-	out, err := cmd.Output()
+	out, err := harness.Command(t, harness.Path(), "go", "list", "-deps", pattern).Output()
 	require.NoError(t, err)
 	require.Contains(t, string(out), module)
 	return strings.Fields(string(out))

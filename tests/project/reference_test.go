@@ -52,24 +52,19 @@ func TestReferenceIsCurrent(t *testing.T) {
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(reference()), 0o644))
 	}
-	page, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, reference(), string(page), "run make reference")
+	require.Equal(t, reference(), harness.Read(t, path), "run make reference")
 }
 
 func TestTheReadmeListsEveryPageAndLinksLeadSomewhere(t *testing.T) {
 	pages, err := filepath.Glob(harness.Path("docs", "*.md"))
 	require.NoError(t, err)
-	readme, err := os.ReadFile(harness.Path("README.md"))
-	require.NoError(t, err)
+	readme := harness.Read(t, harness.Path("README.md"))
 	for _, page := range pages {
-		assert.Contains(t, string(readme), "(docs/"+filepath.Base(page)+")")
+		assert.Contains(t, readme, "(docs/"+filepath.Base(page)+")")
 	}
 	localLink := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
 	for _, page := range append(pages, harness.Path("README.md")) {
-		text, err := os.ReadFile(page)
-		require.NoError(t, err)
-		for _, link := range localLink.FindAllStringSubmatch(string(text), -1) {
+		for _, link := range localLink.FindAllStringSubmatch(harness.Read(t, page), -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
 			assert.NoError(t, err, page)
 		}

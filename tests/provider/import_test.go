@@ -3,8 +3,6 @@ package provider_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -92,7 +90,7 @@ func (f *fixture) seedOfficial(name string, byPost bool, hooks ...string) {
 	}
 	data, err := json.Marshal(map[string]any{"version": 3, "deployment": state})
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(f.Dir, "state.json"), data, 0o600))
+	harness.Write(t, f.Dir, "state.json", string(data))
 	f.Pulumi("stack", "import", "--file", "state.json").OK()
 }
 

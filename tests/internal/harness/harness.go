@@ -6,16 +6,12 @@
 package harness
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/go-logr/logr"
-	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
@@ -40,23 +36,6 @@ var root = sync.OnceValue(func() string {
 // Path returns a path inside the checkout.
 func Path(elements ...string) string {
 	return filepath.Join(append([]string{root()}, elements...)...)
-}
-
-var prepared sync.Map
-
-// Prepare runs a command in the checkout once for the whole test process, such as a make target.
-func Prepare(t testing.TB, name string, args ...string) {
-	t.Helper()
-	line := name + " " + strings.Join(args, " ")
-	run, _ := prepared.LoadOrStore(line, sync.OnceValue(func() error {
-		cmd := exec.Command(name, args...)
-		cmd.Dir = root()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", line, err, out)
-		}
-		return nil
-	}))
-	require.NoError(t, run.(func() error)())
 }
 
 // Binary builds one of the programs in cmd/ and returns its path.

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -43,7 +42,7 @@ func NewStack(t testing.TB, cluster *Cluster) *Stack {
 func NewYAMLStack(t testing.TB, cluster *Cluster, project string) *Stack {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte(project), 0o600))
+	Write(t, dir, "Pulumi.yaml", project)
 	return NewStackIn(t, cluster, dir)
 }
 
@@ -73,19 +72,12 @@ func NewStackIn(t testing.TB, cluster *Cluster, dir string) *Stack {
 	return s
 }
 
-func readYAML(t testing.TB, path string, into any) {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.NoError(t, yaml.Unmarshal(data, into))
-}
-
 // SetConfig sets a plain config value under a full key, such as "k8spolicy:checks". Nil removes it.
 func (s *Stack) SetConfig(key string, value any) {
 	s.t.Helper()
-	path := filepath.Join(s.Dir, "Pulumi."+sandbox.Stack+".yaml")
+	const name = "Pulumi." + sandbox.Stack + ".yaml"
 	var file map[string]any
-	readYAML(s.t, path, &file)
+	require.NoError(s.t, yaml.Unmarshal([]byte(Read(s.t, s.Dir, name)), &file))
 	config, _ := file["config"].(map[string]any)
 	if config == nil {
 		config = map[string]any{}
@@ -97,7 +89,7 @@ func (s *Stack) SetConfig(key string, value any) {
 	file["config"] = config
 	data, err := yaml.Marshal(file)
 	require.NoError(s.t, err)
-	require.NoError(s.t, os.WriteFile(path, data, 0o600))
+	Write(s.t, s.Dir, name, string(data))
 }
 
 // Command returns a command that runs in the project, with the stack's environment and a timeout.

@@ -39,9 +39,7 @@ func Use(t testing.TB, stack *harness.Stack) {
 // useVersion overrides the version in the project's pom.xml, which MAVEN_OPTS cannot.
 func useVersion(t testing.TB, stack *harness.Stack, version string) {
 	t.Helper()
-	dir := filepath.Join(stack.Dir, ".mvn")
-	require.NoError(t, os.MkdirAll(dir, 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "maven.config"), []byte(versionOption+version), 0o600))
+	harness.Write(t, stack.Dir, ".mvn/maven.config", versionOption+version)
 }
 
 // Run runs Maven in dir with a 2 GB heap, and returns what it printed. It writes there, so pass a copy.

@@ -1,0 +1,17 @@
+plugins {
+    application
+}
+
+repositories {
+    mavenCentral()
+    mavenLocal()
+}
+
+dependencies {
+    implementation("com.pulumi:k8spolicy:0.1.0")
+}
+
+application {
+    // Pulumi overrides this to list the program's plugins.
+    mainClass = providers.gradleProperty("mainClass").orElse("guardrails.Main")
+}

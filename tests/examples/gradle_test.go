@@ -1,0 +1,35 @@
+package examples_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+// The daemon lives for a few short builds, so the optimizing compiler costs more than it saves.
+const gradleProperties = `kotlin.compiler.execution.strategy=in-process
+org.gradle.jvmargs=-Xmx1g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Dmaven.repo.local=`
+
+// These run the preview too, which the other examples skip.
+func TestGradleProjectsUseTheInstalledJars(t *testing.T) {
+	harness.Tools(t, "gradle")
+	home := "GRADLE_USER_HOME=" + harness.Path(".tools", "gradle-home")
+	defer harness.Run(t, t.TempDir(), "env", home, harness.Path(".tools", "bin", "gradle"), "--stop")
+	repository := t.TempDir()
+	harness.Run(t, harness.Path(), "make", "install-jars", "MAVEN_OPTS=-Dmaven.repo.local="+repository)
+
+	for _, language := range []string{"java", "kotlin"} {
+		t.Run(language, func(t *testing.T) {
+			example := hostedProgram(t, harness.Path("examples", language))
+			require.NoError(t, os.Remove(filepath.Join(example.Dir, "pom.xml")))
+			harness.Write(t, example.Dir, "gradle.properties", gradleProperties+repository)
+			example.Env = append(example.Env, home)
+			example.up = func() *harness.Result { return example.Pulumi("up", "--yes").OK("Previewing update", "6 to create") }
+			runExample(t, example)
+		})
+	}
+}

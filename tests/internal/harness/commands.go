@@ -1,0 +1,52 @@
+package harness
+
+import (
+	"fmt"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Command returns a command that runs in dir and ends with the test. Its Go builds share the Makefile's cache.
+func Command(t testing.TB, dir, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), name, args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
+	return cmd
+}
+
+// Try runs a [Command], and returns an error that holds its output if it fails.
+func Try(t testing.TB, dir, name string, args ...string) error {
+	_, err := outputOf(Command(t, dir, name, args...))
+	return err
+}
+
+// Run runs a [Command] that must succeed, and returns what it printed.
+func Run(t testing.TB, dir, name string, args ...string) string {
+	t.Helper()
+	out, err := outputOf(Command(t, dir, name, args...))
+	require.NoError(t, err)
+	return out
+}
+
+var prepared sync.Map
+
+// Prepare runs a command in the checkout once for the whole test process, such as a make target.
+func Prepare(t testing.TB, name string, args ...string) {
+	t.Helper()
+	cmd := exec.Command(name, args...)
+	cmd.Dir = root()
+	run, _ := prepared.LoadOrStore(cmd.String(), sync.OnceValues(func() (string, error) { return outputOf(cmd) }))
+	_, err := run.(func() (string, error))()
+	require.NoError(t, err)
+}
+
+func outputOf(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return string(out), err
+}
