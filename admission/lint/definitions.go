@@ -9,6 +9,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/builtin"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	packages "github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
@@ -40,7 +41,7 @@ var pinned = sync.OnceValues(packages.Builtin)
 
 // pinnedDefinition returns the provider's own schema of an Open Cluster Management kind, or nil.
 func pinnedDefinition(kind schema.GroupVersionKind) *definition {
-	if kind.Group != ocmGroup {
+	if kind.Group != apiversions.OCMGroup {
 		return nil
 	}
 	if pkg, err := pinned(); err == nil {

@@ -12,13 +12,8 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
-)
-
-const (
-	ocmGroup = "policy.open-cluster-management.io"
-	// maxOCMName leaves room for the dot in "namespace.name", which the hub uses as a label value.
-	maxOCMName = 62
 )
 
 // checkIdentity checks apiVersion, kind and metadata.
@@ -37,11 +32,11 @@ func (s *subject) checkIdentity() {
 		s.checkName(isPathSegment)
 	case s.isKnownKind():
 		s.checkName(apivalidation.NameIsDNSSubdomain)
-	case s.Group == ocmGroup && s.Kind == "Policy":
+	case s.Group == apiversions.OCMGroup && s.Kind == "Policy":
 		// An absent or unknown namespace counts as empty: what is too long then is too long anywhere.
-		if length := len(s.meta.Namespace) + len(s.meta.Name); length > maxOCMName {
+		if length := len(s.meta.Namespace) + len(s.meta.Name); length > apiversions.MaxOCMPolicyName {
 			s.refuse(field.Invalid(path.Child("name"), s.meta.Name, fmt.Sprintf(
-				"a Policy's namespace and name together must fit %d characters, and these have %d", maxOCMName, length)))
+				"a Policy's namespace and name together must fit %d characters, and these have %d", apiversions.MaxOCMPolicyName, length)))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,23 @@ import (
 const requestTimeout = time.Minute
 
 // clusterFlags are kubectl's flags for choosing a cluster.
-type clusterFlags struct{ options kubeconfig.Options }
+type clusterFlags struct {
+	options kubeconfig.Options
+	// wanted is the value of --cluster.
+	wanted bool
+}
+
+// offer is register for a command that reads a cluster only with --cluster.
+func (f *clusterFlags) offer(cmd *cobra.Command, usage string) {
+	f.register(cmd)
+	cmd.Flags().BoolVar(&f.wanted, "cluster", false, usage)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !f.wanted && (cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context")) {
+			return errors.New("--kubeconfig and --context go with --cluster")
+		}
+		return nil
+	}
+}
 
 func (f *clusterFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.options.Kubeconfig, "kubeconfig", "", "path of the kubeconfig (default: as kubectl)")

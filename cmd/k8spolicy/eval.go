@@ -16,7 +16,6 @@ import (
 type evalCommand struct {
 	job               eval.Job
 	operation, output string
-	useCluster        bool
 	cluster           clusterFlags
 }
 
@@ -48,12 +47,11 @@ an object is denied or, with --expect, if a verdict is not the expected one.`,
 	flags.StringVar(&c.job.User, "user", "", "`NAME` of the user who makes the requests (default: unknown)")
 	flags.StringArrayVar(&c.job.Groups, "group", nil, "`NAME` of a group of that user (repeatable)")
 	flags.StringVarP(&c.job.Namespace, "namespace", "n", "", "namespace of objects that name none; with --cluster, the only one to judge")
-	flags.BoolVar(&c.useCluster, "cluster", false, "judge the objects in the cluster")
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
 	for flag, values := range map[string][]string{"output": {"text", "json"}, "operation": {"create", "update", "delete"}} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 	}
-	c.cluster.register(cmd)
+	c.cluster.offer(cmd, "judge the objects in the cluster")
 	return cmd
 }
 
@@ -61,8 +59,8 @@ func (c *evalCommand) run(cmd *cobra.Command, paths []string) error {
 	job := c.job
 	job.Objects, job.Operation = paths, admission.Operation(strings.ToUpper(c.operation))
 	job.Stdin, job.Stderr = cmd.InOrStdin(), cmd.ErrOrStderr()
-	err := c.checkUsage(cmd, job)
-	if err == nil && c.useCluster {
+	err := c.checkUsage(job)
+	if err == nil && c.cluster.wanted {
 		job.Cluster, err = c.cluster.restConfig()
 	}
 	if err != nil {
@@ -84,23 +82,21 @@ func (c *evalCommand) run(cmd *cobra.Command, paths []string) error {
 	return err
 }
 
-func (c *evalCommand) checkUsage(cmd *cobra.Command, job eval.Job) error {
+func (c *evalCommand) checkUsage(job eval.Job) error {
 	paths := slices.Concat(job.Policies, job.Old, job.Objects)
 	switch {
 	case len(job.Policies) == 0:
 		return errors.New("--policies is required")
-	case c.useCluster == (len(job.Objects) > 0):
+	case c.cluster.wanted == (len(job.Objects) > 0):
 		return errors.New("give either the files, folders or - to judge, or --cluster")
 	case c.output != "text" && c.output != "json":
 		return fmt.Errorf("--output is text or json, not %q", c.output)
 	case !slices.Contains([]admission.Operation{"", admission.Create, admission.Update, admission.Delete}, job.Operation):
 		return fmt.Errorf("--operation is create, update or delete, not %q", c.operation)
-	case len(job.Old) > 0 && (c.useCluster || job.Operation != "" && job.Operation != admission.Update):
+	case len(job.Old) > 0 && (c.cluster.wanted || job.Operation != "" && job.Operation != admission.Update):
 		return errors.New("--old is for updates of the objects in files")
 	case len(job.Groups) > 0 && job.User == "":
 		return errors.New("--group goes with --user")
-	case !c.useCluster && (cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context")):
-		return errors.New("--kubeconfig and --context go with --cluster")
 	case slices.Contains(paths[slices.Index(paths, "-")+1:], "-"):
 		return errors.New("standard input can be read only once: give - for one PATH")
 	}

@@ -17,13 +17,12 @@ import (
 const maxListed = 20
 
 type genOptions struct {
-	sources     schema.Sources
-	goTypes     []string
-	fromCluster bool
-	cluster     clusterFlags
-	languages   []string
-	out         string
-	check       bool
+	sources   schema.Sources
+	goTypes   []string
+	cluster   clusterFlags
+	languages []string
+	out       string
+	check     bool
 }
 
 func newGenCommand() *cobra.Command {
@@ -39,7 +38,7 @@ The command writes DIR/schema.json and DIR/<language>/, and replaces or removes 
   k8spolicy gen crds/ --name kyverno --lang all --out sdks/kyverno
   k8spolicy gen --cluster --group cert-manager.io --name cert-manager --lang go --out sdks/cert-manager
   k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks/kyverno --check`,
-		RunE: func(cmd *cobra.Command, paths []string) error { return o.run(cmd, paths) },
+		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.languages, "lang", nil, "languages: "+strings.Join(gen.Languages(), ", ")+"; or all, for every Pulumi SDK")
@@ -47,9 +46,8 @@ The command writes DIR/schema.json and DIR/<language>/, and replaces or removes 
 	flags.StringVar(&o.sources.Name, "name", "", "the name of the Pulumi package (default k8spolicy)")
 	flags.StringSliceVar(&o.sources.Groups, "group", nil, "an API group to keep; repeat it for more (default: all)")
 	flags.StringArrayVar(&o.goTypes, "go-types", nil, "a Go API package, as a folder or an import path; repeat it for more")
-	flags.BoolVar(&o.fromCluster, "cluster", false, "read the groups from a cluster")
 	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 1 if the output folder is not up to date")
-	o.cluster.register(cmd)
+	o.cluster.offer(cmd, "read the groups from a cluster")
 	cobra.CheckErr(errors.Join(
 		cmd.MarkFlagDirname("out"),
 		cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(append(gen.Languages(), "all"), cobra.ShellCompDirectiveNoFileComp)),
@@ -82,12 +80,10 @@ func (o *genOptions) run(cmd *cobra.Command, paths []string) error {
 func (o *genOptions) load(cmd *cobra.Command, paths []string) (pkg *schema.Package, err error) {
 	o.sources.Paths, o.sources.Stdin = paths, cmd.InOrStdin()
 	o.sources.Warn = func(message string) { cmd.PrintErrln("warning:", message) }
-	if o.fromCluster {
+	if o.cluster.wanted {
 		if o.sources.Documents, err = o.cluster.openAPI(cmd.Context(), o.sources.Groups); err != nil {
 			return nil, err
 		}
-	} else if cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context") {
-		return nil, errors.New("--kubeconfig and --context go with --cluster")
 	}
 	if len(o.goTypes) > 0 {
 		api, err := gotypes.Load(cmd.Context(), o.goTypes)

@@ -13,9 +13,9 @@ import (
 )
 
 type lintCommand struct {
-	useCluster, strict bool
-	output             string
-	cluster            clusterFlags
+	strict  bool
+	output  string
+	cluster clusterFlags
 }
 
 func newLintCommand() *cobra.Command {
@@ -36,12 +36,11 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
   k8spolicy lint -o sarif manifests/ > lint.sarif`,
 		RunE: c.run,
 	}
-	cmd.Flags().BoolVar(&c.useCluster, "cluster", false, "also read the objects in the cluster")
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with status 1 on warnings too")
 	cmd.Flags().StringVarP(&c.output, "output", "o", "text", "text, json or sarif")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output",
 		cobra.FixedCompletions([]string{"text", "json", "sarif"}, cobra.ShellCompDirectiveNoFileComp)))
-	c.cluster.register(cmd)
+	c.cluster.offer(cmd, "also read the objects in the cluster")
 	return cmd
 }
 
@@ -52,17 +51,15 @@ func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
 	switch {
 	case write == nil:
 		return fmt.Errorf("--output is text, json or sarif, not %q", c.output)
-	case !c.useCluster && len(paths) == 0:
+	case !c.cluster.wanted && len(paths) == 0:
 		return errors.New("give a file, a folder or - to lint, or --cluster")
-	case !c.useCluster && (cmd.Flags().Changed("kubeconfig") || cmd.Flags().Changed("context")):
-		return errors.New("--kubeconfig and --context go with --cluster")
 	}
 	documents, err := manifest.Read(paths, cmd.InOrStdin())
 	inputs, untyped := linting.Inputs(documents)
 	if err := errors.Join(err, untyped); err != nil {
 		return err
 	}
-	if c.useCluster {
+	if c.cluster.wanted {
 		config, err := c.cluster.restConfig()
 		if err != nil {
 			return err

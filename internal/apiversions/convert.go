@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // emptySelectorLabel is how Kubernetes itself carries a budget's empty selector from one version to the other.
@@ -23,18 +21,6 @@ func Alternatives(group, version, kind string) []string {
 		versions = []string{"v1", "v1beta1", "v1alpha1"}
 	}
 	return slices.DeleteFunc(versions, func(other string) bool { return other == version })
-}
-
-// Convert returns a copy of a whole object that means the same in apiVersion. Where that version has no faithful
-// form, the error says what to change.
-func Convert(obj map[string]any, apiVersion string) (map[string]any, error) {
-	converted := runtime.DeepCopyJSON(obj)
-	if obj["apiVersion"] == apiVersion {
-		return converted, nil
-	}
-	PinVersionDefaults(converted)
-	Relabel(converted, apiVersion)
-	return converted, Faithful(converted)
 }
 
 // Relabel moves an object to apiVersion, in place, and adds no defaults. That suits a partial object, and one that

@@ -33,11 +33,19 @@ func defaulted(obj object) object {
 	return obj
 }
 
+// convert takes the provider's steps for a whole object.
+func convert(obj object, apiVersion string) (object, error) {
+	obj = runtime.DeepCopyJSON(obj)
+	apiversions.PinVersionDefaults(obj)
+	apiversions.Relabel(obj, apiVersion)
+	return obj, apiversions.Faithful(obj)
+}
+
 func TestConversionAndStrippingKeepTheMeaning(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 200 {
 		beta := randomWebhooks(random, "v1beta1")
-		converted, err := apiversions.Convert(beta, apiversions.AdmissionGroup+"/v1")
+		converted, err := convert(beta, apiversions.AdmissionGroup+"/v1")
 		require.NoError(t, err)
 		require.Equal(t, defaulted(beta)["webhooks"], defaulted(converted)["webhooks"])
 
@@ -51,10 +59,10 @@ func TestBudgetSelectorsSurviveARoundTrip(t *testing.T) {
 	for _, versions := range [][2]string{{"policy/v1beta1", "policy/v1"}, {"policy/v1", "policy/v1beta1"}} {
 		for name, spec := range map[string]object{"absent": {}, "empty": {"selector": object{}}, "labels": {"selector": object{"matchLabels": object{"a": "b"}}}} {
 			budget := object{"apiVersion": versions[0], "kind": "PodDisruptionBudget", "spec": spec}
-			there, err := apiversions.Convert(budget, versions[1])
+			there, err := convert(budget, versions[1])
 			require.NoError(t, err)
 			require.Equal(t, name != "empty", assert.ObjectsAreEqual(spec, there["spec"]), "only an empty selector is rewritten")
-			back, err := apiversions.Convert(there, versions[0])
+			back, err := convert(there, versions[0])
 			require.NoError(t, err)
 			require.Equal(t, budget, back)
 		}
@@ -63,7 +71,7 @@ func TestBudgetSelectorsSurviveARoundTrip(t *testing.T) {
 
 func TestWhatV1CannotSay(t *testing.T) {
 	beta := object{"apiVersion": apiversions.AdmissionGroup + "/v1beta1", "webhooks": []any{object{"name": "a"}, object{"name": "a", "sideEffects": "None"}}}
-	_, err := apiversions.Convert(beta, apiversions.AdmissionGroup+"/v1")
+	_, err := convert(beta, apiversions.AdmissionGroup+"/v1")
 	require.ErrorContains(t, err, "webhooks[0].sideEffects")
 	require.ErrorContains(t, err, "webhooks[1].name")
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -50,7 +51,7 @@ func admitAll(ctx context.Context, objects []*object, linted []violation) ([]vio
 }
 
 func (o *object) isPolicy() bool {
-	return o.kind().Group == "admissionregistration.k8s.io" && strings.HasSuffix(o.kind().Kind, "AdmissionPolicy")
+	return o.kind().Group == apiversions.AdmissionGroup && strings.HasSuffix(o.kind().Kind, "AdmissionPolicy")
 }
 
 // request returns the object as the engine takes it.

@@ -71,11 +71,6 @@ func Resources() []Resource {
 	return snapshot().Resources
 }
 
-// Mapper maps between the built-in kinds and their resources.
-func Mapper() meta.RESTMapper {
-	return MapperOf(Resources())
-}
-
 // MapperOf maps between the given kinds and their resources, preferring the versions that come first.
 func MapperOf(resources []Resource) meta.RESTMapper {
 	var versions []schema.GroupVersion

@@ -21,12 +21,12 @@ func TestEveryResourceHasASchema(t *testing.T) {
 }
 
 func TestMapperKnowsIrregularPluralsAndScopes(t *testing.T) {
-	endpoints, err := Mapper().RESTMapping(schema.GroupKind{Kind: "Endpoints"})
+	endpoints, err := MapperOf(Resources()).RESTMapping(schema.GroupKind{Kind: "Endpoints"})
 	require.NoError(t, err)
 	require.Equal(t, "endpoints", endpoints.Resource.Resource)
 	require.Equal(t, meta.RESTScopeNamespace, endpoints.Scope)
 
-	node, err := Mapper().RESTMapping(schema.GroupKind{Kind: "Node"})
+	node, err := MapperOf(Resources()).RESTMapping(schema.GroupKind{Kind: "Node"})
 	require.NoError(t, err)
 	require.Equal(t, meta.RESTScopeRoot, node.Scope)
 }

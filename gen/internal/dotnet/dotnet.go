@@ -51,7 +51,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err := withoutLogo(&spec); err != nil {
 		return nil, err
 	}
-	namespaces := namespaces(spec.Name, specs.Modules(pkg))
+	namespaces := namespaces(spec.Name, pkg.Modules())
 	files, err := generateOnce(spec, namespaces)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,8 @@ import (
 	dotnet "github.com/pulumi/pulumi-dotnet/pulumi-language-dotnet/v3/codegen"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/cgstrings"
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
 )
 
 // namespaces maps the package's name, and each token module, to its part of a C# namespace.
@@ -41,16 +43,16 @@ func namespaces(name string, modules map[string]string) map[string]string {
 // have the name of its class, for one.
 func nameMembers(spec *pschema.PackageSpec) error {
 	for token, definition := range spec.Types {
-		nameEnumMembers(className(token), definition.Enum)
-		if err := nameProperties(className(token), definition.Properties); err != nil {
+		nameEnumMembers(specs.TokenName(token), definition.Enum)
+		if err := nameProperties(specs.TokenName(token), definition.Properties); err != nil {
 			return err
 		}
 	}
 	for token, resource := range spec.Resources {
-		if err := nameProperties(className(token), resource.Properties); err != nil {
+		if err := nameProperties(specs.TokenName(token), resource.Properties); err != nil {
 			return err
 		}
-		if err := nameProperties(className(token), resource.InputProperties); err != nil {
+		if err := nameProperties(specs.TokenName(token), resource.InputProperties); err != nil {
 			return err
 		}
 	}
@@ -80,8 +82,4 @@ func nameEnumMembers(class string, members []pschema.EnumValueSpec) {
 			members[i].Name += "_"
 		}
 	}
-}
-
-func className(token string) string {
-	return token[strings.LastIndex(token, ":")+1:]
 }

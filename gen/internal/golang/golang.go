@@ -16,7 +16,7 @@ import (
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
 	specs.Integers(&spec)
 	enums := specs.TakeEnums(&spec)
-	layout := layout{name: spec.Name, packages: specs.Modules(pkg)}
+	layout := layout{name: spec.Name, packages: pkg.Modules()}
 	if err := specs.SetLanguage(&spec, "go", options(layout)); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	packages := jvm.NewPackages(spec.Name, specs.Modules(pkg))
+	packages := jvm.NewPackages(spec.Name, pkg.Modules())
 	overloads := overloadsOf(spec, packages)
 	sources, err := generateSources(spec, packages)
 	if err != nil {

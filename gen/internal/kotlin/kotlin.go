@@ -42,7 +42,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		return nil, err
 	}
 	files["README.md"] = []byte(specs.Readme(pkg))
-	g := &generator{spec: spec, packages: jvm.NewPackages(spec.Name, specs.Modules(pkg)), declarations: map[string][]declaration{}}
+	g := &generator{spec: spec, packages: jvm.NewPackages(spec.Name, pkg.Modules()), declarations: map[string][]declaration{}}
 	g.declareResources()
 	g.declareTypes()
 	for kotlinPackage, declarations := range g.declarations {

@@ -21,7 +21,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 
 	options := python.PackageInfo{
 		PackageName:          python.PyPack("", spec.Name),
-		ModuleNameOverrides:  specs.Modules(pkg),
+		ModuleNameOverrides:  pkg.Modules(),
 		Compatibility:        "kubernetes20",
 		InputTypes:           python.InputTypesSettingClassesAndDicts,
 		RespectSchemaVersion: true,

@@ -5,18 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/blang/semver"
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
-
-	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
 // Tool is the name that generated files give for their maker.
 const Tool = "k8spolicy"
 
-// Modules maps the module of each token to its path in SDKs: "policy.open-cluster-management.io/v1" to "ocm/v1".
-func Modules(pkg *schema.Package) map[string]string { return pkg.Modules() }
+// TokenName returns the last part of a type token.
+func TokenName(token string) string { return token[strings.LastIndex(token, ":")+1:] }
 
 // SetLanguage replaces the spec's options for a language.
 func SetLanguage(spec *pschema.PackageSpec, language string, options any) error {

@@ -28,7 +28,7 @@ var narrowingFields = map[string][]resource.PropertyPath{
 		{"spec", "matchResources", "resourceRules"},
 		{"spec", "matchResources", "excludeResourceRules"},
 	},
-	"policy.open-cluster-management.io": {{"spec", "exclusions"}},
+	apiversions.OCMGroup: {{"spec", "exclusions"}},
 }
 
 // Narrowings returns the places where live holds something that narrows enforcement and is not declared so.

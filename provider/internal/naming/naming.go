@@ -12,19 +12,16 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-const (
-	suffixLength = len("-12345678")
-	// ocmPolicyLength bounds a Policy's namespace and name together: the hub joins them into one label value.
-	ocmPolicyLength = 62
-)
+const suffixLength = len("-12345678")
 
 // MaxLength returns the length of the longest name to generate for a kind. A DNS label suits nearly every kind.
 func MaxLength(kind model.Kind, namespace string) int {
-	if kind.Group == "policy.open-cluster-management.io" && kind.Name == "Policy" {
-		return ocmPolicyLength - len(namespace)
+	if kind.Group == apiversions.OCMGroup && kind.Name == "Policy" {
+		return apiversions.MaxOCMPolicyName - len(namespace)
 	}
 	return validation.DNS1123LabelMaxLength
 }

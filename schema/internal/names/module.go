@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 )
 
 // TokenModule returns a "group/version" as the middle of a Pulumi token, which cannot start with a digit.
@@ -44,7 +46,7 @@ func Modules(modules []string) map[string]string {
 
 // groupNames returns what a group could be called, shortest first.
 func groupNames(group string) []string {
-	if group == "policy.open-cluster-management.io" {
+	if group == apiversions.OCMGroup {
 		return []string{"ocm"}
 	}
 	labels := strings.Split(group, ".")
