@@ -34,7 +34,9 @@ type Client struct {
 	server string
 	rest   func() (*rest.RESTClient, error)
 	// reached is set once the server has answered, after which an outage is worth waiting out.
-	reached   atomic.Bool
+	reached atomic.Bool
+	// wrote is set before the first write, which outdates every snapshot.
+	wrote     atomic.Bool
 	identity  lazy[Identity]
 	probe     sync.Once
 	probeErr  error

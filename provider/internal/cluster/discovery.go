@@ -45,7 +45,7 @@ func (c *Client) discover(ctx context.Context, kind model.Kind) (*Resource, erro
 	}
 	for _, entry := range list.APIResources {
 		if entry.Kind == kind.Name && !strings.Contains(entry.Name, "/") {
-			return &Resource{client: c, prefix: prefix, plural: entry.Name, APIVersion: kind.APIVersion(), Namespaced: entry.Namespaced}, nil
+			return &Resource{client: c, prefix: prefix, plural: entry.Name, kind: entry.Kind, APIVersion: kind.APIVersion(), Namespaced: entry.Namespaced}, nil
 		}
 	}
 	return nil, nil

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,9 +23,11 @@ type Resource struct {
 	APIVersion string
 	Namespaced bool
 
-	client *Client
-	prefix string
-	plural string
+	client    *Client
+	prefix    string
+	plural    string
+	kind      string
+	snapshots sync.Map // namespace → *snapshot
 }
 
 // Write says how to write an object.
@@ -110,6 +113,9 @@ func (r *Resource) Page(ctx context.Context, query Query, limit int64, cursor st
 			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
 		}
 	})
+	for _, item := range page.Items { // a list of a built-in kind leaves these out
+		item["apiVersion"], item["kind"] = r.APIVersion, r.kind
+	}
 	return page.Items, page.Metadata.Continue, err
 }
 

@@ -63,6 +63,9 @@ func (c *Client) once(ctx context.Context, verb string, into any, build func(*re
 	if err != nil {
 		return err
 	}
+	if verb != http.MethodGet {
+		c.wrote.Store(true)
+	}
 	request := client.Verb(verb).MaxRetries(0)
 	build(request)
 	result := request.Do(ctx)

@@ -106,7 +106,6 @@ func (l list) Lookup(ctx context.Context, selector string) (*State, error) {
 		return nil, err
 	}
 	items, err := each(len(matches), func(i int) (*State, error) {
-		matches[i]["apiVersion"], matches[i]["kind"] = t.APIVersion, l.Kind.Name
 		return l.imported(t, t.inbound(matches[i]))
 	})
 	if err != nil {

@@ -104,7 +104,7 @@ func (p patch) write(ctx context.Context, t target, current *State, formerManage
 }
 
 func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
-	t, live, err := p.find(ctx, old.ID)
+	t, live, err := p.observe(ctx, old.ID)
 	if err != nil || live == nil || !old.describes(live) {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (o object) Refresh(ctx context.Context, old *State) (*State, error) {
-	t, live, err := o.find(ctx, old.ID)
+	t, live, err := o.observe(ctx, old.ID)
 	if err == nil {
 		err = old.checkMove(live)
 	}

@@ -66,18 +66,23 @@ func (r Record) Encode() (string, error) {
 	return string(data), err
 }
 
-// TakeRecord removes the bookkeeping, ours or the official provider's, from revealed outputs and returns it.
+// TakeRecord removes the bookkeeping, ours or the official provider's, from outputs and returns it.
 // It reports false if there is none, as for get and import.
 func TakeRecord(outputs value.Object) (Record, bool, error) {
-	stored, officialManager, officialInputs := value.At[string](outputs, RecordKey), outputs["__fieldManager"], outputs["__inputs"]
-	WithoutRecord(outputs)
+	taken := value.Object{}
+	for _, key := range []string{RecordKey, "__fieldManager", "__inputs", "__initialApiVersion"} {
+		taken[key] = outputs[key]
+		delete(outputs, key)
+	}
+	taken = value.Reveal(taken)
+	stored := value.At[string](taken, RecordKey)
 	if stored == "" {
-		if officialInputs == nil {
+		if taken["__inputs"] == nil {
 			return Record{}, false, nil
 		}
 		// Since 4.29 it creates by POST, under a manager that its state does not name.
 		record := Record{Moving: true, Predecessors: []string{"pulumi-kubernetes", "pulumi-resource-kubernetes"}}
-		if name, _ := officialManager.(string); name != "" {
+		if name := value.At[string](taken, "__fieldManager"); name != "" {
 			record.Predecessors = append(record.Predecessors, name)
 		}
 		return record, true, nil
@@ -91,12 +96,4 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 		return Record{}, false, fmt.Errorf("reading %s in the state: %w", RecordKey, err)
 	}
 	return record, true, nil
-}
-
-// WithoutRecord removes the bookkeeping from outputs, and returns them.
-func WithoutRecord(outputs value.Object) value.Object {
-	for _, key := range []string{RecordKey, "__fieldManager", "__inputs", "__initialApiVersion"} {
-		delete(outputs, key)
-	}
-	return outputs
 }

@@ -31,10 +31,22 @@ func (op *Operation) target(ctx context.Context) (target, error) {
 
 // find returns the live object, or nil if it is certainly gone.
 func (op *Operation) find(ctx context.Context, id string) (target, value.Object, error) {
+	return op.findBy(ctx, target.Get, id)
+}
+
+// observe is find for a refresh. It lists only where objects are small and few.
+func (op *Operation) observe(ctx context.Context, id string) (target, value.Object, error) {
+	if op.Kind.Group != apiversions.AdmissionGroup && op.Kind.Group != apiversions.PolicyGroup {
+		return op.find(ctx, id)
+	}
+	return op.findBy(ctx, target.Observe, id)
+}
+
+func (op *Operation) findBy(ctx context.Context, get func(target, context.Context, string) (value.Object, error), id string) (target, value.Object, error) {
 	t, err := op.target(ctx)
 	var live value.Object
 	if err == nil {
-		live, err = t.Get(ctx, id)
+		live, err = get(t, ctx, id)
 	}
 	if (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err)) && op.Cluster.DefinitionGone(ctx, op.Kind) {
 		return t, nil, nil

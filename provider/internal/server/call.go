@@ -27,7 +27,9 @@ type call struct {
 	// root is the type of the resource's properties, which for a List is not the kind's.
 	root shape.Node
 	// marked are the inputs that were read, with their secrets still marked.
-	marked  []value.Object
+	marked []value.Object
+	// stored are the outputs in the state, marked too.
+	stored  value.Object
 	secrets value.Secrets
 }
 
@@ -99,9 +101,10 @@ func (c *call) inputs(properties *structpb.Struct) value.Object {
 
 // state also reports whether the outputs are a managed resource's, as those of get and import are not.
 func (c *call) state(id string, inputs, outputs *structpb.Struct) (*lifecycle.State, bool, error) {
-	live := revealed(outputs)
-	record, found, err := lifecycle.TakeRecord(live)
-	return &lifecycle.State{ID: id, Inputs: c.inputs(inputs), Live: c.root.ToWire(live), Record: record}, found, err
+	marked := value.Decode(outputs)
+	record, found, err := lifecycle.TakeRecord(marked)
+	c.stored = c.root.ToWire(marked)
+	return &lifecycle.State{ID: id, Inputs: c.inputs(inputs), Live: value.Reveal(c.stored), Record: record}, found, err
 }
 
 func (c *call) ignore(paths []string) error {

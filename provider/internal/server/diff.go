@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -25,14 +26,17 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 		return nil, c.explain(old.ID, err)
 	}
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*pulumirpc.PropertyDiff{}}
-	marked := []value.Object{value.Decode(request.GetOldInputs()), value.Decode(request.GetNews())}
+	// A change's path has property names, unlike c.marked.
+	marked := sync.OnceValue(func() []value.Object {
+		return []value.Object{value.Decode(request.GetOldInputs()), value.Decode(request.GetNews())}
+	})
 	for _, change := range c.resource().Diff(old, inputs) {
-		addChange(response, outsideSecrets(change, marked), c.variant != schema.List && lifecycle.Replaces(change))
+		addChange(response, outsideSecrets(change, marked()), c.variant != schema.List && lifecycle.Replaces(change))
 	}
 
 	// Only an update rewrites the state, and these cases need that.
 	otherCluster := identity != nil && old.Cluster != nil && !identity.Same(*old.Cluster)
-	newSecret := c.root.Exposes(c.root.ToWire(value.Decode(request.GetOlds())), c.root.ToWire(marked[1]))
+	newSecret := c.root.Exposes(c.stored, c.marked[1])
 	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || old.Unfinished || otherCluster || newSecret {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}

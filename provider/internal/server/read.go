@@ -28,7 +28,7 @@ func (s *Server) Read(ctx context.Context, request *pulumirpc.ReadRequest) (*pul
 	if state == nil {
 		return &pulumirpc.ReadResponse{}, nil
 	}
-	outputs, err := c.outputs(state, c.root.ToWire(lifecycle.WithoutRecord(value.Decode(request.GetProperties()))))
+	outputs, err := c.outputs(state, c.stored)
 	if err != nil {
 		return nil, c.explain(old.ID, err)
 	}

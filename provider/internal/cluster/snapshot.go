@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+const (
+	// singleReads is how many objects of a kind and namespace are read one by one before a list pays off.
+	singleReads = 16
+	// snapshotLife bounds how old an answer can be.
+	snapshotLife = 5 * time.Second
+)
+
+// snapshot is the first page of one kind's objects in one namespace.
+type snapshot struct {
+	reads   atomic.Int64
+	listed  sync.Once
+	taken   time.Time
+	objects sync.Map // ID → value.Object
+}
+
+// Observe is [Resource.Get] for a refresh, which reads many objects and bases no write on them. One list answers
+// for many. Only the server's word on the object itself says that it is gone.
+func (r *Resource) Observe(ctx context.Context, id string) (value.Object, error) {
+	if obj := r.fromSnapshot(ctx, id); obj != nil {
+		return obj, nil
+	}
+	return r.Get(ctx, id)
+}
+
+func (r *Resource) fromSnapshot(ctx context.Context, id string) value.Object {
+	namespace := id[:max(0, strings.Index(id, "/"))]
+	found, _ := r.snapshots.LoadOrStore(namespace, &snapshot{})
+	s := found.(*snapshot)
+	if s.reads.Add(1) <= singleReads || r.client.wrote.Load() {
+		return nil
+	}
+	s.listed.Do(func() {
+		s.taken = time.Now()
+		// A user who may not list reads each object, and so does one whose list failed.
+		objects, _, _ := r.Page(ctx, Query{Namespace: namespace}, PageSize, "")
+		for _, obj := range objects {
+			s.objects.Store(value.ID(obj), obj)
+		}
+	})
+	// Callers change what they get, so each object is handed out once.
+	obj, listed := s.objects.LoadAndDelete(id)
+	if !listed || time.Since(s.taken) > snapshotLife || r.client.wrote.Load() {
+		return nil
+	}
+	return obj.(value.Object)
+}
