@@ -31,7 +31,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err := addEnums(files, layout, enums); err != nil {
 		return nil, err
 	}
-	hideAnyOutput(files, layout)
+	trimMetadata(files, layout)
 	forbidInlining(files)
 	addModuleFiles(files, layout)
 	files["README.md"] = []byte(specs.Readme(pkg))

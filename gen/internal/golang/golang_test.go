@@ -47,6 +47,7 @@ func TestRequirementsAreThoseOfThisModule(t *testing.T) {
 func TestAdmissionPackagesAvoidWhatIsSlowToCompile(t *testing.T) {
 	files := generate(t, schema.Sources{Groups: []string{"admissionregistration.k8s.io"}})
 	assert.Contains(t, string(files["go/k8spolicy/meta/v1/pulumiTypes.go"]), "//go:noinline\nfunc (o ManagedFieldsEntryOutput) FieldsV1() pulumi.Output {")
+	assert.False(t, strings.Contains(string(files["go/k8spolicy/meta/v1/pulumiTypes.go"]), `/internal"`))
 	for name, content := range files {
 		assert.False(t, strings.Contains(string(content), "pulumi.AnyOutput"), name)
 	}

@@ -7,11 +7,8 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/sdk/go/k8spolicy/internal"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
-
-var _ = internal.GetEnvOrDefault
 
 // Condition contains details for one aspect of the current state of this API Resource.
 type Condition struct {
