@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
@@ -29,7 +30,7 @@ func providers(b *testing.B) []provider {
 }
 
 // The official provider deletes in the foreground by default, which never ends without a garbage collector.
-func configuration(name string, timeout int) map[string]any {
+func configuration(name string, timeout int64) map[string]any {
 	return map[string]any{
 		"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
 		"metadata": map[string]any{"name": name, "annotations": map[string]any{"pulumi.com/deletionPropagationPolicy": "background"}},
@@ -43,12 +44,23 @@ func configuration(name string, timeout int) map[string]any {
 	}
 }
 
+// floors do nothing. The second returns what a server stores, as any provider must: the engine's cost grows with it.
+func floors(b *testing.B) []provider {
+	binary := filepath.Join(b.TempDir(), "floor")
+	harness.Prepare(b, "go", "build", "-o", binary, "./tests/bench/floor")
+	stored := &unstructured.Unstructured{Object: configuration("engine-0", 3)}
+	require.NoError(b, harness.Shared(b).Client.Create(b.Context(), stored))
+	require.NoError(b, harness.Shared(b).Client.Delete(b.Context(), stored.DeepCopy()))
+	stored.SetManagedFields(nil)
+	outputs, err := stored.MarshalJSON()
+	require.NoError(b, err)
+	return []provider{{"floor", "floor", binary, nil}, {"floor, whole outputs", "floor", binary, map[string]any{"outputs": string(outputs)}}}
+}
+
 func BenchmarkEngine(b *testing.B) {
 	const resources = 200
-	floor := filepath.Join(b.TempDir(), "floor")
-	harness.Prepare(b, "go", "build", "-o", floor, "./tests/bench/floor")
 	var contenders []contender
-	for _, p := range append([]provider{{name: "floor", pkg: "floor", binary: floor}}, providers(b)...) {
+	for _, p := range append(floors(b), providers(b)...) {
 		stack := harness.NewStack(b, harness.Shared(b))
 		stack.NoEvents = true
 		plugins := b.TempDir()

@@ -29,7 +29,7 @@ func (p provider) start(b *testing.B, kubeconfig string) (*harness.Plugin, func(
 	}
 }
 
-func (o *object) check(timeout int) *structpb.Struct {
+func (o *object) check(timeout int64) *structpb.Struct {
 	checked, err := o.plugin.Check(o.b.Context(), &rpc.CheckRequest{Urn: o.urn, Olds: o.inputs, News: harness.Struct(o.b, configuration(o.name, timeout))})
 	require.NoError(o.b, err)
 	require.Empty(o.b, checked.GetFailures())
@@ -83,14 +83,21 @@ func BenchmarkFirstCreate(b *testing.B) {
 	cluster.Kubectl(b, "", "wait", "--for=condition=Established", "--all", "--timeout=5m", "crd")
 	cluster.Kubectl(b, "", "get", "--raw", "/openapi/v2") // the server builds it on first use
 	unthrottled(b, func(p provider, record recorder) {
-		var first *object
-		record("launch to the end of the first Create, s", seconds(func() {
-			_, declare := p.start(b, cluster.Kubeconfig)
-			first = declare("first")
-			first.create()
-		}))
-		first.delete()
-		stop(first.plugin)
+		measure := func(row string, p provider) {
+			var first *object
+			record(row, seconds(func() {
+				_, declare := p.start(b, cluster.Kubeconfig)
+				first = declare("first")
+				first.create()
+			}))
+			first.delete()
+			stop(first.plugin)
+		}
+		measure("launch to the end of the first Create, s", p)
+		if p.pkg == "k8spolicy" { // The official provider never waits.
+			p.config = map[string]any{"enforcementWaitSeconds": 0}
+		}
+		measure("the same with no wait for enforcement, s", p)
 	})
 }
 

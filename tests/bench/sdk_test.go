@@ -53,16 +53,38 @@ func BenchmarkGoBuild(b *testing.B) {
 	compare(contenders...)
 }
 
-// goBuild compiles what a one-resource program imports. A copy in a new folder is cold, while the Pulumi SDK, which
-// every program needs, stays in the cache: both copies get our dependency versions.
+const goProgram = `package main
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	%s
+)
+
+func main() {
+	pulumi.Run(func(ctx *pulumi.Context) (err error) {
+		%s
+		return err
+	})
+}
+`
+
+// goBuild builds a program with one resource and with none. A copy in a new folder is cold, while the Pulumi SDK,
+// which every program needs, stays in the cache: both copies get our dependency versions.
 func goBuild(b *testing.B, name, source, packages string) contender {
-	module, _, _ := strings.Cut(harness.Read(b, source, "go.mod"), "\n")
+	declaration, _, _ := strings.Cut(harness.Read(b, source, "go.mod"), "\n")
 	_, requirements, _ := strings.Cut(harness.Read(b, harness.Path("sdk", "go", "go.mod")), "\n")
+	imported := fmt.Sprintf(`admission "%s/%s/admissionregistration/v1"`, strings.TrimPrefix(declaration, "module "), packages)
+	const resource = `_, err = admission.NewValidatingWebhookConfiguration(ctx, "a", &admission.ValidatingWebhookConfigurationArgs{})`
 	return contender{name, func(record recorder) {
 		dir := harness.CopyOf(b, source)
-		harness.Write(b, dir, "go.mod", module+"\n"+requirements)
+		harness.Write(b, dir, "go.mod", declaration+"\n"+requirements)
 		harness.Write(b, dir, "go.sum", harness.Read(b, harness.Path("sdk", "go", "go.sum")))
-		timed(b, harness.Command(b, dir, "go", "build", "github.com/pulumi/pulumi/sdk/v3/go/pulumi"), 0)
-		record("added to a cold go build, s", timed(b, harness.Command(b, dir, "go", "build", fmt.Sprintf("./%s/admissionregistration/v1", packages)), 0))
+		harness.Write(b, dir, "with/main.go", fmt.Sprintf(goProgram, imported, resource))
+		harness.Write(b, dir, "without/main.go", fmt.Sprintf(goProgram, "", ""))
+		build := func(target string) float64 {
+			return timed(b, harness.Command(b, dir, "go", "build", "-o", filepath.Join(b.TempDir(), "built"), target), 0)
+		}
+		build("github.com/pulumi/pulumi/sdk/v3/go/pulumi")
+		record("added to a cold go build, s", build("./with")-build("./without"))
 	}}
 }
