@@ -28,7 +28,7 @@ func TestUnusableInput(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
 		doubling += fmt.Sprintf("\n  N%d: {properties: {a: {$ref: '#/definitions/N%d'}, b: {$ref: '#/definitions/N%[2]d'}}}", i, i-1)
 	}
-	for i := range 10_001 {
+	for i := range 20_001 {
 		many += fmt.Sprintf("p%d: {type: string, enum: [v%d]}, ", i, i)
 	}
 	for name, test := range map[string]struct{ content, want string }{
@@ -50,7 +50,7 @@ func TestUnusableInput(t *testing.T) {
 		"doubling refs":  {swagger("v1", doubling), `more than the limit of 1000000 fields`},
 		"too deep":       {withSpec("{a: " + nested + "}"), `^in:11: .* is nested deeper than the limit of 64 schemas`},
 		"alias bomb":     {bomb, `^in:\d+: aliases expand beyond the limit`},
-		"too many types": {withSpec(many + "}"), `the limit for one package is 10000`},
+		"too many types": {withSpec(many + "}"), `the limit for one package is 20000`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lines := failure(t, test.content)

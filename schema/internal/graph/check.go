@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxTypes is ten times what a server's own groups have together.
-	maxTypes = 10_000
+	// maxTypes is over ten times what a server's own groups have together, or the CRDs of ten large projects.
+	maxTypes = 20_000
 	// maxPaths bounds the fields of all kinds with every reference written out, since Pulumi's generators walk each.
 	// A few dozen types that each refer twice to the next would otherwise keep them busy for years.
 	maxPaths = 1_000_000
