@@ -49,6 +49,7 @@ func newAdoptCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&options.Kinds, "kind", nil, "kind or plural to list (default: every built-in kind that the cluster serves)")
 	cmd.Flags().StringVarP(&options.Selector, "selector", "l", "", "label selector")
 	cmd.Flags().StringVar(&out, "out", "", "file to write, or - for standard output")
+	complete(cmd, "kind", adopt.Kinds)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	return cmd
 }

@@ -34,6 +34,7 @@ func (f *clusterFlags) offer(cmd *cobra.Command, usage string) {
 func (f *clusterFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.options.Kubeconfig, "kubeconfig", "", "path of the kubeconfig (default: as kubectl)")
 	cmd.Flags().StringVar(&f.options.Context, "context", "", "kubeconfig context (default: the current one)")
+	complete(cmd, "context", func() []string { return kubeconfig.Contexts(f.options) })
 }
 
 func (f *clusterFlags) restConfig() (*rest.Config, error) {

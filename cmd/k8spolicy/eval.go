@@ -48,9 +48,8 @@ an object is denied or, with --expect, if a verdict is not the expected one.`,
 	flags.StringArrayVar(&c.job.Groups, "group", nil, "`NAME` of a group of that user (repeatable)")
 	flags.StringVarP(&c.job.Namespace, "namespace", "n", "", "namespace of objects that name none; with --cluster, the only one to judge")
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
-	for flag, values := range map[string][]string{"output": {"text", "json"}, "operation": {"create", "update", "delete"}} {
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
-	}
+	complete(cmd, "output", fixed("text", "json"))
+	complete(cmd, "operation", fixed("create", "update", "delete"))
 	c.cluster.offer(cmd, "judge the objects in the cluster")
 	return cmd
 }

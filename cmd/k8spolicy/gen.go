@@ -48,10 +48,8 @@ The command writes DIR/schema.json and DIR/<language>/, and replaces or removes 
 	flags.StringArrayVar(&o.goTypes, "go-types", nil, "a Go API package, as a folder or an import path; repeat it for more")
 	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 1 if the output folder is not up to date")
 	o.cluster.offer(cmd, "read the groups from a cluster")
-	cobra.CheckErr(errors.Join(
-		cmd.MarkFlagDirname("out"),
-		cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(append(gen.Languages(), "all"), cobra.ShellCompDirectiveNoFileComp)),
-	))
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	complete(cmd, "lang", fixed(append(gen.Languages(), "all")...))
 	return cmd
 }
 

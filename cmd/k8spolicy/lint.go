@@ -38,8 +38,7 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
 	}
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with status 1 on warnings too")
 	cmd.Flags().StringVarP(&c.output, "output", "o", "text", "text, json or sarif")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output",
-		cobra.FixedCompletions([]string{"text", "json", "sarif"}, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "output", fixed("text", "json", "sarif"))
 	c.cluster.offer(cmd, "also read the objects in the cluster")
 	return cmd
 }

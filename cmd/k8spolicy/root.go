@@ -24,3 +24,12 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newAdoptCommand())
 	return root
 }
+
+// complete has the shell offer a flag's values, and no file names.
+func complete(cmd *cobra.Command, flag string, values func() []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return values(), cobra.ShellCompDirectiveNoFileComp
+	}))
+}
+
+func fixed(values ...string) func() []string { return func() []string { return values } }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -15,6 +16,10 @@ func main() {
 	if slices.Contains(os.Args[1:], "--version") {
 		fmt.Println(version.Version)
 		return
+	}
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "This is a provider plugin, which Pulumi starts. To install it:")
+		fmt.Fprintln(os.Stderr, "  pulumi plugin install resource k8spolicy", version.Version, "--file", os.Args[0])
 	}
 	// The heap is small and a run is short, so collecting less often costs little memory.
 	debug.SetGCPercent(200)

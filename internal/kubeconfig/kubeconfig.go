@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubectl's auth providers
@@ -59,6 +61,16 @@ func Load(options Options) (*Target, error) {
 	config.QPS = -1
 	config.UserAgent = "k8spolicy/" + version.Version
 	return &Target{REST: config, Context: cmp.Or(options.Context, raw.CurrentContext), Namespace: namespace}, nil
+}
+
+// Contexts returns the names of the kubeconfig's contexts, or none if it does not load.
+func Contexts(options Options) []string {
+	loader, err := options.loader()
+	if err != nil {
+		return nil
+	}
+	raw, _ := loader.RawConfig() // it is empty after an error
+	return slices.Sorted(maps.Keys(raw.Contexts))
 }
 
 func (o Options) loader() (clientcmd.ClientConfig, error) {

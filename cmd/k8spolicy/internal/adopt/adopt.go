@@ -79,6 +79,17 @@ func Find(ctx context.Context, config *rest.Config, options Options) (*Document,
 	return document, nil
 }
 
+// Kinds returns the names that [Options.Kinds] may hold.
+func Kinds() (names []string) {
+	if pkg, err := schema.Builtin(); err == nil {
+		for _, kind := range pkg.API.Kinds {
+			names = append(names, kind.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // choose returns the versions of each wanted kind, the most stable first.
 func choose(all []model.Kind, wanted []string) ([][]model.Kind, error) {
 	slices.SortFunc(all, func(a, b model.Kind) int {
