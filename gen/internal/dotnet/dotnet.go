@@ -91,7 +91,7 @@ func generateOnce(spec pschema.PackageSpec, namespaces map[string]string) (map[s
 	if err != nil {
 		return nil, err
 	}
-	generated, err := dotnet.GeneratePackage(specs.Tool, bound, nil, nil)
+	generated, err := specs.WithSlashes(dotnet.GeneratePackage(specs.Tool, bound, nil, nil))
 	if err != nil {
 		return nil, err
 	}

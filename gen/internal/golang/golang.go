@@ -24,7 +24,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	files, err := gogen.GeneratePackage(specs.Tool, bound, nil)
+	files, err := specs.WithSlashes(gogen.GeneratePackage(specs.Tool, bound, nil))
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func generateSources(spec pschema.PackageSpec, packages jvm.Packages) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	sources, err := javagen.GeneratePackage(specs.Tool, bound, nil, nil, false, false)
+	sources, err := specs.WithSlashes(javagen.GeneratePackage(specs.Tool, bound, nil, nil, false, false))
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	files, err := nodejs.GeneratePackage(specs.Tool, bound, nil, nil, false, specs.Loader{})
+	files, err := specs.WithSlashes(nodejs.GeneratePackage(specs.Tool, bound, nil, nil, false, specs.Loader{}))
 	if err != nil {
 		return nil, err
 	}

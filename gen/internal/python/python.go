@@ -2,6 +2,8 @@
 package python
 
 import (
+	"bytes"
+
 	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
@@ -37,10 +39,11 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	files, err := python.GeneratePackage(specs.Tool, bound, nil, specs.Loader{})
+	files, err := specs.WithSlashes(python.GeneratePackage(specs.Tool, bound, nil, specs.Loader{}))
 	if err != nil {
 		return nil, err
 	}
+	mendImports(files)
 	delete(files, options.PackageName+"/README.md")
 	files["README.md"] = []byte(specs.Readme(pkg))
 	files[".gitignore"] = []byte(gitignore)
@@ -49,4 +52,11 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		files[utilities], err = registerThroughRuntime(files[utilities], spec)
 	}
 	return files, err
+}
+
+// mendImports undoes what the generator makes, on Windows, of the way from a group's version up to the root.
+func mendImports(files map[string][]byte) {
+	for name, source := range files {
+		files[name] = bytes.ReplaceAll(source, []byte(`from ...\.. import `), []byte("from ... import "))
+	}
 }
