@@ -19,7 +19,7 @@ import (
 
 func measure(b *testing.B, record recorder, row string, cmd *exec.Cmd, statuses ...int) {
 	record(row+", s", timed(b, cmd, statuses...))
-	record(row+", MB", peakMegabytes(cmd))
+	recordPeak(record, row+", MB", cmd)
 }
 
 func generate(b *testing.B, record recorder, row string, paths ...string) {

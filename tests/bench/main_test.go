@@ -5,11 +5,10 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
-	"syscall"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -74,6 +73,9 @@ func compare(contenders ...contender) {
 }
 
 func median(samples []float64) float64 {
+	if len(samples) == 0 {
+		return math.NaN()
+	}
 	slices.Sort(samples)
 	return (samples[(len(samples)-1)/2] + samples[len(samples)/2]) / 2
 }
@@ -92,13 +94,4 @@ func timed(b *testing.B, cmd *exec.Cmd, statuses ...int) float64 {
 	elapsed := seconds(func() { err = cmd.Run() })
 	require.Contains(b, statuses, cmd.ProcessState.ExitCode(), "%s: %v\n%.2000s", cmd, err, output.String())
 	return elapsed
-}
-
-// peakMegabytes is the largest resident size of a process that has ended.
-func peakMegabytes(cmd *exec.Cmd) float64 {
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "darwin" {
-		return peak / 1e6
-	}
-	return peak * 1024 / 1e6
 }

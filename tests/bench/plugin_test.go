@@ -142,10 +142,10 @@ func BenchmarkProviderScale(b *testing.B) {
 			for _, verb := range []func(*object){(*object).create, (*object).refresh, (*object).delete} {
 				workqueue.ParallelizeUntil(b.Context(), atOnce, resources, func(i int) { verb(objects[i]) })
 			}
+			recordPeakSoFar(record, fmt.Sprintf("%d resources: peak memory, MB", resources), plugin.Cmd)
 			stop(plugin)
 			state := plugin.Cmd.ProcessState
 			record(fmt.Sprintf("%d resources: provider CPU, s", resources), (state.UserTime() + state.SystemTime()).Seconds())
-			record(fmt.Sprintf("%d resources: peak memory, MB", resources), peakMegabytes(plugin.Cmd))
 		}
 		binary, err := os.Stat(p.binary)
 		require.NoError(b, err)
