@@ -49,3 +49,15 @@ func sources(t *testing.T, project string) string {
 func withoutIndentation(text string) string {
 	return regexp.MustCompile(`\n[ \t]+`).ReplaceAllString("\n"+text, "\n")
 }
+
+func TestTheReadmesProgramIsEnforced(t *testing.T) {
+	_, rest, _ := strings.Cut(harness.Read(t, harness.Path("README.md")), "```typescript\n")
+	source, _, _ := strings.Cut(rest, "```")
+	project, cluster := harness.CopyOf(t, harness.Path("examples", "typescript")), harness.Shared(t)
+	harness.Write(t, project, "index.ts", source)
+	stack := harness.NewTypeScriptStack(t, cluster, project)
+	t.Cleanup(func() { stack.Destroy().OK() })
+
+	stack.Node("up", harness.Binary(t, "pulumi-analyzer-k8spolicy")).OK()
+	stack.Run(harness.Path(".tools", "bin", "kubectl"), "create", "deployment", "big", "--image=web:1", "--replicas=6").Fails("at most 5 replicas")
+}
