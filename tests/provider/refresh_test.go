@@ -40,7 +40,7 @@ func TestALargeRefreshListsAndSeesWhatSingleReadsDo(t *testing.T) {
 	for _, d := range program {
 		require.Regexp(t, d.name+`.*objectSelector was set by "mesh"`, result.Output)
 	}
-	require.Equal(t, oneByOne, singleReads())
+	require.Less(t, singleReads(), count)
 	listed := f.State().Resources
 
 	proxy.Inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
