@@ -132,11 +132,8 @@ func (r *Resource) All(ctx context.Context, query Query) ([]value.Object, error)
 }
 
 func (r *Resource) send(ctx context.Context, verb, id string, build func(*rest.Request)) (value.Object, error) {
-	namespace, name, hasNamespace := strings.Cut(id, "/")
-	if !hasNamespace {
-		name = id
-	}
-	if hasNamespace != r.Namespaced || !isSegment(name) || !isSegment(namespace) {
+	namespace, name, hasNamespace := splitID(id)
+	if hasNamespace != r.Namespaced || !isSegment(name) || hasNamespace && !isSegment(namespace) {
 		return nil, fmt.Errorf("%q is not an ID of %s, which has the form %s", id, r.plural, map[bool]string{true: "namespace/name", false: "name"}[r.Namespaced])
 	}
 	var obj value.Object
@@ -144,6 +141,13 @@ func (r *Resource) send(ctx context.Context, verb, id string, build func(*rest.R
 		build(request.AbsPath(r.prefix).NamespaceIfScoped(namespace, r.Namespaced).Resource(r.plural).Name(name))
 	})
 	return obj, err
+}
+
+func splitID(id string) (namespace, name string, hasNamespace bool) {
+	if namespace, name, hasNamespace = strings.Cut(id, "/"); !hasNamespace {
+		return "", id, false
+	}
+	return namespace, name, true
 }
 
 func isSegment(text string) bool { return text != "" && len(rest.IsValidPathSegmentName(text)) == 0 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +34,7 @@ func (r *Resource) Observe(ctx context.Context, id string) (value.Object, error)
 }
 
 func (r *Resource) fromSnapshot(ctx context.Context, id string) value.Object {
-	namespace := id[:max(0, strings.Index(id, "/"))]
+	namespace, _, _ := splitID(id)
 	found, _ := r.snapshots.LoadOrStore(namespace, &snapshot{})
 	s := found.(*snapshot)
 	if s.reads.Add(1) <= singleReads || r.client.wrote.Load() {
