@@ -40,7 +40,10 @@ func TestALargeRefreshListsAndSeesWhatSingleReadsDo(t *testing.T) {
 	for _, d := range program {
 		require.Regexp(t, d.name+`.*objectSelector was set by "mesh"`, result.Output)
 	}
-	require.Less(t, singleReads(), count)
+	// The count is above oneByOne only if the list expired on a slow machine.
+	reads := singleReads()
+	require.GreaterOrEqual(t, reads, oneByOne)
+	require.Less(t, reads, count)
 	listed := f.State().Resources
 
 	proxy.Inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
