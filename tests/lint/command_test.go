@@ -86,8 +86,7 @@ func TestUnusableInput(t *testing.T) {
 }
 
 func TestJSONAndSARIF(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "my budget.yaml")
-	require.NoError(t, os.WriteFile(file, []byte("\ufeff"+strings.ReplaceAll(tightBudget, "\n", "\r\n")), 0o600))
+	file := harness.Write(t, t.TempDir(), "my budget.yaml", "\ufeff"+strings.ReplaceAll(tightBudget, "\n", "\r\n"))
 	var report map[string][]map[string]any
 	require.NoError(t, json.Unmarshal([]byte(runLint(t, "", "-o", "json", file).stdout), &report))
 	require.Len(t, report["findings"], 1)
@@ -133,8 +132,7 @@ func TestCluster(t *testing.T) {
 
 	config, err := cluster.KubeconfigFor("stranger")
 	require.NoError(t, err)
-	stranger := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, os.WriteFile(stranger, config, 0o600))
+	stranger := harness.Write(t, t.TempDir(), "kubeconfig", string(config))
 	assert.Contains(t, as(stranger, binding, "-").stderr, "not allowed to list ValidatingAdmissionPolicy.")
 	assert.Equal(t, 2, as(stranger, "").status)
 }

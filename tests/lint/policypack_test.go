@@ -1,23 +1,19 @@
 package lint_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
 func TestPolicyPackInPreview(t *testing.T) {
-	project, err := os.ReadFile("testdata/stack/Pulumi.yaml")
-	require.NoError(t, err)
+	project := harness.Read(t, "testdata/stack/Pulumi.yaml")
 	pack := harness.Binary(t, "pulumi-analyzer-k8spolicy")
 	for name, cluster := range map[string]*harness.Cluster{"no cluster": nil, "a cluster": harness.Shared(t)} {
 		t.Run(name, func(t *testing.T) {
-			stack := harness.NewYAMLStack(t, cluster, string(project))
+			stack := harness.NewYAMLStack(t, cluster, project)
 			stack.SetConfig("k8spolicy:checks", "off")
 			result := stack.Preview("--policy-pack", pack).Fails(
 				"[advisory]  lockout-self", "its own Service hooks/guard",
@@ -27,8 +23,7 @@ func TestPolicyPackInPreview(t *testing.T) {
 			assert.NotContains(t, result.Output, "hunter2")
 			assert.NotContains(t, result.Output, "policy-unbound")
 
-			levels := filepath.Join(t.TempDir(), "levels.json")
-			require.NoError(t, os.WriteFile(levels, []byte(`{"all": "disabled", "admission-denied": "advisory"}`), 0o600))
+			levels := harness.Write(t, t.TempDir(), "levels.json", `{"all": "disabled", "admission-denied": "advisory"}`)
 			result = stack.Preview("--policy-pack", pack, "--policy-pack-config", levels).OK("[advisory]  admission-denied")
 			assert.NotContains(t, result.Output, "lockout-self")
 		})
@@ -36,9 +31,8 @@ func TestPolicyPackInPreview(t *testing.T) {
 }
 
 func TestPolicyPackJudgesAGeneratedPackage(t *testing.T) {
-	project, err := os.ReadFile("testdata/workloads/Pulumi.yaml")
-	require.NoError(t, err)
-	stack := harness.NewYAMLStack(t, nil, string(project))
+	project := harness.Read(t, "testdata/workloads/Pulumi.yaml")
+	stack := harness.NewYAMLStack(t, nil, project)
 	apps := harness.Shared(t).Kubectl(t, "", "get", "--raw", "/openapi/v3/apis/apps/v1")
 	harness.Write(t, stack.Dir, "apps.json", apps)
 	provider := harness.Binary(t, "pulumi-resource-k8spolicy")

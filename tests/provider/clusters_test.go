@@ -108,9 +108,7 @@ func TestRenderingNeedsNoCluster(t *testing.T) {
 	require.Equal(t, []string{path}, files())
 	require.NoError(t, os.WriteFile(path, []byte("edited"), 0o600))
 	f.Up("--refresh").OK()
-	written, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, harness.Object(t, manifest), harness.Object(t, string(written)))
+	require.Equal(t, harness.Object(t, manifest), harness.Object(t, harness.Read(t, path)))
 	f.Destroy().OK()
 	require.Empty(t, files())
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"testing"
 
@@ -23,9 +22,8 @@ func TestProtocolOutsideAnUpdate(t *testing.T) {
 
 	served, err := plugin.GetSchema(t.Context(), &pulumirpc.GetSchemaRequest{})
 	require.NoError(t, err)
-	committed, err := os.ReadFile(harness.Path("schema", "schema.json"))
-	require.NoError(t, err)
-	require.True(t, string(committed) == served.GetSchema(), "GetSchema differs from schema/schema.json")
+	committed := harness.Read(t, harness.Path("schema", "schema.json"))
+	require.True(t, committed == served.GetSchema(), "GetSchema differs from schema/schema.json")
 	plugin.SetUp(t, nil)
 	require.Empty(t, proxy.Requests())
 
