@@ -4,6 +4,7 @@
 // syntax tree, and one converter turns trees of either syntax into plain values: map[string]any, []any,
 // string, bool, int64, float64 and nil. No two values share memory, aliases included.
 //
-// Both functions report every problem at once, each as "file:line: message", and return the documents that
-// had none beside the error. Objects without a kind are returned too: the caller judges them.
+// Both functions report the problems at once, each as "file:line: message", and return the documents that had
+// none beside the error. They return objects without a kind too, such as OpenAPI documents. [Input.Objects] reads
+// Kubernetes objects only.
 package manifest

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -34,6 +35,14 @@ func (d Document) LineOf(path string) int {
 		}
 	}
 	return line
+}
+
+// At returns the "file:line" of [Document.LineOf]. An object from a cluster has no file.
+func (d Document) At(path string) string {
+	if d.File == "" {
+		return "the cluster"
+	}
+	return fmt.Sprintf("%s:%d", d.File, d.LineOf(path))
 }
 
 // step follows the first element of path, and returns the rest. Keys may hold dots, so the longest one wins.

@@ -14,7 +14,7 @@ const (
 	// maxAliasValues and maxAliasBytes bound what the aliases of one file expand to.
 	maxAliasValues = 250_000
 	maxAliasBytes  = 16 << 20
-	// maxProblems bounds the report on one file.
+	// maxProblems bounds the problems that are spelt out.
 	maxProblems = 100
 )
 
@@ -24,7 +24,6 @@ var (
 	errTooMany  = fmt.Errorf("the document has more than the limit of %d entries; split it", maxEntries)
 	errAliases  = fmt.Errorf("aliases expand beyond the limit of %d values or %d MiB for one file",
 		maxAliasValues, maxAliasBytes>>20)
-	errTooManyProblems = fmt.Errorf("stopped after %d problems", maxProblems)
 )
 
 // mostEntries bounds a document's entries without parsing it: each follows one of these marks.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -17,29 +16,20 @@ const byteOrderMark = "\ufeff"
 
 // Parse returns the documents in data. The name is for [Document.File] and for errors.
 func Parse(name string, data []byte) ([]Document, error) {
-	if len(data) > maxFileBytes {
-		return nil, fileError(name, errTooLarge)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fileError(name, err)
-	}
 	p := parser{file: name}
-	for firstLine, section := range sections(text) {
-		if p.stopped {
-			break
-		}
-		p.linesBefore = firstLine - 1
-		p.section(section)
-	}
-	return p.documents, errors.Join(p.problems...)
+	p.parse(data)
+	return p.documents, p.problems.err()
 }
 
 // parser gathers the documents and the problems of one file.
 type parser struct {
-	file      string
+	file string
+	// onlyObjects refuses a document that is no Kubernetes object. With inFolder, it may be skipped instead.
+	onlyObjects, inFolder bool
+
 	documents []Document
-	problems  []error
+	problems  problems
+	warnings  []string
 	// linesBefore turns a line of the current section into one of the file.
 	linesBefore int
 	// stopped is set once a limit is passed.
@@ -48,15 +38,30 @@ type parser struct {
 	aliasValues, aliasBytes int
 }
 
-// report records a problem at a line of the current section.
-func (p *parser) report(line int, err error) {
-	if p.stopped {
+func (p *parser) parse(data []byte) {
+	if len(data) > maxFileBytes {
+		p.problems.add(fileError(p.file, errTooLarge))
 		return
 	}
-	if len(p.problems) == maxProblems {
-		err, p.stopped = errTooManyProblems, true
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		p.problems.add(fileError(p.file, err))
+		return
 	}
-	p.problems = append(p.problems, fmt.Errorf("%s:%d: %w", p.file, p.linesBefore+line, err))
+	for firstLine, section := range sections(text) {
+		if p.stopped {
+			break
+		}
+		p.linesBefore = firstLine - 1
+		p.section(section)
+	}
+}
+
+// report records a problem at a line of the current section.
+func (p *parser) report(line int, err error) {
+	if !p.stopped {
+		p.problems.add(fmt.Errorf("%s:%d: %w", p.file, p.linesBefore+line, err))
+	}
 }
 
 func (p *parser) stop(line int, err error) {
@@ -111,10 +116,10 @@ func (p *parser) section(text []byte) {
 		p.report(failure.line, failure.err)
 	}
 	for _, tree := range trees {
-		known := len(p.problems)
+		known := p.problems.count()
 		value, at := p.convert(tree, 0, false)
-		if value != nil && !p.stopped && len(p.problems) == known {
-			p.collect(value, at)
+		if value != nil && !p.stopped && p.problems.count() == known {
+			p.document(value, at)
 		}
 	}
 }
@@ -148,68 +153,4 @@ func syntaxTrees(text []byte) ([]*yaml.Node, *syntaxError) {
 		return nil, notJSON
 	}
 	return trees, notYAML
-}
-
-// collect keeps an object, or the items of a list.
-func (p *parser) collect(value any, at place) {
-	object, ok := value.(map[string]any)
-	if !ok {
-		p.report(at.line-p.linesBefore, fmt.Errorf("expected an object, found %s", describe(value)))
-		return
-	}
-	if !isList(object) {
-		p.documents = append(p.documents, Document{File: p.file, Line: at.line, Object: object, place: at})
-		return
-	}
-	places := at.child("items")
-	items, ok := object["items"].([]any)
-	if !ok && object["items"] != nil {
-		p.report(places.line-p.linesBefore, fmt.Errorf("items must be a list, found %s", describe(object["items"])))
-	}
-	for i, item := range items {
-		inheritType(item, object)
-		p.collect(item, places.children[i])
-	}
-}
-
-// isList tells a list from an object whose kind happens to end in "List": only the latter has a name.
-func isList(object map[string]any) bool {
-	kind, _ := object["kind"].(string)
-	metadata, _ := object["metadata"].(map[string]any)
-	name, _ := metadata["name"].(string)
-	_, hasItems := object["items"]
-	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && name == ""
-}
-
-// inheritType completes an item of a typed list, in which a server leaves out apiVersion and kind.
-func inheritType(item any, list map[string]any) {
-	object, ok := item.(map[string]any)
-	kind, _ := list["kind"].(string)
-	if !ok || kind == "List" {
-		return
-	}
-	if object["kind"] == nil {
-		object["kind"] = strings.TrimSuffix(kind, "List")
-	}
-	if object["apiVersion"] == nil && list["apiVersion"] != nil {
-		object["apiVersion"] = list["apiVersion"]
-	}
-}
-
-// describe names a value's type. The value itself may be secret.
-func describe(value any) string {
-	switch value.(type) {
-	case nil:
-		return "nothing"
-	case map[string]any:
-		return "an object"
-	case []any:
-		return "a list"
-	case string:
-		return "text"
-	case bool:
-		return "a boolean"
-	default:
-		return "a number"
-	}
 }

@@ -115,7 +115,7 @@ func TestLimits(t *testing.T) {
 		{longText, errAliases},
 		{"a: [" + strings.Repeat("1,", maxEntries) + "]", errTooMany},
 		{strings.Repeat(" ", maxFileBytes+1), errTooLarge},
-		{strings.Repeat("a: 1\n", 1000), errTooManyProblems},
+		{strings.Repeat("a: 1\n", 1000), omitted(899)},
 	} {
 		_, err := Parse("in.yaml", []byte(c.text))
 		assert.ErrorIs(t, err, c.want, "%.40s", c.text)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,93 +15,93 @@ import (
 
 const (
 	stdinPath = "-"
-	stdinName = "<stdin>"
+	// StdinName is the [Document.File] of standard input.
+	StdinName = "<stdin>"
 )
+
+// Input is how a command reads the paths that it is given. Each field may be left out.
+type Input struct {
+	Stdin io.Reader
+	// Exclude holds globs of files and folders to leave out. One matches the end of a path, and ** spans folders.
+	Exclude []string
+	// Warn is told what is skipped that the user may have meant to be read.
+	Warn func(message string)
+}
 
 // Read returns the documents of files, of folders and, for "-", of stdin, in that order. A folder gives its
 // .yaml, .yml and .json files at any depth, sorted by name, except hidden ones.
 func Read(paths []string, stdin io.Reader) ([]Document, error) {
-	files, err := expand(paths)
-	documents := make([][]Document, len(files))
-	problems := make([]error, len(files))
+	return Input{Stdin: stdin}.read(paths, false)
+}
+
+// Objects is [Read] for Kubernetes objects, which need an apiVersion and a kind. A folder may hold other documents,
+// such as a chart's values or a JSON patch: one with neither field is skipped with a warning.
+func (in Input) Objects(paths []string) ([]Document, error) {
+	return in.read(paths, true)
+}
+
+// SomeObjects is [Input.Objects] for paths that must hold some. So must standard input by itself, since a pipe
+// from a command that failed is empty.
+func (in Input) SomeObjects(paths []string) ([]Document, error) {
+	documents, err := in.Objects(paths)
+	switch {
+	case err != nil:
+	case slices.Contains(paths, stdinPath) && !slices.ContainsFunc(documents, func(d Document) bool { return d.File == StdinName }):
+		err = errors.New("standard input holds no Kubernetes object; did the command before the pipe fail?")
+	case len(paths) > 0 && len(documents) == 0:
+		err = fmt.Errorf("%s: found no Kubernetes object", strings.Join(paths, ", "))
+	}
+	return documents, err
+}
+
+func (in Input) read(paths []string, onlyObjects bool) ([]Document, error) {
+	files, err := in.find(paths)
+	parsers := make([]parser, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		readers.Go(func() error {
-			documents[i], problems[i] = readFile(file, stdin)
+			parsers[i] = parser{file: file.path, onlyObjects: onlyObjects, inFolder: file.inFolder}
+			parsers[i].readFile(in.Stdin)
 			return nil
 		})
 	}
-	_ = readers.Wait() // Each reader leaves its error in problems.
-	return slices.Concat(documents...), errors.Join(err, errors.Join(problems...))
-}
+	_ = readers.Wait() // Each parser keeps its own problems.
 
-// expand replaces each folder with its files.
-func expand(paths []string) ([]string, error) {
-	var files []string
-	var problems []error
-	for _, path := range paths {
-		if path == stdinPath {
-			if !slices.Contains(files, stdinPath) {
-				files = append(files, path)
-			}
-		} else if info, err := os.Stat(path); err != nil {
-			problems = append(problems, fileError(path, err))
-		} else if info.IsDir() {
-			found, err := filesIn(path)
-			files, problems = append(files, found...), append(problems, err)
-		} else {
-			files = append(files, path)
+	var documents []Document
+	problems := []error{err}
+	for _, p := range parsers {
+		documents, problems = append(documents, p.documents...), append(problems, p.problems.err())
+		for _, warning := range p.warnings {
+			in.warn(warning)
 		}
 	}
-	return files, errors.Join(problems...)
+	return documents, JoinProblems(problems...)
 }
 
-func filesIn(folder string) ([]string, error) {
-	var files []string
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(folder, name)
+func (in Input) warn(message string) {
+	if in.Warn != nil {
+		in.Warn(message)
+	}
+}
+
+func (p *parser) readFile(stream io.Reader) {
+	if p.file == stdinPath {
+		p.file = StdinName
+	} else {
+		file, err := os.Open(p.file)
 		if err != nil {
-			return fileError(path, err)
+			p.problems.add(fileError(p.file, err))
+			return
 		}
-		hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && isManifest(entry) {
-			files = append(files, path)
-		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s: the folder holds no .yaml, .yml or .json file", folder)
+		defer func() { _ = file.Close() }()
+		stream = file
 	}
-	return files, err
-}
-
-func isManifest(entry fs.DirEntry) bool {
-	extension := strings.ToLower(filepath.Ext(entry.Name()))
-	return entry.Type()&^fs.ModeSymlink == 0 && slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
-}
-
-func readFile(path string, stdin io.Reader) ([]Document, error) {
-	if path == stdinPath {
-		return readStream(stdinName, stdin)
+	if data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1)); err != nil {
+		p.problems.add(fileError(p.file, err))
+	} else {
+		p.parse(data)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	defer func() { _ = file.Close() }()
-	return readStream(path, file)
-}
-
-func readStream(name string, stream io.Reader) ([]Document, error) {
-	data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
-	if err != nil {
-		return nil, fileError(name, err)
-	}
-	return Parse(name, data)
 }
 
 // fileError names the file once, and leaves out the system call.

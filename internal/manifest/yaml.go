@@ -50,24 +50,31 @@ func locate(text []byte, err error) *syntaxError {
 	return &syntaxError{line, fmt.Errorf("invalid YAML: %s%s", problem, likelyCause(text))}
 }
 
-// likelyCause names what the parser's own words do not point to.
+// likelyCauses name what the parser's own words do not point to.
+var likelyCauses = []struct {
+	sign   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`\{\{`), "if this is a template, render it first"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)(^ *|:)\x{a0}`), "the text holds no-break spaces"},
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fences"},
+	{regexp.MustCompile(`(?m)^\s*//`), "comments start with #"},
+}
+
 func likelyCause(text []byte) string {
-	for _, cause := range []struct{ sign, advice string }{
-		{`\{\{`, "if this is a template, render it first"},
-		{`(?m)^ *\t`, "indent with spaces, not tabs"},
-		{`(?m)(^ *|:)\x{a0}`, "the text holds no-break spaces"},
-		{"(?m)^```", "remove the Markdown fences"},
-		{`(?m)^\s*//`, "comments start with #"},
-	} {
-		if regexp.MustCompile(cause.sign).Match(text) {
+	for _, cause := range likelyCauses {
+		if cause.sign.Match(text) {
 			return "; " + cause.advice
 		}
 	}
 	return ""
 }
 
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
 func splitYAMLError(err error) (line int, problem string) {
-	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
+	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ = strconv.Atoi(parts[1])
 	return line, parts[2]
 }
