@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/clusterread"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/kubeconfig"
 )
 
@@ -44,4 +45,8 @@ func (f *clusterFlags) restConfig() (*rest.Config, error) {
 	}
 	target.REST.Timeout = requestTimeout
 	return target.REST, nil
+}
+
+func (f *clusterFlags) reader() (*clusterread.Reader, error) {
+	return clusterread.Open(f.options)
 }
