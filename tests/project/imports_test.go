@@ -32,7 +32,8 @@ func TestImportDirections(t *testing.T) {
 		for _, dependency := range dependencies(t, "./"+folder+"/...") {
 			if path, ours := strings.CutPrefix(dependency, module); ours {
 				top, _, _ := strings.Cut(path, "/")
-				assert.True(t, top == folder || slices.Contains(allowed, top), "%s imports %s", folder, path)
+				// The model is plain data, and imports nothing of ours.
+				assert.True(t, top == folder || path == "schema/model" || slices.Contains(allowed, top), "%s imports %s", folder, path)
 			}
 		}
 	}

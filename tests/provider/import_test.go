@@ -66,6 +66,32 @@ func TestImportOptionTakesOnlyDeclaredFields(t *testing.T) {
 	require.Equal(t, before.GetLabels(), f.live("from-helm").GetLabels())
 }
 
+func TestImportLeavesOutWhatOthersFillIn(t *testing.T) {
+	t.Parallel()
+	cluster := harness.Shared(t)
+	f := &fixture{harness.NewYAMLStack(t, cluster, "name: test\nruntime: yaml\n"), t, cluster}
+	rules := func(resource string) string {
+		return "rules: [{apiGroups: [none.example.com], apiVersions: [v1], operations: [CREATE], resources: [" + resource + "]}]"
+	}
+	bare := "{name: filled.example.com, admissionReviewVersions: [v1], sideEffects: None, " + service + "}"
+	bookkeeping := ", labels: {helm.sh/chart: guard-1.0.0}, annotations: {k8spolicy.io/patch-0a1b: '{}'}"
+	f.apply("helm", configuration("filled-in"+bookkeeping, bare, hook("edited")))
+	f.edit("webhook", "filled-in", "filled", rules("routes")+", clientConfig: {caBundle: "+bundle+"}")
+	f.edit("kubectl-edit", "filled-in", "edited", rules("others"))
+
+	f.Pulumi("import", "k8spolicy:"+admissionV1+":"+validating, "r", "filled-in", "--yes", "--generate-code=false", "--protect=false").OK()
+	want, err := harness.Object(t, configuration("filled-in", bare, hook("edited", rules("others")))).MarshalJSON()
+	require.NoError(t, err)
+	got, err := json.Marshal(f.Resource("r").Inputs)
+	require.NoError(t, err)
+	require.JSONEq(t, string(want), string(got))
+
+	f.edit("webhook", "filled-in", "filled", rules("revisions"))
+	f.declare(object("r", configuration("filled-in", bare, hook("edited", "timeoutSeconds: 3")))).Up("--refresh").OK()
+	require.Equal(t, "revisions", f.field("filled-in", "webhooks[0].rules[0].resources[0]"))
+	require.EqualValues(t, 3, f.field("filled-in", "webhooks[1].timeoutSeconds"))
+}
+
 // seedOfficial leaves an auto-named configuration, and its state, as pulumi-kubernetes does.
 func (f *fixture) seedOfficial(name string, byPost bool, hooks ...string) {
 	t := f.t

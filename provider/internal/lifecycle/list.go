@@ -106,7 +106,7 @@ func (l list) Lookup(ctx context.Context, selector string) (*State, error) {
 		return nil, err
 	}
 	items, err := each(len(matches), func(i int) (*State, error) {
-		return l.imported(t, t.inbound(matches[i]))
+		return l.imported(t.inbound(matches[i])), nil
 	})
 	if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
-	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/naming"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
@@ -38,7 +38,7 @@ func (k *check) complete(obj, old value.Object) {
 }
 
 func (k *check) completeMetadata(metadata, old value.Object) {
-	for _, key := range lifecycle.ServerMetadata {
+	for _, key := range importing.ServerMetadata {
 		delete(metadata, key)
 	}
 	for _, key := range []string{"name", "namespace"} {

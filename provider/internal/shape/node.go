@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -15,9 +15,7 @@ import (
 type Node struct {
 	api   *model.API
 	shape model.Shape
-	// native is set inside the kinds that the server stores through Go structs, which drop empty values.
-	native bool
-	role   role
+	role  role
 	// unordered is set on a keyed list whose order means nothing.
 	unordered bool
 }
@@ -34,10 +32,9 @@ const (
 // Of returns the type of a kind's objects.
 func Of(api *model.API, kind model.Kind) Node {
 	return Node{
-		api:    api,
-		shape:  model.Shape{Form: model.Named, Ref: kind.Type},
-		native: !strings.Contains(kind.Group, ".") || kind.Group == apiversions.AdmissionGroup,
-		role:   wholeObject,
+		api:   api,
+		shape: model.Shape{Form: model.Named, Ref: kind.Type},
+		role:  wholeObject,
 	}
 }
 
@@ -68,9 +65,8 @@ func (n Node) Field(name string) Node {
 		return Node{api: n.api, shape: model.Shape{Form: model.JSON}}
 	}
 	return Node{
-		api:    n.api,
-		shape:  field.Shape,
-		native: n.native || n.role == wholeObject && name == "metadata",
+		api:   n.api,
+		shape: field.Shape,
 		// Validating webhooks are called in parallel, and match conditions must all hold.
 		unordered: name == "matchConditions" || name == "webhooks" && strings.HasSuffix(string(n.shape.Ref), ":ValidatingWebhookConfiguration"),
 	}
@@ -82,7 +78,7 @@ func (n Node) Elem() Node {
 		n.role, n.unordered = wholeObject, false
 		return n
 	}
-	elem := Node{api: n.api, shape: model.Shape{Form: model.JSON}, native: n.native}
+	elem := Node{api: n.api, shape: model.Shape{Form: model.JSON}}
 	if n.shape.Elem != nil {
 		elem.shape = *n.shape.Elem
 	}
@@ -169,14 +165,12 @@ func (n Node) key(entry any) string {
 	for _, name := range n.shape.MergeKeys {
 		part := value.At[any](entry, name)
 		if part == nil {
-			part = defaultOf(n.Elem().named().Field(name))
+			part = importing.DefaultOf(n.Elem().named().Field(name))
 		}
 		fmt.Fprintf(&key, "%#v,", part)
 	}
 	return key.String()
 }
-
-func (n Node) inGroup(group string) bool { return strings.HasPrefix(string(n.shape.Ref), group+"/") }
 
 // Requires reports whether an object must have a field.
 func (n Node) Requires(name string) bool {
