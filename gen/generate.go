@@ -21,7 +21,7 @@ type Files map[string][]byte
 // Languages returns what [Generate] can emit, in order.
 func Languages() []string { return slices.Sorted(maps.Keys(emitters())) }
 
-// Generate returns schema.json and a folder for each language. The same package always gives the same bytes.
+// Generate returns schema.json, the package's lock if it has one, and a folder for each language. The same package always gives the same bytes.
 func Generate(pkg *schema.Package, languages []string) (Files, error) {
 	languages = slices.Compact(slices.Sorted(slices.Values(languages)))
 	for _, language := range languages {
@@ -48,6 +48,9 @@ func Generate(pkg *schema.Package, languages []string) (Files, error) {
 		return nil, err
 	}
 	files := Files{"schema.json": strict}
+	if pkg.Lock != nil {
+		files[schema.LockFile] = pkg.Lock
+	}
 	for i, language := range languages {
 		for name, content := range folders[i] {
 			if !fs.ValidPath(name) {

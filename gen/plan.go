@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
 const (
@@ -62,6 +64,10 @@ func (f Files) plan(disk fs.FS) (*plan, error) {
 			}
 		}
 	}
+	// The lock is the user's file too, and its new content was made from its old. No list names it, so it always stays.
+	if _, hasLock := f[schema.LockFile]; hasLock {
+		return p, p.compare(disk, schema.LockFile, f, true)
+	}
 	return p, nil
 }
 
@@ -89,7 +95,9 @@ func (f Files) byFolder() map[string][]string {
 		if !nested {
 			folder, inner = ".", name
 		}
-		folders[folder] = append(folders[folder], inner)
+		if name != schema.LockFile {
+			folders[folder] = append(folders[folder], inner)
+		}
 	}
 	return folders
 }

@@ -1,18 +1,26 @@
 package gen
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// stagingName is a folder inside the output folder, so that moving a file out of it is atomic.
-const stagingName = ".k8spolicy-staging"
+const (
+	// stagingPrefix starts the name of a run's own folder inside the output folder, so that moving a file out of it
+	// is atomic, and runs for different languages can overlap.
+	stagingPrefix = ".k8spolicy-staging"
+	// abandonedAfter is the age from which such a folder was left by a run that was killed.
+	abandonedAfter = time.Hour
+)
 
 // Write makes dir hold the files, and removes those of an earlier run that are no longer generated. It leaves other
 // languages' folders alone, and refuses to replace a file that it did not write.
@@ -48,14 +56,18 @@ func (p *plan) apply(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, root.RemoveAll(stagingName), root.Close()) }()
-	steps, err := p.stage(root)
+	removeAbandoned(root)
+	staging := stagingPrefix + "-" + rand.Text()
+	defer func() { err = errors.Join(err, root.RemoveAll(staging), root.Close()) }()
+	steps, err := p.stage(root, staging)
 	if err != nil {
 		return err
 	}
 	for _, step := range steps {
 		if step.staged == "" {
-			err = root.Remove(step.name)
+			if err = root.Remove(step.name); errors.Is(err, fs.ErrNotExist) {
+				continue // Another run was quicker.
+			}
 		} else {
 			err = root.Rename(step.staged, step.name)
 		}
@@ -72,8 +84,18 @@ func (p *plan) apply(dir string) (err error) {
 	return nil
 }
 
+// removeAbandoned does what it can: a folder that stays is in no run's way.
+func removeAbandoned(root *os.Root) {
+	folders, _ := fs.Glob(root.FS(), stagingPrefix+"*")
+	for _, folder := range folders {
+		if info, err := root.Lstat(folder); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = root.RemoveAll(folder)
+		}
+	}
+}
+
 // stage returns the steps in their order. Removals precede writes, since a new name may differ only in case.
-func (p *plan) stage(root *os.Root) ([]step, error) {
+func (p *plan) stage(root *os.Root, staging string) ([]step, error) {
 	lists, others := Files{}, maps.Clone(p.writes)
 	for name := range p.interim {
 		lists[name] = others[name]
@@ -83,7 +105,7 @@ func (p *plan) stage(root *os.Root) ([]step, error) {
 	made := map[string]bool{}
 	add := func(files Files) error {
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			staged := path.Join(stagingName, strconv.Itoa(len(steps)))
+			staged := path.Join(staging, strconv.Itoa(len(steps)))
 			if folder := path.Dir(name); !made[folder] {
 				if err := root.MkdirAll(folder, 0o777); err != nil {
 					return err
@@ -97,7 +119,7 @@ func (p *plan) stage(root *os.Root) ([]step, error) {
 		}
 		return nil
 	}
-	if err := errors.Join(root.MkdirAll(stagingName, 0o777), add(p.interim)); err != nil {
+	if err := errors.Join(root.MkdirAll(staging, 0o777), add(p.interim)); err != nil {
 		return nil, err
 	}
 	for _, name := range p.stale {

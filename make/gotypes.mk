@@ -1,10 +1,8 @@
 .PHONY: specs specs-gotypes ocm-sources
 
-TEST_DEPS += ocm-sources
-
 specs: specs-gotypes
 
-specs-gotypes: ocm-sources ## Capture the built-in kinds that come from Go types
+specs-gotypes: ## Capture the built-in kinds that come from Go types
 	go run ./schema/gotypes/internal/capture schema/internal/pinned/models
 
 ocm-sources:

@@ -6,6 +6,6 @@ bin/pulumi-k8spolicy.tgz: $(shell find sdk/nodejs -name node_modules -prune -o -
 	@echo "==> Building the npm package"
 	@rm -rf bin/nodejs-sdk && mkdir -p bin/nodejs-sdk
 	@tar -C sdk/nodejs --exclude node_modules --exclude bin -cf - . | tar -C bin/nodejs-sdk -xf -
-	@cp LICENSE $(wildcard NOTICE) bin/nodejs-sdk
+	@cp LICENSE bin/nodejs-sdk
 	@cd bin/nodejs-sdk && npm pack --loglevel error
 	@mv bin/nodejs-sdk/pulumi-k8spolicy-*.tgz $@ && rm -rf bin/nodejs-sdk

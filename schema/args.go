@@ -10,18 +10,32 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/pulumi"
 )
 
-const argsUsage = "usage: pulumi package add k8spolicy PATH... [-- --name NAME --group GROUP]"
+const argsUsage = "usage: pulumi package add k8spolicy PATH... [-- --name NAME --group GROUP --kind KIND ...]"
 
-// FromArgs returns the package for the arguments of "pulumi package add": paths, --name and --group, as the gen
-// command takes them. Without a name, the package is named after the owner of its groups.
+// AddFlags declares the flags that the gen command and "pulumi package add" share.
+func (s *Sources) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.Name, "name", "", "the name of the Pulumi package (default k8spolicy)")
+	flags.StringSliceVar(&s.Groups, "group", nil, "an API group to keep; repeat it for more (default: all)")
+	flags.StringSliceVar(&s.Kinds, "kind", nil, "a kind to keep, as Kind or Kind.group; repeat it for more (default: all)")
+	flags.StringVar((*string)(&s.Share), "share", string(ShareByShape), "which fields of one shape share a type: by-shape, all; or by-field, those of one name")
+	flags.StringVar(&s.Version, "package-version", "", "the version of the package and its SDKs (default: the plugin's)")
+	flags.StringVar(&s.Coordinates.NPMName, "npm-name", "", "the name of the npm package (default pulumi-NAME)")
+	flags.StringVar(&s.Coordinates.PythonName, "python-name", "", "the name of the Python package (default pulumi-NAME)")
+	flags.StringVar(&s.Coordinates.JVMGroup, "jvm-group", "", "the Maven group of the Java and Kotlin SDKs (default com.pulumi)")
+	flags.StringVar(&s.Coordinates.GoModule, "go-module", "", "the path of the Go module (default "+pulumi.GoModule("NAME")+")")
+	flags.StringVar(&s.Coordinates.PluginURL, "plugin-url", "", "where Pulumi downloads the plugin if it is not installed")
+}
+
+// FromArgs returns the package for the arguments of "pulumi package add": paths, and the flags of [Sources.AddFlags].
+// Without a name, the package is named after the owner of its groups.
 func FromArgs(args []string) (*Package, error) {
 	var sources Sources
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.StringVar(&sources.Name, "name", "", "")
-	flags.StringSliceVar(&sources.Groups, "group", nil, "")
+	sources.AddFlags(flags)
 	if err := flags.Parse(args); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, argsUsage)
 	}
@@ -43,4 +57,13 @@ func FromArgs(args []string) (*Package, error) {
 	pkg.Name = owners[0]
 	pkg.Parameter, err = pkg.encode()
 	return pkg, err
+}
+
+// NameWarning says so if another Pulumi package is known to have this one's name, and is empty otherwise.
+func (p *Package) NameWarning() string {
+	if p.Parameter == nil || p.Name != pulumi.Plugin && !names.IsPublished(p.Name) {
+		return ""
+	}
+	return fmt.Sprintf("another Pulumi package is called %q, and a stack that uses both mixes up their config and their SDKs; "+
+		"choose a name with --name", p.Name)
 }

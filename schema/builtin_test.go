@@ -33,6 +33,7 @@ func TestBuiltinSurface(t *testing.T) {
 		{admission, "v1 v1beta1 v1alpha1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", false},
 		{"policy/", "v1 v1beta1", "PodDisruptionBudget", "poddisruptionbudgets", true},
 		{"policy/", "v1beta1", "PodSecurityPolicy", "podsecuritypolicies", false},
+		{"core/", "v1", "ConfigMap", "configmaps", true},
 		{ocm, "v1", "Policy", "policies", true},
 		{ocm, "v1", "PlacementBinding", "placementbindings", true},
 		{ocm, "v1beta1", "PolicyAutomation", "policyautomations", true},

@@ -12,6 +12,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/crd"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/jsonschema"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/openapi"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -30,9 +31,28 @@ type Sources struct {
 	Models    []*model.API
 	// Groups, when set, are the only ones to keep. The core group is "core".
 	Groups []string
+	// Kinds, when set, are the only ones to keep: names or plurals, each with an optional ".group".
+	Kinds []string
+	Share Share
+	// Version is the package's. The default is the plugin's.
+	Version     string
+	Coordinates Coordinates
+	// Folder, when set, is where the package was generated before, or will be. What has a name there keeps it.
+	Folder string
 	// Warn, when set, hears of input that is left out.
 	Warn func(message string)
 }
+
+// Share says which fields of one shape have one type, where the source does not name it.
+type Share string
+
+// The ways to share. The default is by shape.
+const (
+	// ShareByShape gives one type to all such fields in a version of a group.
+	ShareByShape Share = "by-shape"
+	// ShareByField gives one type to those that also have one name.
+	ShareByField Share = "by-field"
+)
 
 // Load makes a package. Its error lists every fault of the input, each with its file and line.
 func Load(sources Sources) (*Package, error) {
@@ -41,9 +61,11 @@ func Load(sources Sources) (*Package, error) {
 		return nil, err
 	}
 	own := len(sources.Paths)+len(sources.Documents)+len(sources.Models) == 0
-	parameterized := !own || sources.Name != "" && sources.Name != pkg.Name
-	pkg.Name = cmp.Or(sources.Name, pkg.Name)
-	if err := names.CheckPackage(pkg.Name); err != nil {
+	name, version := cmp.Or(sources.Name, pkg.Name), cmp.Or(sources.Version, pkg.Version)
+	// An SDK without a parameter asks for the plugin of its own name and version.
+	parameterized := !own || name != pkg.Name || version != pkg.Version
+	pkg.Name, pkg.Version, pkg.given = name, version, sources.Coordinates
+	if err := errors.Join(names.CheckPackage(name), checkVersion(version), sources.Coordinates.check(), sources.Share.check()); err != nil {
 		return nil, err
 	}
 	if !own {
@@ -51,18 +73,33 @@ func Load(sources Sources) (*Package, error) {
 			return nil, err
 		}
 	}
-	if err := graph.Select(pkg.API, sources.Groups); err != nil {
+	if err := sources.options().Apply(pkg.API); err != nil {
 		return nil, err
 	}
 	pkg.API.Types = graph.Used(pkg.API)
 	if err := graph.Check(pkg.API); err != nil {
 		return nil, err
 	}
-	names.EscapeFields(pkg.API)
+	if sources.Folder == "" {
+		names.EscapeFields(pkg.API, nil)
+	} else if err := pkg.keepNames(sources.Folder, parameterized); err != nil {
+		return nil, err
+	}
 	if parameterized {
 		pkg.Parameter, err = pkg.encode()
 	}
 	return pkg, err
+}
+
+func (s Share) check() error {
+	if s != "" && s != ShareByShape && s != ShareByField {
+		return fmt.Errorf("%q is not a way to share types: choose %s or %s", s, ShareByShape, ShareByField)
+	}
+	return nil
+}
+
+func (s Sources) options() jsonschema.Options {
+	return jsonschema.Options{Selection: graph.Selection{Groups: s.Groups, Kinds: s.Kinds}, ShareByField: s.Share == ShareByField}
 }
 
 // read merges the sources. From the built-in API they get the types of object metadata that they lack.
@@ -74,8 +111,8 @@ func (s Sources) read(builtin *model.API) (*model.API, error) {
 	if s.Warn == nil {
 		s.Warn = func(string) {}
 	}
-	custom, badDefinitions := crd.Read(only(crd.Is), s.Groups, s.Warn)
-	served, badDocuments := openapi.Read(only(openapi.Is), s.Groups)
+	custom, badDefinitions := crd.Read(only(crd.Is), s.options(), s.Warn)
+	served, badDocuments := openapi.Read(only(openapi.Is), s.options())
 	if err := errors.Join(unreadable, badDefinitions, badDocuments); err != nil {
 		return nil, err
 	}

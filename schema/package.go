@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/pulumi"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -16,6 +18,14 @@ type Package struct {
 	API           *model.API
 	// Parameter is what the package's SDKs hand to the provider. The built-in package has none.
 	Parameter []byte
+	// Lock is the new content of the [LockFile] in [Sources.Folder], if that was set.
+	Lock []byte
+
+	given Coordinates
+	// stored has the names, unless they are those that the API gives by itself.
+	stored *names.Table
+	named  sync.Once
+	table  names.Table
 
 	indexed   sync.Once
 	tokens    map[resource]string
@@ -54,12 +64,25 @@ func Builtin() (*Package, error) {
 
 // Schema returns the package's Pulumi schema as JSON. It is strict: an enum takes its own values only.
 func (p *Package) Schema() ([]byte, error) {
-	return pulumi.Package{Name: p.Name, Version: p.Version, API: p.API, Parameter: p.Parameter}.Schema()
+	if err := graph.Check(&model.API{Kinds: p.API.Kinds, Types: graph.Used(p.API)}); err != nil {
+		return nil, err
+	}
+	all := p.Coordinates()
+	coordinates := pulumi.Coordinates{NPMName: all.NPMName, PythonModule: all.PythonModule(), GoModule: p.given.GoModule, PluginURL: all.PluginURL}
+	return pulumi.Package{Name: p.Name, Version: p.Version, API: p.API, Names: p.names(), Coordinates: coordinates, Parameter: p.Parameter}.Schema()
+}
+
+func (p *Package) names() names.Table {
+	if p.stored != nil {
+		return *p.stored
+	}
+	p.named.Do(func() { p.table, _ = names.Assign(p.API, names.Table{}) }) // Only kept names can be wrong.
+	return p.table
 }
 
 // Modules maps the middle of each token, such as "admissionregistration.k8s.io/v1", to its path in SDKs, such as
 // "admissionregistration/v1".
-func (p *Package) Modules() map[string]string { return pulumi.Modules(p.API) }
+func (p *Package) Modules() map[string]string { return pulumi.Modules(p.names()) }
 
 // Token returns the type token of one of a kind's resources, or nothing if the package lacks the kind.
 func (p *Package) Token(kind model.Kind, variant Variant) string {
@@ -74,15 +97,37 @@ func (p *Package) Resource(token string) (model.Kind, Variant, bool) {
 	return p.kinds[found.kind], found.variant, ok
 }
 
+// LookupToken returns the token of the function that looks up one of the package's kinds.
+func (p *Package) LookupToken(kind model.Kind) string {
+	return pulumi.Token(p.Name, kind.Module(), p.names().Kinds[kind.Type].Lookup)
+}
+
+// Lookup returns the kind that a function looks up.
+func (p *Package) Lookup(token string) (model.Kind, bool) {
+	for _, kind := range p.API.Kinds {
+		if p.LookupToken(kind) == token {
+			return kind, true
+		}
+	}
+	return model.Kind{}, false
+}
+
 func identity(kind model.Kind) model.TypeID { return model.TypeID(kind.Module() + ":" + kind.Name) }
 
 func (p *Package) index() {
 	p.tokens, p.resources, p.kinds = map[resource]string{}, map[string]resource{}, map[model.TypeID]model.Kind{}
-	tokens := pulumi.Tokens(p.Name, p.API.Kinds)
+	// The provider does this for every operation, so it names no more than it must.
+	var kinds map[model.TypeID]names.Kind
+	if p.stored != nil {
+		kinds = p.stored.Kinds
+	} else {
+		kinds = names.Resources(p.API.Kinds)
+	}
 	for _, kind := range p.API.Kinds {
-		id, variants := identity(kind), tokens[kind.Type]
+		id, named := identity(kind), kinds[kind.Type]
 		p.kinds[id] = kind
-		for variant, token := range map[Variant]string{Plain: variants.Plain, Patch: variants.Patch, List: variants.List} {
+		for variant, name := range map[Variant]string{Plain: named.Resource, Patch: named.Patch, List: named.List} {
+			token := pulumi.Token(p.Name, kind.Module(), name)
 			p.tokens[resource{id, variant}], p.resources[token] = token, resource{id, variant}
 		}
 	}

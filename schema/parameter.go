@@ -9,21 +9,24 @@ import (
 	"io"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
 // A parameter is one byte that gives its format, and then its content as gzipped JSON. Parameters live on in SDKs
-// and in state, so every format that was ever written must stay readable.
+// and in state, so every format that was ever written must stay readable. Format 1 has neither names nor coordinates.
 const (
-	parameterFormat = 1
+	parameterFormat = 2
 	// maxParameterBytes bounds the JSON.
 	maxParameterBytes = 256 << 20
 )
 
 type parameter struct {
-	Name    string     `json:"name"`
-	Version string     `json:"version"`
-	API     *model.API `json:"api"`
+	Name        string       `json:"name"`
+	Version     string       `json:"version"`
+	API         *model.API   `json:"api"`
+	Names       *names.Table `json:"names"`
+	Coordinates Coordinates  `json:"coordinates"`
 }
 
 // encode leaves out what only generators need.
@@ -40,7 +43,7 @@ func (p *Package) encode() ([]byte, error) {
 	zipped := gzip.NewWriter(stored)
 	encoder := json.NewEncoder(zipped)
 	encoder.SetEscapeHTML(false)
-	err := errors.Join(encoder.Encode(parameter{p.Name, p.Version, api}), zipped.Close())
+	err := errors.Join(encoder.Encode(parameter{p.Name, p.Version, api, new(p.names()), p.given}), zipped.Close())
 	return stored.Bytes(), err
 }
 
@@ -54,7 +57,7 @@ func FromParameter(value []byte) (*Package, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the package's parameter is damaged; generate the SDK again: %w", err)
 	}
-	return &Package{Name: content.Name, Version: content.Version, API: content.API, Parameter: value}, nil
+	return &Package{Name: content.Name, Version: content.Version, API: content.API, Parameter: value, stored: content.Names, given: content.Coordinates}, nil
 }
 
 func decode(value []byte) (parameter, error) {
@@ -75,6 +78,9 @@ func decode(value []byte) (parameter, error) {
 	}
 	if content.API == nil {
 		return content, errors.New("it has no API")
+	}
+	if value[0] > 1 && (content.Names == nil || len(content.Names.Kinds) != len(content.API.Kinds)) {
+		return content, errors.New("it lacks the names of its kinds")
 	}
 	return content, graph.Check(&model.API{Kinds: content.API.Kinds, Types: graph.Used(content.API)})
 }

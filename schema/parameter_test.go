@@ -48,7 +48,7 @@ func TestFormatOneOpens(t *testing.T) {
 
 func TestUnreadableParameters(t *testing.T) {
 	good := []byte(readFile(t, "testdata/format1.bin"))
-	_, err := schema.FromParameter(append([]byte{2}, good[1:]...))
+	_, err := schema.FromParameter(append([]byte{3}, good[1:]...))
 	require.ErrorContains(t, err, "install a newer plugin")
 	for length := 0; length < len(good); length += 37 {
 		_, err = schema.FromParameter(good[:length])

@@ -33,9 +33,11 @@ func newGenCommand() *cobra.Command {
 		Long: `Generate typed Pulumi SDKs from OpenAPI documents, CustomResourceDefinitions, Go types or a cluster.
 
 A PATH is a file, a folder or "-"; its content says what it is. With no source, the built-in groups are used.
-The command writes DIR/schema.json and DIR/<language>/, and replaces or removes only files that it wrote.`,
+The command writes DIR/schema.json and DIR/<language>/, and replaces or removes only files that it wrote.
+DIR/names.json keeps the names from one run to the next: commit it, and rename types there if you like.`,
 		Example: `  k8spolicy gen --lang nodejs,python --out sdks
   k8spolicy gen crds/ --name kyverno --lang all --out sdks/kyverno
+  k8spolicy gen crds/ --name kyverno --kind ClusterPolicy --package-version 1.2.0 --npm-name @acme/kyverno --lang nodejs --out sdk
   k8spolicy gen --cluster --group cert-manager.io --name cert-manager --lang go --out sdks/cert-manager
   k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks/kyverno --check`,
 		RunE: o.run,
@@ -43,13 +45,13 @@ The command writes DIR/schema.json and DIR/<language>/, and replaces or removes 
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.languages, "lang", nil, "languages: "+strings.Join(gen.Languages(), ", ")+"; or all, for every Pulumi SDK")
 	flags.StringVar(&o.out, "out", "", "the output folder")
-	flags.StringVar(&o.sources.Name, "name", "", "the name of the Pulumi package (default k8spolicy)")
-	flags.StringSliceVar(&o.sources.Groups, "group", nil, "an API group to keep; repeat it for more (default: all)")
+	o.sources.AddFlags(flags)
 	flags.StringArrayVar(&o.goTypes, "go-types", nil, "a Go API package, as a folder or an import path; repeat it for more")
 	flags.BoolVar(&o.check, "check", false, "write nothing, and exit with 1 if the output folder is not up to date")
 	o.cluster.offer(cmd, "read the groups from a cluster")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	complete(cmd, "lang", fixed(append(gen.Languages(), "all")...))
+	complete(cmd, "share", fixed(string(schema.ShareByShape), string(schema.ShareByField)))
 	return cmd
 }
 
@@ -60,6 +62,9 @@ func (o *genOptions) run(cmd *cobra.Command, paths []string) error {
 	pkg, err := o.load(cmd, paths)
 	if err != nil {
 		return err
+	}
+	if warning := pkg.NameWarning(); warning != "" {
+		o.sources.Warn(warning)
 	}
 	files, err := gen.Generate(pkg, expandLanguages(o.languages))
 	if err != nil {
@@ -76,7 +81,7 @@ func (o *genOptions) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (o *genOptions) load(cmd *cobra.Command, paths []string) (pkg *schema.Package, err error) {
-	o.sources.Paths, o.sources.Stdin = paths, cmd.InOrStdin()
+	o.sources.Paths, o.sources.Stdin, o.sources.Folder = paths, cmd.InOrStdin(), o.out
 	o.sources.Warn = func(message string) { cmd.PrintErrln("warning:", message) }
 	if o.cluster.wanted {
 		if o.sources.Documents, err = o.cluster.openAPI(cmd.Context(), o.sources.Groups); err != nil {

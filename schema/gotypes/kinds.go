@@ -112,7 +112,7 @@ func convert(schemas map[model.TypeID]*jsonSchema, kinds []model.Kind, hasStatus
 		}
 		definitions[refTo(id)] = jsonschema.Definition{ID: id, Schema: converted, Path: string(id)}
 	}
-	converter := jsonschema.NewConverter(definitions)
+	converter := jsonschema.NewConverter(definitions, jsonschema.Options{})
 	for _, kind := range kinds {
 		converter.Kind(kind, definitions[refTo(kind.Type)], hasStatus[kind.Type])
 	}

@@ -3,6 +3,7 @@ package gotypes
 import (
 	"context"
 	"fmt"
+	"go/ast"
 	"go/constant"
 	"go/types"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
+	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -69,18 +71,42 @@ func findKinds(parser *crd.Parser, roots []*loader.Package) []schema.GroupKind {
 			parser.GroupVersions[root] = schema.GroupVersion{Group: constant.StringVal(group.Val()), Version: root.Name}
 		}
 	}
-	metav1 := crd.FindMetav1(roots)
-	if metav1 == nil {
-		return nil
+	var kinds []schema.GroupKind
+	for _, root := range roots {
+		for _, name := range root.Types.Scope().Names() {
+			kind := schema.GroupKind{Group: parser.GroupVersions[root].Group, Kind: name}
+			if declares(parser, root, kind) && isKind(root, parser.LookupType(root, name)) && !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
 	}
-	kinds := slices.DeleteFunc(crd.FindKubeKinds(parser, metav1), func(kind schema.GroupKind) bool {
-		return !slices.ContainsFunc(roots, func(root *loader.Package) bool { return declares(parser, root, kind) })
-	})
+	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
 	for _, kind := range kinds {
 		parser.NeedCRDFor(kind, nil)
 		crd.FixTopLevelMetadata(parser.CustomResourceDefinitions[kind])
 	}
 	return kinds
+}
+
+// isKind reports whether a type is a struct that embeds TypeMeta and ObjectMeta. Unlike controller-tools, it sees
+// through "type Door v1.Door", by which one version repeats another's kind.
+func isKind(root *loader.Package, info *markers.TypeInfo) bool {
+	switch definition := info.RawSpec.Type.(type) {
+	case *ast.StructType:
+	case *ast.SelectorExpr:
+		if info.RawSpec.Assign.IsValid() || definition.Sel.Name != info.Name && info.Markers.Get(rootMarker) != true {
+			return false
+		}
+	default:
+		return false
+	}
+	object, isStruct := root.Types.Scope().Lookup(info.Name).Type().Underlying().(*types.Struct)
+	embeds := func(name string) bool {
+		return slices.ContainsFunc(slices.Collect(object.Fields()), func(field *types.Var) bool {
+			return field.Embedded() && loader.NonVendorPath(field.Type().String()) == metaPath+"."+name
+		})
+	}
+	return isStruct && embeds("TypeMeta") && embeds("ObjectMeta")
 }
 
 func declares(parser *crd.Parser, root *loader.Package, kind schema.GroupKind) bool {

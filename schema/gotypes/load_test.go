@@ -3,7 +3,9 @@ package gotypes_test
 import (
 	"context"
 	"encoding/json"
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -18,6 +20,15 @@ import (
 )
 
 const v1 = "fleet.example.com/v1:"
+
+// TestMain downloads what the tests load, since Load downloads nothing.
+func TestMain(m *testing.M) {
+	fetch := exec.Command("go", "list", "-deps", "./testdata/fleet/...", "k8s.io/api/policy/v1", "k8s.io/api/admissionregistration/v1beta1")
+	if out, err := fetch.CombinedOutput(); err != nil {
+		log.Fatalf("%s: %v\n%s", fetch, err, out)
+	}
+	m.Run()
+}
 
 var loadFleet = sync.OnceValues(func() (*model.API, error) {
 	return gotypes.Load(context.Background(), []string{"testdata/fleet/v1", "./testdata/fleet/v2"})
@@ -113,6 +124,27 @@ func TestTypesThatContainThemselves(t *testing.T) {
 	var validation apiextensionsv1.JSONSchemaProps
 	require.NoError(t, json.Unmarshal(api.Kinds[0].Validation, &validation))
 	assert.Equal(t, new(true), validation.Properties["root"].Properties["children"].Items.Schema.XPreserveUnknownFields)
+}
+
+func TestKindsThatRepeatAnotherVersions(t *testing.T) {
+	api, err := gotypes.Load(t.Context(), []string{"testdata/repeated/v1beta1"})
+	require.NoError(t, err)
+	var kinds []string
+	for _, kind := range api.Kinds {
+		kinds = append(kinds, kind.APIVersion()+" "+kind.Name)
+		spec := api.Types[api.Types[kind.Type].Field("spec").Shape.Ref]
+		assert.Equal(t, model.Int32, spec.Field("reach").Shape.Form)
+		assert.Contains(t, string(kind.Validation), `"reach"`)
+	}
+	assert.Equal(t, []string{"harbour.example.com/v1beta1 Crane", "harbour.example.com/v1beta1 Hoist"}, kinds)
+}
+
+// The module builds without its one dependency, whose go.mod the go command wants only to search for a package.
+func TestAMisspeltPackageIsNamedWhenTheCacheLacksAModule(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("go.mod", []byte("module example.com/m\n\ngo 1.25\n\nrequire example.com/unused v1.0.0\n"), 0o600))
+	_, err := gotypes.Load(t.Context(), []string{"example.com/m/ap/..."})
+	assert.ErrorContains(t, err, "example.com/m/ap/...")
 }
 
 func TestKubernetesOwnPackages(t *testing.T) {

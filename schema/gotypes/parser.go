@@ -26,15 +26,17 @@ func loadRoots(ctx context.Context, patterns []string) ([]*loader.Package, error
 	}
 	config := &packages.Config{Context: ctx, Env: append(os.Environ(), "GOPROXY=off", "GONOPROXY=none")}
 	roots, err := loader.LoadRootsWithConfig(config, patterns...)
+	if err == nil {
+		for _, root := range roots {
+			root.NeedSyntax()
+		}
+		err = problems(roots)
+	}
 	if err != nil {
-		return nil, err
-	}
-	for _, root := range roots {
-		root.NeedSyntax()
-	}
-	if err := problems(roots); err != nil {
+		// To match a pattern, or to miss one, the go command needs the go.mod of every dependency, and names only that.
+		err = fmt.Errorf("loading %s: %w", strings.Join(patterns, ", "), err)
 		if strings.Contains(err.Error(), "GOPROXY=off") {
-			err = fmt.Errorf("%w\nk8spolicy downloads nothing: run `go mod download` in the packages' module first", err)
+			err = fmt.Errorf("%w\nk8spolicy downloads nothing: check the spelling, and run `go mod download` in the packages' module", err)
 		}
 		return nil, err
 	}
@@ -80,11 +82,15 @@ const (
 	nonNamespacedMarker = "genclient:nonNamespaced"
 )
 
+// rootMarker is read by controller-gen only where it writes deep copies.
+const rootMarker = "kubebuilder:object:root"
+
 func newParser() (*crd.Parser, error) {
 	registry := &markers.Registry{}
 	err := errors.Join(
 		crd.Generator{}.RegisterMarkers(registry),
 		registry.Define(enumMarker, markers.DescribesType, struct{}{}),
+		registry.Define(rootMarker, markers.DescribesType, false),
 		registry.Define(nonNamespacedMarker, markers.DescribesType, struct{}{}),
 	)
 	parser := &crd.Parser{

@@ -65,6 +65,8 @@ type Type struct {
 	Description string   `json:"description,omitempty"`
 	Fields      []Field  `json:"fields,omitempty"`
 	Enum        []string `json:"enum,omitempty"`
+	// Deprecated has, for some values of Enum, the reason not to use them.
+	Deprecated map[string]string `json:"deprecated,omitempty"`
 	// Open says that the server keeps fields beyond those listed.
 	Open bool `json:"open,omitempty"`
 	// Atomic says that one field manager owns the whole value.

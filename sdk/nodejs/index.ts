@@ -16,6 +16,7 @@ export * from "./types/enums";
 
 // Export sub-modules:
 import * as admissionregistration from "./admissionregistration";
+import * as core from "./core";
 import * as meta from "./meta";
 import * as ocm from "./ocm";
 import * as policy from "./policy";
@@ -23,6 +24,7 @@ import * as types from "./types";
 
 export {
     admissionregistration,
+    core,
     meta,
     ocm,
     policy,

@@ -3,6 +3,7 @@ package dotnet
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -12,6 +13,7 @@ import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/csharp"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
@@ -51,15 +53,21 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err := withoutLogo(&spec); err != nil {
 		return nil, err
 	}
-	namespaces := namespaces(spec.Name, pkg.Modules())
+	namespaces, items := csharp.Namespaces(spec.Name, pkg.Modules()), specs.TakeItems(&spec)
+	// The types of the root module, which are the provider's, need a namespace below Types.Inputs too.
+	namespaces[""] = "Provider"
 	files, err := generateOnce(spec, namespaces)
 	if err != nil {
 		return nil, err
 	}
-	removeLogo(files)
+	project := "Pulumi." + namespaces[spec.Name] + ".csproj"
+	if err := errors.Join(removeLogo(files, project), restoreItems(files, items, spec.Name, namespaces)); err != nil {
+		return nil, err
+	}
 	// The generator puts one in every namespace.
 	maps.DeleteFunc(files, func(name string, _ []byte) bool { return path.Base(name) == "README.md" })
 	files["README.md"] = []byte(specs.Readme(pkg))
+	files["NOTICE"] = []byte(specs.Notice)
 	files["KubernetesResource.cs"] = fmt.Appendf(nil, baseClass, specs.Tool, namespaces[spec.Name])
 	return files, nil
 }

@@ -4,11 +4,12 @@ import (
 	"embed"
 	"errors"
 	"net/http"
-	"path"
 	"regexp"
 	"sync"
 
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
 )
 
 // logoScheme is a URL scheme that is answered from memory. The generator always downloads a logo, with Go's default
@@ -30,12 +31,10 @@ func withoutLogo(spec *pschema.PackageSpec) error {
 }
 
 // removeLogo drops the empty download, and what the project file says of it.
-func removeLogo(files map[string][]byte) {
-	delete(files, "logo.png")
-	mentions := regexp.MustCompile(`(?s) *<PackageIcon>.*?\n| *<ItemGroup>\s*<None Include="logo.png">.*?</ItemGroup>\n\n`)
-	for name, content := range files {
-		if path.Ext(name) == ".csproj" {
-			files[name] = mentions.ReplaceAll(content, nil)
-		}
-	}
+func removeLogo(files map[string][]byte, project string) error {
+	return errors.Join(
+		specs.Remove(files, "logo.png"),
+		specs.ReplacePattern(files, project, regexp.MustCompile(` *<PackageIcon>.*\n`), ""),
+		specs.ReplacePattern(files, project, regexp.MustCompile(`(?s) *<ItemGroup>\s*<None Include="logo.png">.*?</ItemGroup>\n\n`), ""),
+	)
 }

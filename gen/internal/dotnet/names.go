@@ -2,9 +2,7 @@ package dotnet
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
-	"strings"
 
 	dotnet "github.com/pulumi/pulumi-dotnet/pulumi-language-dotnet/v3/codegen"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/cgstrings"
@@ -12,32 +10,6 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
 )
-
-// namespaces maps the package's name, and each token module, to its part of a C# namespace.
-func namespaces(name string, modules map[string]string) map[string]string {
-	spellings := map[string]string{
-		"k8spolicy":             "K8sPolicy",
-		"admissionregistration": "AdmissionRegistration",
-		// These would hide a class that generated code names.
-		"input": "InputApi", "output": "OutputApi", "system": "SystemApi",
-	}
-	stage := regexp.MustCompile(`\d(alpha|beta)`)
-	segment := func(word string) string {
-		if spelling, ok := spellings[word]; ok {
-			return spelling
-		}
-		return stage.ReplaceAllStringFunc(cgstrings.UppercaseFirst(cgstrings.Unhyphenate(word)), func(match string) string {
-			return match[:1] + cgstrings.UppercaseFirst(match[1:])
-		})
-	}
-	// The types of the root module, which are the provider's, need a namespace below Types.Inputs too.
-	result := map[string]string{name: segment(name), "": "Provider"}
-	for module, dir := range modules {
-		group, version, _ := strings.Cut(dir, "/")
-		result[module] = segment(group) + "." + segment(version)
-	}
-	return result
-}
 
 // nameMembers appends "_" to each property and enum member whose C# name its class already uses. A member cannot
 // have the name of its class, for one.

@@ -40,6 +40,9 @@ func addEnums(files map[string][]byte, layout layout, enums map[string]pschema.C
 func writeEnum(source *bytes.Buffer, name string, enum pschema.ComplexTypeSpec) {
 	fmt.Fprintf(source, "\n%stype %s = pulumi.String\n\nconst (\n", comment(enum.Description), name)
 	for _, member := range enum.Enum {
+		if member.DeprecationMessage != "" {
+			source.WriteString(comment("Deprecated: " + member.DeprecationMessage))
+		}
 		fmt.Fprintf(source, "%s%s = %[1]s(%[3]q)\n", name, member.Name, member.Value)
 	}
 	source.WriteString(")\n")

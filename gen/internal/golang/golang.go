@@ -16,7 +16,7 @@ import (
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
 	specs.Integers(&spec)
 	enums := specs.TakeEnums(&spec)
-	layout := layout{name: spec.Name, packages: pkg.Modules()}
+	layout := layout{name: spec.Name, module: pkg.Coordinates().GoModule, packages: pkg.Modules()}
 	if err := specs.SetLanguage(&spec, "go", options(layout)); err != nil {
 		return nil, err
 	}
@@ -31,15 +31,18 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err := addEnums(files, layout, enums); err != nil {
 		return nil, err
 	}
-	trimMetadata(files, layout)
+	if err := trimMetadata(files, layout, pkg.API); err != nil {
+		return nil, err
+	}
 	forbidInlining(files)
 	addModuleFiles(files, layout)
 	files["README.md"] = []byte(specs.Readme(pkg))
+	files["NOTICE"] = []byte(specs.Notice)
 	return files, nil
 }
 
 func options(layout layout) gogen.GoPackageInfo {
-	base := path.Join(layout.module(), layout.root())
+	base := path.Join(layout.module, layout.root())
 	aliases := map[string]string{}
 	for _, dir := range layout.packages {
 		aliases[path.Join(base, dir)] = strings.ReplaceAll(dir, "/", "")

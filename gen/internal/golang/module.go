@@ -16,13 +16,9 @@ var (
 
 // layout says where the code of a Pulumi package goes.
 type layout struct {
-	name string
+	name, module string
 	// packages maps a token's module to its folder under the root package.
 	packages map[string]string
-}
-
-func (l layout) module() string {
-	return "github.com/k8spolicy/pulumi-" + l.name + "/sdk/go"
 }
 
 // root is the folder and the name of the package that holds the provider.
@@ -36,6 +32,6 @@ func (l layout) dir(typeToken string) string {
 }
 
 func addModuleFiles(files map[string][]byte, layout layout) {
-	files["go.mod"] = []byte("module " + layout.module() + "\n" + requirements)
+	files["go.mod"] = []byte("module " + layout.module + "\n" + requirements)
 	files["go.sum"] = []byte(checksums)
 }

@@ -1,7 +1,7 @@
 package java
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,9 +34,9 @@ func overloadsOf(spec pschema.PackageSpec, packages jvm.Packages) map[string]str
 		javaPackage, name := packages.Locate(token)
 		add(javaPackage, name, resource.InputProperties)
 	}
-	for token, t := range spec.Types {
+	for token := range specs.InputTypes(spec) {
 		javaPackage, name := packages.Locate(token)
-		add(javaPackage+".inputs", name, t.Properties)
+		add(javaPackage+".inputs", name, spec.Types[token].Properties)
 	}
 	return overloads
 }
@@ -73,8 +73,10 @@ func enumClass(packages jvm.Packages, token string) string {
 }
 
 // addOverloads puts methods before build(), the last method of an args class's builder.
-func addOverloads(source []byte, packages jvm.Packages, methods string) []byte {
-	build := bytes.LastIndex(source, []byte("        public "))
-	source = slices.Concat(source[:build], []byte(methods), source[build:])
-	return bytes.Replace(source, []byte("\nimport "), []byte("\nimport "+packages.Root+".Overloads;\nimport "), 1)
+func addOverloads(sources map[string][]byte, file string, packages jvm.Packages, methods string) error {
+	const anImport = "\nimport com.pulumi.core.Output;"
+	return errors.Join(
+		specs.InsertBeforeLast(sources, file, "        public ", methods),
+		specs.InsertBeforeLast(sources, file, anImport, "\nimport "+packages.Root+".Overloads;"),
+	)
 }

@@ -2,10 +2,12 @@ package java
 
 import (
 	"fmt"
+	"maps"
 
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/jvm"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
 )
 
 // preparer fits a spec to Pulumi's generator.
@@ -26,12 +28,18 @@ func prepare(spec *pschema.PackageSpec, held *texts) {
 	for token, resource := range spec.Resources {
 		spec.Resources[token] = p.resource(resource)
 	}
+	for token, function := range spec.Functions {
+		function.Description = held.comment(function.Description)
+		function.Inputs.Properties = p.properties(function.Inputs.Properties)
+		maps.Copy(specs.Result(function), p.properties(specs.Result(function)))
+		spec.Functions[token] = function
+	}
 	for token, t := range spec.Types {
 		t.ObjectTypeSpec = p.object(t.ObjectTypeSpec)
 		members := make([]pschema.EnumValueSpec, len(t.Enum))
 		for i, member := range t.Enum {
 			members[i] = pschema.EnumValueSpec{
-				Name: member.Name, Description: held.comment(member.Description), Value: held.literal(fmt.Sprint(member.Value)),
+				Name: member.Name, Value: held.literal(fmt.Sprint(member.Value)), DeprecationMessage: held.comment(member.DeprecationMessage),
 			}
 		}
 		if len(members) > 0 {

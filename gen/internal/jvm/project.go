@@ -10,6 +10,8 @@ import (
 
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/specs"
 )
 
 //go:embed pom.xml.tmpl
@@ -26,9 +28,9 @@ const (
 
 // ProjectFiles returns the Maven build and the plugin's description. Both SDKs carry the same description at the same
 // path, so they can share a classpath.
-func ProjectFiles(spec pschema.PackageSpec, language Language) (map[string][]byte, error) {
+func ProjectFiles(spec pschema.PackageSpec, group string, language Language) (map[string][]byte, error) {
 	var pom bytes.Buffer
-	data := map[string]any{"Name": spec.Name, "Version": spec.Version, "Kotlin": language == Kotlin}
+	data := map[string]any{"Group": group, "Name": spec.Name, "Version": spec.Version, "Kotlin": language == Kotlin}
 	if err := template.Must(template.New("pom").Parse(pomTemplate)).Execute(&pom, data); err != nil {
 		return nil, err
 	}
@@ -38,19 +40,20 @@ func ProjectFiles(spec pschema.PackageSpec, language Language) (map[string][]byt
 	}
 	resources := "src/main/resources/com/pulumi/" + spec.Name
 	return map[string][]byte{
-		"pom.xml":                  pom.Bytes(),
-		resources + "/plugin.json": append(description, '\n'),
-		resources + "/version.txt": []byte(spec.Version),
+		"src/main/resources/META-INF/NOTICE": []byte(specs.Notice),
+		"pom.xml":                            pom.Bytes(),
+		resources + "/plugin.json":           append(description, '\n'),
+		resources + "/version.txt":           []byte(spec.Version),
 	}, nil
 }
 
 func pluginOf(spec pschema.PackageSpec) plugin.PulumiPluginJSON {
 	p := spec.Parameterization
 	if p == nil {
-		return plugin.PulumiPluginJSON{Resource: true, Name: spec.Name, Version: spec.Version}
+		return plugin.PulumiPluginJSON{Resource: true, Name: spec.Name, Version: spec.Version, Server: spec.PluginDownloadURL}
 	}
 	return plugin.PulumiPluginJSON{
-		Resource: true, Name: p.BaseProvider.Name, Version: p.BaseProvider.Version,
+		Resource: true, Name: p.BaseProvider.Name, Version: p.BaseProvider.Version, Server: spec.PluginDownloadURL,
 		Parameterization: &plugin.PulumiParameterizationJSON{Name: spec.Name, Version: spec.Version, Value: p.Parameter},
 	}
 }

@@ -5,5 +5,5 @@
 // created. Outputs arrive as plain maps, which the runtime decodes by the signatures of the data classes. Each SDK
 // holds its own copy of the runtime, in its own package, so any number of SDKs share a classpath.
 //
-// A module becomes up to four files: resources, inputs, outputs and enums.
+// A module becomes up to four files: resources with their look-ups, inputs, outputs and enums.
 package kotlin

@@ -2,6 +2,7 @@ package kotlin
 
 import (
 	"fmt"
+	"slices"
 
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
@@ -21,7 +22,7 @@ func (f *file) builder(name, base string, fields []field) {
 			f.line("")
 		}
 		f.doc("    ", field.Description)
-		s := setters{f, field, identifier(field.name, "equals"), quote(field.name)}
+		s := setters{f, field, identifier(field.name, "equals"), quote(field.name), adderName(field, fields)}
 		switch {
 		case field.Items != nil:
 			s.list()
@@ -42,6 +43,17 @@ type setters struct {
 	field    field
 	function string
 	wireName string
+	// adder is the function that appends to a list.
+	adder string
+}
+
+// adderName gives way to a field of the same name.
+func adderName(list field, all []field) string {
+	name := "add" + capitalize(list.name)
+	if list.Items != nil && slices.ContainsFunc(all, func(other field) bool { return other.name == name }) {
+		return name + "_"
+	}
+	return name
 }
 
 func (s setters) single() {
@@ -68,9 +80,12 @@ func (s setters) list() {
 	for i, t := range s.inputTypes(item, s.field.is64Bit) {
 		if isJSON(item) {
 			s.values("values", i, t+"?")
+			s.add("add", i, t+"?")
 		} else {
 			s.values("values", i, t)
 			s.values("outputs", i, s.code("$Output<out %s>", t))
+			s.add("add", i, t)
+			s.add("addOutputs", i, s.code("$Output<out %s>", t))
 		}
 		s.whole(i, t)
 	}
@@ -108,7 +123,7 @@ func (s setters) whole(i int, held string) {
 
 // outranked writes a generic setter. Kotlin prefers one that is not, so emptyList() is never ambiguous.
 func (s setters) outranked(form string, i int, held string) {
-	s.line("    %s fun <T_ : %s> %s(value: %s): $Unit = fields.set(%s, value)",
+	s.line("    %s fun <T_ : %s> %s(value: %s): $Unit = fields.replace(%s, value)",
 		s.jvmName(form, i), held, s.function, s.collection(s.field.TypeSpec, "T_"), s.wireName)
 }
 
@@ -121,19 +136,31 @@ func (s setters) plain(i int, t string) {
 	if s.field.name == "wait" { // wait(long) is final in java.lang.Object.
 		annotation = s.jvmName("value", i) + " "
 	}
-	s.line("    %sfun %s(value: %s): $Unit = fields.set(%s, value)", annotation, s.function, t, s.wireName)
+	s.line("    %sfun %s(value: %s): $Unit = fields.%s(%s, value)", annotation, s.function, t, s.store(), s.wireName)
 }
 
 func (s setters) fromOutput(i int, t string) {
-	s.line("    %s fun %s(value: $Output<out %s?>): $Unit = fields.set(%s, value)", s.jvmName("output", i), s.function, t, s.wireName)
+	s.line("    %s fun %s(value: $Output<out %s?>): $Unit = fields.%s(%s, value)", s.jvmName("output", i), s.function, t, s.store(), s.wireName)
 }
 
 func (s setters) values(form string, i int, t string) {
-	s.line("    %s fun %s(vararg values: %s): $Unit = fields.set(%s, values.asList())", s.jvmName(form, i), s.function, t, s.wireName)
+	s.line("    %s fun %s(vararg values: %s): $Unit = fields.replace(%s, values.asList())", s.jvmName(form, i), s.function, t, s.wireName)
+}
+
+func (s setters) add(form string, i int, t string) {
+	s.line("    %s fun %s(vararg values: %s): $Unit = fields.appendAll(%s, values)", s.jvmName(form, i), s.adder, t, s.wireName)
 }
 
 func (s setters) entries(form string, i int, t string) {
 	s.line("    %s fun %s(vararg entries: $Pair<$String, %s>): $Unit = fields.putAll(%s, entries)", s.jvmName(form, i), s.function, t, s.wireName)
+}
+
+// store returns the runtime's function that sets the whole field.
+func (s setters) store() string {
+	if element(s.field.TypeSpec) != nil || s.objectToken(s.field.TypeSpec) != "" {
+		return "replace"
+	}
+	return "set"
 }
 
 // jvmName tells apart overloads that erase to one signature. No field's name has a hyphen.

@@ -23,6 +23,7 @@ var runtime embed.FS
 const runtimePackage = "com.pulumi.k8spolicy.kotlin"
 
 type generator struct {
+	pkg      *schema.Package
 	spec     pschema.PackageSpec
 	packages jvm.Packages
 	// declarations holds what each Kotlin package declares. A file is written only once all its names are known.
@@ -37,13 +38,14 @@ type declaration struct {
 
 // Generate returns a Maven project.
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
-	files, err := jvm.ProjectFiles(spec, jvm.Kotlin)
+	files, err := jvm.ProjectFiles(spec, pkg.Coordinates().JVMGroup, jvm.Kotlin)
 	if err != nil {
 		return nil, err
 	}
 	files["README.md"] = []byte(specs.Readme(pkg))
-	g := &generator{spec: spec, packages: jvm.NewPackages(spec.Name, pkg.Modules()), declarations: map[string][]declaration{}}
+	g := &generator{pkg: pkg, spec: spec, packages: jvm.NewPackages(spec.Name, pkg.Modules()), declarations: map[string][]declaration{}}
 	g.declareResources()
+	g.declareLookups()
 	g.declareTypes()
 	for kotlinPackage, declarations := range g.declarations {
 		files[sourcePath(kotlinPackage, fileName(kotlinPackage))] = g.render(kotlinPackage, declarations)
@@ -59,11 +61,7 @@ func (g *generator) declare(kotlinPackage string, write func(*file), classes ...
 
 // declareTypes declares each enum, and each object in the roles that a resource reaches it in.
 func (g *generator) declareTypes() {
-	inputs, outputs := map[string]bool{}, map[string]bool{}
-	for _, resource := range append(slices.Collect(maps.Values(g.spec.Resources)), g.spec.Provider) {
-		g.reach(resource.InputProperties, inputs)
-		g.reach(resource.Properties, outputs)
-	}
+	inputs, outputs, twins := specs.InputTypes(g.spec), specs.OutputTypes(g.spec), patchTwins(g.pkg, g.spec)
 	for _, token := range slices.Sorted(maps.Keys(g.spec.Types)) {
 		t := g.spec.Types[token]
 		pkg, name := g.packages.Locate(token)
@@ -75,22 +73,33 @@ func (g *generator) declareTypes() {
 			g.declare(pkg+inputsPackage, func(f *file) { f.input(name, t.ObjectTypeSpec) }, name+"Args", name+"ArgsBuilder")
 		}
 		if outputs[token] {
-			g.declare(pkg+outputsPackage, func(f *file) { f.output(name, t.ObjectTypeSpec) }, name)
+			var conversions []conversion
+			for _, c := range []conversion{{"toArgs", token}, {"toPatchArgs", twins[token]}} {
+				if inputs[c.input] {
+					conversions = append(conversions, c)
+				}
+			}
+			g.declare(pkg+outputsPackage, func(f *file) { f.output(name, t.ObjectTypeSpec, conversions) }, name)
 		}
 	}
 }
 
-func (g *generator) reach(properties map[string]pschema.PropertySpec, seen map[string]bool) {
-	for _, property := range properties {
-		t := property.TypeSpec
-		for element(t) != nil {
-			t = *element(t)
-		}
-		if token := jvm.TypeToken(t); token != "" && !seen[token] {
-			seen[token] = true
-			g.reach(g.spec.Types[token].Properties, seen)
+// patchTwins maps the token of each object to that of its twin in Patch resources.
+func patchTwins(pkg *schema.Package, spec pschema.PackageSpec) map[string]string {
+	twins := map[string]string{}
+	var pair func(plain, patch map[string]pschema.PropertySpec)
+	pair = func(plain, patch map[string]pschema.PropertySpec) {
+		for name, property := range plain {
+			if token := specs.LeafToken(property.TypeSpec); token != "" && twins[token] == "" {
+				twins[token] = specs.LeafToken(patch[name].TypeSpec)
+				pair(spec.Types[token].Properties, spec.Types[twins[token]].Properties)
+			}
 		}
 	}
+	for _, kind := range pkg.API.Kinds {
+		pair(spec.Resources[pkg.Token(kind, schema.Plain)].Properties, spec.Resources[pkg.Token(kind, schema.Patch)].Properties)
+	}
+	return twins
 }
 
 func (g *generator) copyRuntime(files map[string][]byte) error {

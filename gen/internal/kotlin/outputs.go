@@ -6,14 +6,26 @@ import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
-func (f *file) output(name string, object pschema.ObjectTypeSpec) {
+// conversion is a method that turns an output into the input type with the given token.
+type conversion struct{ method, input string }
+
+func (f *file) output(name string, object pschema.ObjectTypeSpec, conversions []conversion) {
 	fields := fieldsOf(object.Properties, object.Required)
 	f.doc("", object.Description)
 	if fitsDataClass(fields) {
 		f.dataClass(name, fields)
+		if len(conversions) == 0 {
+			f.line(")")
+			return
+		}
+		f.line(") {")
 	} else {
 		f.mapBackedClass(name, fields)
 	}
+	for _, c := range conversions {
+		f.line("    fun %s(): %s = %[2]s($contentOf(this))", c.method, f.class(c.input, inputsPackage, "Args"))
+	}
+	f.line("}")
 }
 
 // fitsDataClass reports whether the widest method, the synthetic copy$default, stays within the JVM's 255 parameter
@@ -28,6 +40,7 @@ func fitsDataClass(fields []field) bool {
 	return len(fields) > 0 && slots <= 255
 }
 
+// dataClass leaves the parameters open.
 func (f *file) dataClass(name string, fields []field) {
 	names := make([]string, len(fields))
 	for i, field := range fields {
@@ -43,17 +56,15 @@ func (f *file) dataClass(name string, fields []field) {
 		f.doc("    ", field.Description)
 		f.line("    val %s: %s%s,", identifier(field.name), f.fieldType(field), initial)
 	}
-	f.line(")")
 }
 
-// mapBackedClass has the properties of a data class, each decoded when it is read.
+// mapBackedClass has the properties of a data class, each decoded when it is read. It leaves the body open.
 func (f *file) mapBackedClass(name string, fields []field) {
 	f.line("class %s internal constructor(private val _wire: $Map<*, *>) : $MapBackedOutput(_wire) {", name)
 	for _, field := range fields {
 		f.doc("    ", field.Description)
 		f.line("    val %s: %s get() = _wire.$decoded(%s)", identifier(field.name), f.fieldType(field), quote(field.name))
 	}
-	f.line("}")
 }
 
 func (f *file) fieldType(field field) string {
@@ -65,7 +76,9 @@ func (f *file) enum(name string, t pschema.ComplexTypeSpec) {
 	// A constant named String would hide the simple name.
 	f.line("enum class %s(override val value: kotlin.String) : $StringEnum {", name)
 	for _, member := range t.Enum {
-		f.doc("    ", member.Description)
+		if member.DeprecationMessage != "" {
+			f.line("    @kotlin.Deprecated(%s)", quote(member.DeprecationMessage))
+		}
 		f.line("    %s(%s),", member.Name, quote(fmt.Sprint(member.Value)))
 	}
 	f.line("}")

@@ -42,7 +42,7 @@ func TestOutputsKeepTheirKnownSignatures(t *testing.T) {
 	for name, fields := range want {
 		_, class, found := strings.Cut(source, "\ndata class "+name+"(\n")
 		require.True(t, found, name)
-		class, _, _ = strings.Cut(class, "\n)\n")
+		class, _, _ = strings.Cut(class, "\n)")
 		var got []string
 		for _, match := range regexp.MustCompile(`(?m)^    val (\w+): (\S*[^?\s]|(\S+\?) = null),$`).FindAllStringSubmatch(class, -1) {
 			got = append(got, match[1]+":"+cmp.Or(match[3], match[2]))

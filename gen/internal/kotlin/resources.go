@@ -43,7 +43,12 @@ func (g *generator) declareResource(kotlinPackage string, r resource) {
 // packageInfo writes what the runtime and the resources need to know of the package.
 func (f *file) packageInfo() {
 	f.line("internal const val PACKAGE_NAME = %s", quote(f.spec.Name))
-	f.line("internal const val PACKAGE_VERSION = %s\n", quote(f.spec.Version))
+	f.line("internal const val PACKAGE_VERSION = %s", quote(f.spec.Version))
+	url := "null"
+	if f.spec.PluginDownloadURL != "" {
+		url = quote(f.spec.PluginDownloadURL)
+	}
+	f.line("internal val PLUGIN_URL: $String? = %s\n", url)
 	p := f.spec.Parameterization
 	if p == nil {
 		f.line("internal fun packageRef(): $CompletableFuture<$String>? = null")
@@ -52,7 +57,7 @@ func (f *file) packageInfo() {
 	f.line("private val parameter = arrayOf(\n%s,\n).joinToString(\"\")\n", jvm.ParameterLiterals(p))
 	f.line("/** Tells the engine which plugin serves this package, and with what parameter. The runtime asks once per run. */")
 	f.line("internal fun packageRef(): $CompletableFuture<$String> =")
-	f.line(`    $Deployment.getInstance().registerPackage(%s, %s, "", PACKAGE_NAME, PACKAGE_VERSION, parameter)`,
+	f.line(`    $Deployment.getInstance().registerPackage(%s, %s, PLUGIN_URL.orEmpty(), PACKAGE_NAME, PACKAGE_VERSION, parameter)`,
 		quote(p.BaseProvider.Name), quote(p.BaseProvider.Version))
 }
 

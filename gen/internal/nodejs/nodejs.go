@@ -2,7 +2,6 @@
 package nodejs
 
 import (
-	"bytes"
 	"errors"
 	"strconv"
 
@@ -32,7 +31,7 @@ const tsconfig = `{
 }
 `
 
-// Generate returns the files of the npm package. Enums stay strict.
+// Generate returns the files of the npm package. Enums stay strict, but for those of selectors and metadata.
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
 	bound, err := specs.Bind(spec)
 	if err != nil {
@@ -43,11 +42,14 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		return nil, err
 	}
 	// Pulumi's own SDKs get a copy of package.json beside the compiled code when they are published.
-	lookup := []byte("require('./package.json').version")
-	if !bytes.Contains(files["utilities.ts"], lookup) {
-		return nil, errors.New("utilities.ts does not look up the version as expected")
+	err = errors.Join(
+		specs.Replace(files, "utilities.ts", "require('./package.json').version", strconv.Quote(pkg.Version)),
+		acceptOfficialTypes(files, spec, pkg.Modules()),
+	)
+	if err != nil {
+		return nil, err
 	}
-	files["utilities.ts"] = bytes.Replace(files["utilities.ts"], lookup, []byte(strconv.Quote(pkg.Version)), 1)
+	files["NOTICE"] = []byte(specs.Notice)
 	files["tsconfig.json"] = []byte(tsconfig)
 	files["README.md"] = []byte(specs.Readme(pkg))
 	files["package.json"], err = packageJSON(files, spec.Description)

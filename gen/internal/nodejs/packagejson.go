@@ -31,7 +31,7 @@ func packageJSON(files map[string][]byte, description string) ([]byte, error) {
 	if err := json.Unmarshal(files["package.json"], &p); err != nil {
 		return nil, err
 	}
-	p.Description, p.Main, p.Types, p.Files = description, "bin/index.js", "bin/index.d.ts", []string{"bin"}
+	p.Description, p.Main, p.Types, p.Files = description, "bin/index.js", "bin/index.d.ts", []string{"bin", "NOTICE"}
 	p.Exports = map[string]string{".": "./bin/index.js", "./*": "./bin/*.js", "./package.json": "./package.json"}
 	for name := range files {
 		if module, ok := strings.CutSuffix(name, "/index.ts"); ok {

@@ -3,6 +3,7 @@ package python
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
@@ -18,11 +19,12 @@ const gitignore = "/build/\n/dist/\n/*.egg-info/\n__pycache__/\n"
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
 	specs.Relax(&spec)
 	specs.Integers(&spec)
+	items := specs.TakeItems(&spec)
 	// The generator writes the license as a table, which setuptools is dropping.
 	spec.License = ""
 
 	options := python.PackageInfo{
-		PackageName:          python.PyPack("", spec.Name),
+		PackageName:          pkg.Coordinates().PythonModule(),
 		ModuleNameOverrides:  pkg.Modules(),
 		Compatibility:        "kubernetes20",
 		InputTypes:           python.InputTypesSettingClassesAndDicts,
@@ -44,17 +46,17 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 		return nil, err
 	}
 	mendImports(files)
-	delete(files, options.PackageName+"/README.md")
 	files["README.md"] = []byte(specs.Readme(pkg))
+	files["NOTICE"] = []byte(specs.Notice)
 	files[".gitignore"] = []byte(gitignore)
 	if spec.Parameterization != nil {
-		utilities := options.PackageName + "/_utilities.py"
-		files[utilities], err = registerThroughRuntime(files[utilities], spec)
+		err = registerThroughRuntime(files, options.PackageName+"/_utilities.py", spec)
 	}
-	return files, err
+	return files, errors.Join(err, restoreItems(files, items, options), specs.Remove(files, options.PackageName+"/README.md"))
 }
 
 // mendImports undoes what the generator makes, on Windows, of the way from a group's version up to the root.
+// Elsewhere there is nothing to find.
 func mendImports(files map[string][]byte) {
 	for name, source := range files {
 		files[name] = bytes.ReplaceAll(source, []byte(`from ...\.. import `), []byte("from ... import "))

@@ -18,7 +18,7 @@ func Readme(pkg *schema.Package) string {
 		"With nothing set, it uses kubectl's current context.\n\n"+
 		"```sh\npulumi config set %s:context my-cluster\n```\n\n"+
 		"An explicit provider for these resources must be this package's `Provider`.\n\n", pkg.Name)
-	text.WriteString("## Kinds\n\nEach kind has a resource, a `Patch` and a `List`.\n\n| Module | API version | Kind |\n| --- | --- | --- |\n")
+	text.WriteString("## Kinds\n\nEach kind has a resource, a `Patch`, a `List`, and a function that looks it up.\n\n| Module | API version | Kind |\n| --- | --- | --- |\n")
 	modules := pkg.Modules()
 	for _, kind := range pkg.API.Kinds {
 		parts := strings.Split(pkg.Token(kind, schema.Plain), ":")

@@ -76,6 +76,7 @@ func (s *Server) Configure(_ context.Context, request *pulumirpc.ConfigureReques
 		s.log(diag.Info, "", "k8spolicy renders manifests to "+dir)
 	} else {
 		s.connect()
+		s.warnOfOtherCluster()
 	}
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, SupportsPreview: true, SupportsAutonamingConfiguration: true}, nil
 }

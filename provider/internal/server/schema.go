@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
@@ -14,6 +15,9 @@ func (s *Server) Parameterize(_ context.Context, request *pulumirpc.Parameterize
 	pkg, err := parameterized(request)
 	if err != nil {
 		return nil, err
+	}
+	if warning := pkg.NameWarning(); warning != "" && request.GetArgs() != nil {
+		s.log(diag.Warning, "", warning)
 	}
 	s.pkg = func() (*schema.Package, error) { return pkg, nil }
 	return &pulumirpc.ParameterizeResponse{Name: pkg.Name, Version: pkg.Version}, nil

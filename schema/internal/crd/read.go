@@ -30,9 +30,9 @@ type version struct {
 	origin string
 }
 
-// Read returns every served kind, and the types of those in the chosen groups. Of two definitions of one kind the
+// Read returns every served kind, and the types of the selected ones. Of two definitions of one kind the
 // later wins, as it would on a cluster, and warn hears of it if they differ.
-func Read(sources []manifest.Document, groups []string, warn func(string)) (*model.API, error) {
+func Read(sources []manifest.Document, options jsonschema.Options, warn func(string)) (*model.API, error) {
 	versions := map[model.TypeID]version{}
 	var problems []error
 	for _, source := range sources {
@@ -48,10 +48,10 @@ func Read(sources []manifest.Document, groups []string, warn func(string)) (*mod
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
-	api, converter := &model.API{}, jsonschema.NewConverter(nil)
+	api, converter := &model.API{}, jsonschema.NewConverter(nil, options)
 	for _, id := range slices.Sorted(maps.Keys(versions)) {
 		v := versions[id]
-		if api.Kinds = append(api.Kinds, v.kind); graph.Chosen(groups, v.kind) {
+		if api.Kinds = append(api.Kinds, v.kind); options.Selects(v.kind) {
 			converter.Kind(v.kind, jsonschema.Definition{Schema: v.schema}, v.statusSubresource)
 		}
 	}

@@ -23,7 +23,7 @@ const (
 // Check says what keeps an API from becoming a package. Its types are those that [Used] returns.
 func Check(api *model.API) error {
 	if len(api.Types) > maxTypes {
-		return fmt.Errorf("the input has %d types, and the limit for one package is %d; choose fewer groups", len(api.Types), maxTypes)
+		return fmt.Errorf("the input has %d types, and the limit for one package is %d; choose fewer groups or kinds", len(api.Types), maxTypes)
 	}
 	var problems []error
 	for _, kind := range api.Kinds {
@@ -72,7 +72,7 @@ func checkPaths(api *model.API) error {
 	}
 	for _, kind := range api.Kinds {
 		if walk(kind.Type); paths > maxPaths {
-			return fmt.Errorf("written out, the kinds up to %s have more than the limit of %d fields; choose fewer groups", kind.Name, maxPaths)
+			return fmt.Errorf("written out, the kinds up to %s have more than the limit of %d fields; choose fewer groups or kinds", kind.Name, maxPaths)
 		}
 	}
 	return nil

@@ -3,10 +3,7 @@ package graph
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -102,26 +99,3 @@ func Used(api *model.API) map[model.TypeID]*model.Type {
 
 // Group returns a kind's group as users name it, with "core" for the empty one.
 func Group(kind model.Kind) string { return cmp.Or(kind.Group, "core") }
-
-// Chosen reports whether a kind is in one of the groups. No groups means all.
-func Chosen(groups []string, kind model.Kind) bool {
-	return len(groups) == 0 || slices.Contains(groups, Group(kind)) || slices.Contains(groups, kind.Group)
-}
-
-// Select drops the kinds outside the groups. It is an error if a group has none.
-func Select(api *model.API, groups []string) error {
-	available := map[string]bool{}
-	for _, kind := range api.Kinds {
-		available[Group(kind)] = true
-	}
-	for _, group := range groups {
-		if !available[cmp.Or(group, "core")] {
-			return fmt.Errorf("unknown group %q: the input has %s", group, strings.Join(slices.Sorted(maps.Keys(available)), ", "))
-		}
-	}
-	api.Kinds = slices.DeleteFunc(api.Kinds, func(kind model.Kind) bool { return !Chosen(groups, kind) })
-	maps.DeleteFunc(api.Go, func(apiVersion string, _ *model.GoPackage) bool {
-		return !slices.ContainsFunc(api.Kinds, func(kind model.Kind) bool { return kind.APIVersion() == apiVersion })
-	})
-	return nil
-}

@@ -25,10 +25,18 @@ type Definition struct {
 // Problem is a fault in a schema, at a path that starts with its definition's.
 type Problem struct{ Path, Message string }
 
+// Options say which kinds a reader converts, and how.
+type Options struct {
+	graph.Selection
+	// ShareByField lets only fields of one name share a type.
+	ShareByField bool
+}
+
 // Converter gathers the types of some kinds.
 type Converter struct {
 	Problems []Problem
 
+	options Options
 	// definitions are keyed by the value of a $ref.
 	definitions map[string]Definition
 	resolved    map[string]model.Shape
@@ -39,8 +47,9 @@ type Converter struct {
 }
 
 // NewConverter returns a converter that resolves each $ref to the definition under that key.
-func NewConverter(definitions map[string]Definition) *Converter {
+func NewConverter(definitions map[string]Definition, options Options) *Converter {
 	return &Converter{
+		options:     options,
 		definitions: definitions,
 		resolved:    map[string]model.Shape{},
 		types:       map[model.TypeID]*model.Type{},
@@ -48,10 +57,14 @@ func NewConverter(definitions map[string]Definition) *Converter {
 	}
 }
 
-// place says which module a schema's inline types belong to, and where to report its faults.
-type place struct{ module, path string }
+// place says which module a schema's inline types belong to, where to report its faults, and which field holds it.
+type place struct{ module, path, field string }
 
-func (p place) at(step string) place { return place{p.module, p.path + step} }
+func (p place) at(step string) place { return place{p.module, p.path + step, p.field} }
+
+func (p place) property(name string) place {
+	return place{p.module, p.path + ".properties[" + name + "]", name}
+}
 
 func (c *Converter) report(at place, format string, args ...any) model.Shape {
 	c.Problems = append(c.Problems, Problem{at.path, fmt.Sprintf(format, args...)})
@@ -61,7 +74,7 @@ func (c *Converter) report(at place, format string, args ...any) model.Shape {
 // Kind converts the schema of a whole object into the type kind.Type. With a status subresource, the server
 // ignores the status that a client sends, so it cannot be required of one.
 func (c *Converter) Kind(kind model.Kind, root Definition, statusSubresource bool) {
-	object := c.object(root.Schema, place{kind.Module(), root.Path})
+	object := c.object(root.Schema, place{module: kind.Module(), path: root.Path})
 	if object.Open && object.Field("spec") == nil && object.Field("status") == nil {
 		addField(object, model.Field{Name: "spec", Shape: model.Shape{Form: model.JSON}})
 		addField(object, model.Field{Name: "status", Shape: model.Shape{Form: model.JSON}})
@@ -109,7 +122,7 @@ func (c *Converter) resolve(ref string, from place) model.Shape {
 		return c.report(from.at(".$ref"), "the $ref %q refers to nothing in this document", ref)
 	}
 	module, name := definition.ID.Split()
-	at, schema := place{module, definition.Path}, definition.Schema
+	at, schema := place{module: module, path: definition.Path}, definition.Schema
 	named := model.Shape{Form: model.Named, Ref: definition.ID}
 	switch {
 	case name == "Quantity" && strings.HasSuffix(ref, ".api.resource.Quantity"):

@@ -92,7 +92,7 @@ func (c *Converter) object(schema *spec.Schema, at place) *model.Type {
 	required := slices.Sorted(slices.Values(schema.Required))
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		property := schema.Properties[name]
-		field := model.Field{Name: name, Description: property.Description, Shape: c.shape(&property, at.at(".properties["+name+"]"))}
+		field := model.Field{Name: name, Description: property.Description, Shape: c.shape(&property, at.property(name))}
 		_, field.Required = slices.BinarySearch(required, name)
 		if property.Default != nil {
 			field.Default, _ = json.Marshal(property.Default) // It was read from JSON.

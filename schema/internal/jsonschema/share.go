@@ -20,6 +20,9 @@ const unnamed = "#"
 func (c *Converter) share(t *model.Type, at place) model.Shape {
 	content, _ := json.Marshal(graph.WithoutDescriptions(t)) // Its raw parts were read from JSON.
 	key := at.module + string(content)
+	if c.options.ShareByField {
+		key += at.field
+	}
 	id, known := c.inline[key]
 	if !known {
 		id = model.TypeID(at.module + ":" + unnamed + strconv.Itoa(len(c.inline)))
@@ -54,8 +57,8 @@ func (c *Converter) Types() map[model.TypeID]*model.Type {
 				continue
 			}
 			if renamed[leaf.Ref] == "" {
-				path := append(slices.Clone(owner.path), wordFor(field))
-				renamed[leaf.Ref] = model.TypeID(module + ":" + scopes.Of(module).TypeWithTwin("Patch", candidates(path)...))
+				path := append(slices.Clone(owner.path), names.Word(field))
+				renamed[leaf.Ref] = model.TypeID(module + ":" + scopes.Of(module).TypeWithTwin("Patch", names.Candidates(path)...))
 				queue = append(queue, use{leaf.Ref, path})
 			}
 			leaf.Ref = renamed[leaf.Ref]
@@ -84,22 +87,4 @@ func (c *Converter) reserveNames() (names.Scopes, []use) {
 		}
 	}
 	return scopes, named
-}
-
-func wordFor(field *model.Field) string {
-	word := field.Name
-	if field.Shape.Elem != nil {
-		word = names.Singular(word)
-	}
-	return cmp.Or(names.Pascal(word), "Field")
-}
-
-// candidates returns the owner's name followed by the last field, by the last two, and by the last three.
-func candidates(path []string) []string {
-	owner, fields := path[0], path[1:]
-	var found []string
-	for count := 1; count <= min(3, len(fields)); count++ {
-		found = append(found, owner+strings.Join(fields[len(fields)-count:], ""))
-	}
-	return found
 }

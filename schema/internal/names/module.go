@@ -1,6 +1,7 @@
 package names
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,10 +17,11 @@ func TokenModule(module string) string {
 }
 
 // Modules maps each "group/version" to its path in SDKs: the group's first label and the version. A label that is
-// reserved, or that several groups start with, is followed by as many more as it takes.
-func Modules(modules []string) map[string]string {
+// reserved, or that several groups start with, is followed by as many more as it takes. The kept paths stay, and
+// a new version of such a group joins its folder.
+func Modules(modules []string, kept map[string]string) map[string]string {
 	versions := map[string][]string{}
-	for _, module := range slices.Sorted(slices.Values(modules)) {
+	for _, module := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(modules), maps.Keys(kept)))) {
 		group, version, _ := strings.Cut(module, "/")
 		versions[group] = append(versions[group], version)
 	}
@@ -31,17 +33,50 @@ func Modules(modules []string) map[string]string {
 		}
 	}
 	paths, root := map[string]string{}, newFolder()
+	folderOf, inner := map[string]string{}, map[string]folder{}
+	for _, group := range groups {
+		inner[group] = newFolder()
+	}
+	for module, path := range kept {
+		group, _, _ := strings.Cut(module, "/")
+		name, version, _ := strings.Cut(path, "/")
+		paths[module], folderOf[group], root.taken[name], inner[group].taken[version] = path, name, true, true
+	}
 	for _, group := range groups {
 		candidates := groupNames(group)
 		for len(candidates) > 1 && wanted[candidates[0]] > 1 {
 			candidates = candidates[1:]
 		}
-		name, inner := root.add(candidates...), newFolder()
-		for _, version := range slices.Compact(versions[group]) {
-			paths[group+"/"+version] = name + "/" + inner.add(segment(version, "v"))
+		if folderOf[group] == "" {
+			folderOf[group] = root.add(candidates...)
+		}
+		for _, version := range versions[group] {
+			if module := group + "/" + version; paths[module] == "" {
+				paths[module] = folderOf[group] + "/" + inner[group].add(segment(version, "v"))
+			}
 		}
 	}
+	maps.DeleteFunc(paths, func(module, _ string) bool { return !slices.Contains(modules, module) })
 	return paths
+}
+
+// checkModules refuses paths that [Modules] could not have returned.
+func checkModules(paths map[string]string) error {
+	wellFormed := regexp.MustCompile(`^[a-z][a-z0-9]*/[a-z][a-z0-9]*$`)
+	folderOf, groupIn, moduleAt := map[string]string{}, map[string]string{}, map[string]string{}
+	for _, module := range slices.Sorted(maps.Keys(paths)) {
+		path := paths[module]
+		group, _, _ := strings.Cut(module, "/")
+		name, version, _ := strings.Cut(path, "/")
+		switch {
+		case !wellFormed.MatchString(path) || isReservedModule(name) || isReservedModule(version):
+			return fmt.Errorf("the module %s cannot be at %q: use two lower-case words that no language reserves, as in \"policy/v1\"", module, path)
+		case moduleAt[path] != "" || cmp.Or(folderOf[group], name) != name || cmp.Or(groupIn[name], group) != group:
+			return fmt.Errorf("the module %s cannot be at %q: each group has one folder, and each version one below it", module, path)
+		}
+		folderOf[group], groupIn[name], moduleAt[path] = name, group, module
+	}
+	return nil
 }
 
 // groupNames returns what a group could be called, shortest first.
@@ -102,3 +137,6 @@ func Package(group string) string {
 	}
 	return name
 }
+
+// IsPublished reports whether the name is that of a well-known package in Pulumi's registry.
+func IsPublished(name string) bool { return listed(publishedPackages, name) }

@@ -82,9 +82,14 @@ func TestScopeAvoidsDerivedNames(t *testing.T) {
 func TestEnumMembers(t *testing.T) {
 	scope := Scopes{}.Of("m")
 	values := []string{"*", "=", "!=", "=~", "", "CREATE", "create", "ROUND_ROBIN", "JSONPatch", "1.2", "Output", "…"}
+	members := scope.Members(scope.Type("Mode"), values, nil)
+	var inOrder []string
+	for _, value := range values {
+		inOrder = append(inOrder, members[value])
+	}
 	assert.Equal(t,
 		[]string{"All", "Equal", "NotEqual", "EqualMatch", "Empty", "Create", "CreateValue", "RoundRobin", "JSONPatch", "Value12", "OutputValue", "Value"},
-		scope.Members(scope.Type("Mode"), values))
+		inOrder)
 }
 
 func TestModules(t *testing.T) {
@@ -104,7 +109,7 @@ func TestModules(t *testing.T) {
 	for module := range want {
 		modules = append(modules, module)
 	}
-	assert.Equal(t, want, Modules(modules))
+	assert.Equal(t, want, Modules(modules, nil))
 }
 
 func TestPackageNames(t *testing.T) {

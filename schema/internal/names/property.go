@@ -2,34 +2,46 @@ package names
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// EscapeFields sets Escaped on each field whose wire name cannot be a property.
-func EscapeFields(api *model.API) {
+// EscapeFields sets Escaped on each field whose wire name cannot be a property. Kept has properties, by type and
+// wire name, that stay as they are. Those of fields that are gone go to no other field.
+func EscapeFields(api *model.API, kept map[model.TypeID]map[string]string) {
 	isKind := map[model.TypeID]bool{}
 	for _, kind := range api.Kinds {
 		isKind[kind.Type] = true
 	}
 	for id, t := range api.Types {
-		escape(t, isKind[id])
+		escape(t, isKind[id], kept[id])
 	}
 }
 
-func escape(object *model.Type, isResource bool) {
+func escape(object *model.Type, isResource bool, kept map[string]string) {
 	taken, numbers := map[string]bool{fold(model.Unlisted): object.Open}, counter{}
 	free := func(name string) bool {
 		return !taken[fold(name)] && !isReservedProperty(name) && (!isResource || !listed(reservedOnResources, fold(name)))
 	}
+	granted := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		if property := kept[name]; isIdentifier(property) && free(property) {
+			granted[name], taken[fold(property)] = property, true
+		}
+	}
 	var pending []*model.Field
 	for _, field := range byPrecedence(object.Fields) {
 		field.Escaped = ""
-		if isProperty(field.Name) && free(field.Name) {
+		switch property, isKept := granted[field.Name]; {
+		case property != field.Name && isKept:
+			field.Escaped = property
+		case isKept:
+		case len(field.Name) <= maxLength && isIdentifier(field.Name) && free(field.Name):
 			taken[fold(field.Name)] = true
-		} else {
+		default:
 			pending = append(pending, field)
 		}
 	}
@@ -68,9 +80,9 @@ func byPrecedence(fields []model.Field) []*model.Field {
 	return ordered
 }
 
-// isProperty excludes a final underscore, because that is how generators escape keywords.
-func isProperty(name string) bool {
-	return name != "" && len(name) <= maxLength && isLetter(rune(name[0])) && !strings.HasSuffix(name, "_") &&
+// isIdentifier excludes a final underscore, because that is how generators escape keywords.
+func isIdentifier(name string) bool {
+	return name != "" && len(name) <= maxSuffixedLength && isLetter(rune(name[0])) && !strings.HasSuffix(name, "_") &&
 		!strings.ContainsFunc(name, func(r rune) bool { return !isLetter(r) && !isDigit(r) && r != '_' })
 }
 

@@ -1,6 +1,7 @@
 package names
 
-// The lists are folded, with a space on both sides of every word.
+// The lists are folded, with a space on both sides of every word. A parameter of format 1 stores no tokens, so
+// reservedTypes decides what its resources are called: a new word must not apply to such a package.
 const (
 	// keywords cannot be a package or a namespace in at least one SDK language.
 	keywords = " abstract and any as assert async await bool boolean break byte case catch chan char class const" +
@@ -31,4 +32,11 @@ const (
 
 	// javaClasses are not folded. A field with exactly such a name would hide the class.
 	javaClasses = " Alias Codegen CustomResourceOptions Either List Map Objects Optional Output Overloads Utilities "
+
+	// publishedPackages are not folded either. They are Pulumi packages whose makers are likely to have CRDs too.
+	publishedPackages = " aiven akamai alicloud argocd artifactory auth0 aws aws-native awsx azure azure-native azuread civo" +
+		" cloudflare command confluentcloud consul databricks datadog digitalocean docker dynatrace ec eks elasticstack" +
+		" f5bigip fastly flux gcp github gitlab google-native grafana harbor harness hcloud hcp ibm kafka keycloak kong" +
+		" linode minio mongodbatlas mysql newrelic ngrok nomad oci okta onepassword openstack ovh pagerduty postgresql" +
+		" rabbitmq rancher2 random scaleway snowflake splunk spotinst sumologic tailscale talos temporal time tls vault vsphere "
 )

@@ -1,13 +1,20 @@
 package names
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// maxLength leaves room for suffixes in a file name of 255 bytes.
-const maxLength = 100
+const (
+	// maxLength leaves room for suffixes in a file name of 255 bytes.
+	maxLength = 100
+	// maxSuffixedLength bounds a name with those suffixes that this package adds.
+	maxSuffixedLength = 2 * maxLength
+)
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
@@ -78,4 +85,24 @@ func (c counter) first(free func(string) bool, candidates ...string) string {
 // listed reports whether a list of words between spaces holds word.
 func listed(list, word string) bool {
 	return strings.Contains(list, " "+word+" ")
+}
+
+// Word returns what a field adds to the name of the type that it holds.
+func Word(field *model.Field) string {
+	word := field.Name
+	if field.Shape.Elem != nil {
+		word = Singular(word)
+	}
+	return cmp.Or(Pascal(word), "Field")
+}
+
+// Candidates takes an owner's name and the words of the fields that lead from it to a type. It returns the owner's
+// name followed by the last word, by the last two, and by the last three.
+func Candidates(path []string) []string {
+	owner, fields := path[0], path[1:]
+	var found []string
+	for count := 1; count <= min(3, len(fields)); count++ {
+		found = append(found, owner+strings.Join(fields[len(fields)-count:], ""))
+	}
+	return found
 }

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"k8s.io/kube-openapi/pkg/schemamutation"
@@ -10,8 +11,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 )
 
-// Prune cuts an OpenAPI v2 document down to what [Read] needs of it for the groups.
-func Prune(data []byte, groups []string, release string) ([]byte, error) {
+// Prune cuts an OpenAPI v2 document down to what [Read] needs of it for the kinds that any of the selections has.
+func Prune(data []byte, selections []graph.Selection, release string) ([]byte, error) {
 	d := &document{definitions: map[string]*spec.Schema{}, patches: map[string]spec.Extensions{}}
 	if err := d.decodeV2(data); err != nil {
 		return nil, err
@@ -23,7 +24,7 @@ func Prune(data []byte, groups []string, release string) ([]byte, error) {
 		Definitions: spec.Definitions{},
 	}
 	for _, r := range d.resources(d.kindsByDefinition()) {
-		if !graph.Chosen(groups, r.Kind) {
+		if !slices.ContainsFunc(selections, func(s graph.Selection) bool { return s.Selects(r.Kind) }) {
 			continue
 		}
 		d.keep(r.definition, pruned.Definitions)

@@ -15,9 +15,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// Read returns every kind in the documents, and the types of those in the chosen groups. In a conflict the newest
+// Read returns every kind in the documents, and the types of the selected ones. In a conflict the newest
 // server wins, and then the later document.
-func Read(sources []manifest.Document, groups []string) (*model.API, error) {
+func Read(sources []manifest.Document, options jsonschema.Options) (*model.API, error) {
 	var documents []*document
 	var problems []error
 	for _, source := range sources {
@@ -35,13 +35,13 @@ func Read(sources []manifest.Document, groups []string) (*model.API, error) {
 	apis := make([]*model.API, len(documents))
 	for i, d := range documents {
 		var err error
-		apis[i], err = d.convert(groups)
+		apis[i], err = d.convert(options)
 		problems = append(problems, err)
 	}
 	return graph.Merge(apis...), errors.Join(problems...)
 }
 
-func (d *document) convert(groups []string) (*model.API, error) {
+func (d *document) convert(options jsonschema.Options) (*model.API, error) {
 	kinds := d.kindsByDefinition()
 	definitions := map[string]jsonschema.Definition{}
 	for name, id := range d.typeIDs(kinds) {
@@ -50,9 +50,9 @@ func (d *document) convert(groups []string) (*model.API, error) {
 			dropZeroDefaults(d.definitions[name])
 		}
 	}
-	api, converter := &model.API{}, jsonschema.NewConverter(definitions)
+	api, converter := &model.API{}, jsonschema.NewConverter(definitions, options)
 	for _, r := range d.resources(kinds) {
-		if graph.Chosen(groups, r.Kind) {
+		if options.Selects(r.Kind) {
 			converter.Kind(r.Kind, definitions[d.ref(r.definition)], r.statusSubresource)
 			if list := d.definitions[r.listDefinition]; list != nil {
 				defineMetadata(converter, list)

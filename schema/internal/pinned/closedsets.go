@@ -47,6 +47,11 @@ var closedSets = []closedSet{
 	{"meta/v1:ManagedFieldsEntry", "operation", "ManagedFieldsOperation", "Apply Update"},
 }
 
+// deprecatedValues has, by the enum's name, the values that programs may name and should not.
+var deprecatedValues = map[string]map[string]string{
+	"ValidationReason": {"Unauthorized": "Kubernetes documents this reason, but its API servers refuse it. Use Forbidden."},
+}
+
 func markClosedSets(api *model.API) {
 	enums := map[model.TypeID]*model.Type{}
 	for _, set := range closedSets {
@@ -62,6 +67,9 @@ func markClosedSets(api *model.API) {
 		}
 	}
 	for id, enum := range enums {
+		if _, name := id.Split(); deprecatedValues[name] != nil {
+			enum.Deprecated = deprecatedValues[name]
+		}
 		api.Types[id] = enum
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/jsonschema"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/openapi"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -39,7 +40,7 @@ func Merged() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	served, err := openapi.Read(documents, nil)
+	served, err := openapi.Read(documents, jsonschema.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func Merged() ([]byte, error) {
 	if err := graph.Check(api); err != nil {
 		return nil, err
 	}
-	names.EscapeFields(api)
+	names.EscapeFields(api, nil)
 	data, err := json.MarshalIndent(api, "", "")
 	return append(data, '\n'), err
 }

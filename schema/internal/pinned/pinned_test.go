@@ -9,6 +9,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/jsonschema"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/openapi"
 )
 
@@ -24,9 +25,9 @@ func TestBuiltinIsFresh(t *testing.T) {
 func TestClosedSetsAgreeWithServers(t *testing.T) {
 	documents, err := manifest.Read([]string{"specs"}, nil)
 	require.NoError(t, err)
-	served, err := openapi.Read(documents, nil)
+	served, err := openapi.Read(documents, jsonschema.Options{})
 	require.NoError(t, err)
-	marked, err := openapi.Read(documents, nil)
+	marked, err := openapi.Read(documents, jsonschema.Options{})
 	require.NoError(t, err)
 	markClosedSets(marked)
 	compared := 0

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -19,6 +20,8 @@ const Plugin = "k8spolicy"
 type Package struct {
 	Name, Version string
 	API           *model.API
+	Names         names.Table
+	Coordinates   Coordinates
 	// Parameter is nil for the plugin's own package.
 	Parameter []byte
 }
@@ -27,32 +30,26 @@ type builder struct {
 	Package
 	spec packageSpec
 	// types are those in use, and ids their keys in order.
-	types  map[model.TypeID]*model.Type
-	ids    []model.TypeID
-	kinds  map[model.TypeID]model.Kind
-	scopes names.Scopes
-	tokens map[model.TypeID]Variants
+	types map[model.TypeID]*model.Type
+	ids   []model.TypeID
+	kinds map[model.TypeID]model.Kind
 	// loops are the required fields that would make an object hold itself without end.
 	loops map[*model.Field]bool
 }
 
-// Schema returns the package's schema as JSON.
+// Schema returns the package's schema as JSON. The API has passed [graph.Check].
 func (p Package) Schema() ([]byte, error) {
-	b := &builder{Package: p, types: graph.Used(p.API), kinds: map[model.TypeID]model.Kind{}, scopes: names.Scopes{}}
-	if err := graph.Check(&model.API{Kinds: p.API.Kinds, Types: b.types}); err != nil {
-		return nil, err
-	}
+	b := &builder{Package: p, types: graph.Used(p.API), kinds: map[model.TypeID]model.Kind{}}
 	for _, kind := range p.API.Kinds {
 		b.kinds[kind.Type] = kind
 	}
 	b.ids = slices.Sorted(maps.Keys(b.types))
-	b.tokens = resourceTokens(p.Name, p.API.Kinds, b.scopes)
-	b.nameTypes()
 	b.findLoops()
 	b.spec = p.header()
 	b.addProvider()
 	for _, kind := range p.API.Kinds {
 		b.addResources(kind)
+		b.addLookup(kind)
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -73,6 +70,8 @@ func (p Package) header() packageSpec {
 		Version:     p.Version,
 		Description: "Typed Pulumi resources for these Kubernetes API groups: " + strings.Join(slices.Compact(groups), ", ") + ".",
 		Keywords:    []string{"pulumi", "kubernetes", "policy", "kind/native"},
+		PluginURL:   p.Coordinates.PluginURL,
+		Functions:   map[string]functionSpec{},
 		Language:    p.languages(),
 		Resources:   map[string]resourceSpec{},
 		Types:       map[string]objectSpec{},
@@ -80,38 +79,7 @@ func (p Package) header() packageSpec {
 	if p.Parameter == nil {
 		spec.License = "Apache-2.0"
 	} else {
-		spec.Parameterization = &parameterizationSpec{map[string]string{"name": Plugin, "version": p.Version}, p.Parameter}
+		spec.Parameterization = &parameterizationSpec{map[string]string{"name": Plugin, "version": version.Version}, p.Parameter}
 	}
 	return spec
-}
-
-// Modules maps the module of each token to its path in SDKs.
-func Modules(api *model.API) map[string]string {
-	var used []string
-	for id := range graph.Used(api) {
-		module, _ := id.Split()
-		used = append(used, module)
-	}
-	paths := map[string]string{}
-	for module, path := range names.Modules(used) {
-		paths[names.TokenModule(module)] = path
-	}
-	return paths
-}
-
-// languages tells Pulumi's own generators, which "pulumi package add" runs, where each module goes.
-func (p Package) languages() map[string]any {
-	paths, dotted, titled := Modules(p.API), map[string]string{}, map[string]string{}
-	for module, path := range paths {
-		group, version, _ := strings.Cut(path, "/")
-		dotted[module], titled[module] = group+"."+version, names.Pascal(group)+"."+names.Pascal(version)
-	}
-	const officialShape = "kubernetes20"
-	return map[string]any{
-		"nodejs": map[string]any{"moduleToPackage": paths, "compatibility": officialShape, "respectSchemaVersion": true, "packageName": "pulumi-" + p.Name},
-		"python": map[string]any{"moduleNameOverrides": paths, "compatibility": officialShape, "respectSchemaVersion": true},
-		"go":     map[string]any{"moduleToPackage": paths, "respectSchemaVersion": true},
-		"java":   map[string]any{"packages": dotted},
-		"csharp": map[string]any{"namespaces": titled, "respectSchemaVersion": true},
-	}
 }

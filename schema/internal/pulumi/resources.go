@@ -11,17 +11,17 @@ import (
 )
 
 func (b *builder) addResources(kind model.Kind) {
-	tokens := b.tokens[kind.Type]
+	tokens := b.tokens(kind)
 	plain, patch, list := b.plainResource(kind), b.patchResource(kind), b.listResource(kind)
 	// Aliases make a change of version an update in place. Kinds of other groups are unrelated, whatever their names.
 	for _, other := range b.API.Kinds {
 		if other.Group == kind.Group && other.Name == kind.Name && other.Version != kind.Version {
-			plain.Aliases = append(plain.Aliases, aliasSpec{b.tokens[other.Type].Plain})
-			patch.Aliases = append(patch.Aliases, aliasSpec{b.tokens[other.Type].Patch})
-			list.Aliases = append(list.Aliases, aliasSpec{b.tokens[other.Type].List})
+			plain.Aliases = append(plain.Aliases, aliasSpec{b.tokens(other).Resource})
+			patch.Aliases = append(patch.Aliases, aliasSpec{b.tokens(other).Patch})
+			list.Aliases = append(list.Aliases, aliasSpec{b.tokens(other).List})
 		}
 	}
-	for token, resource := range map[string]resourceSpec{tokens.Plain: plain, tokens.Patch: patch, tokens.List: list} {
+	for token, resource := range map[string]resourceSpec{tokens.Resource: plain, tokens.Patch: patch, tokens.List: list} {
 		resource.DeprecationMessage = oneLine(kind.Deprecation)
 		b.spec.Resources[token] = resource
 	}

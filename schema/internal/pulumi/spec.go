@@ -10,10 +10,12 @@ type packageSpec struct {
 	Description      string                  `json:"description"`
 	Keywords         []string                `json:"keywords"`
 	License          string                  `json:"license,omitempty"`
+	PluginURL        string                  `json:"pluginDownloadURL,omitempty"`
 	Language         map[string]any          `json:"language"`
 	Config           configSpec              `json:"config"`
 	Provider         resourceSpec            `json:"provider"`
 	Resources        map[string]resourceSpec `json:"resources"`
+	Functions        map[string]functionSpec `json:"functions"`
 	Types            map[string]objectSpec   `json:"types"`
 	Parameterization *parameterizationSpec   `json:"parameterization,omitempty"`
 }
@@ -54,8 +56,16 @@ type objectSpec struct {
 }
 
 type memberSpec struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
+	Name               string `json:"name"`
+	Value              string `json:"value"`
+	Description        string `json:"description,omitempty"`
+	DeprecationMessage string `json:"deprecationMessage,omitempty"`
+}
+
+type functionSpec struct {
+	Description string     `json:"description"`
+	Inputs      objectSpec `json:"inputs"`
+	Outputs     objectSpec `json:"outputs"`
 }
 
 type resourceSpec struct {

@@ -2,12 +2,11 @@ package pulumi
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
@@ -20,8 +19,15 @@ func (b *builder) describe(field *model.Field) string {
 	if field.Escaped != "" {
 		notes = append(notes, fmt.Sprintf("In Kubernetes this field is called %q.", field.Name))
 	}
-	if t := b.types[graph.Leaf(&field.Shape).Ref]; t != nil && !areLiterals(t.Enum) {
-		notes = append(notes, fmt.Sprintf("One of %q.", t.Enum))
+	if t := b.types[graph.Leaf(&field.Shape).Ref]; t != nil {
+		if !names.AreLiterals(t.Enum) {
+			notes = append(notes, fmt.Sprintf("One of %q.", t.Enum))
+		}
+		for _, value := range t.Enum {
+			if reason := t.Deprecated[value]; reason != "" {
+				notes = append(notes, fmt.Sprintf("The value %q is deprecated. %s", value, reason))
+			}
+		}
 	}
 	if field.Default != nil && len(field.Default) <= maxDefault {
 		notes = append(notes, "The server's default is `"+strings.ReplaceAll(string(field.Default), "\n", "")+"`.")
@@ -55,9 +61,4 @@ func oneLine(text string) string {
 		text = strings.ReplaceAll(text, unsafe[0], unsafe[1])
 	}
 	return text
-}
-
-// areLiterals reports whether every generator can write the values between quotes as they are.
-func areLiterals(values []string) bool {
-	return !slices.ContainsFunc(values, func(value string) bool { return strconv.Quote(value) != `"`+value+`"` })
 }

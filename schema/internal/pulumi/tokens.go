@@ -1,61 +1,40 @@
 package pulumi
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// Variants holds the tokens of a kind's resources.
-type Variants struct{ Plain, Patch, List string }
-
-// Tokens returns the tokens of each kind, by its type.
-func Tokens(pkg string, kinds []model.Kind) map[model.TypeID]Variants {
-	return resourceTokens(pkg, kinds, names.Scopes{})
-}
-
-// resourceTokens serves the kinds before their variants, so that a kind called FooList keeps its name. Among kinds
-// the shorter goes first, since it is the longer that looks like a form of the other.
-func resourceTokens(pkg string, kinds []model.Kind, scopes names.Scopes) map[model.TypeID]Variants {
-	kinds = slices.SortedFunc(slices.Values(kinds), func(a, b model.Kind) int {
-		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
-	})
-	take := func(kind model.Kind, suffix string) string {
-		return token(pkg, kind.Module(), scopes.Of(kind.Module()).Resource(kind.Name+suffix))
-	}
-	tokens := make(map[model.TypeID]Variants, len(kinds))
-	for _, kind := range kinds {
-		tokens[kind.Type] = Variants{Plain: take(kind, "")}
-	}
-	for _, kind := range kinds {
-		tokens[kind.Type] = Variants{tokens[kind.Type].Plain, take(kind, "Patch"), take(kind, "List")}
-	}
-	return tokens
-}
-
-func token(pkg, module, name string) string {
+// Token joins a package's name, a "group/version" and the name of something in it.
+func Token(pkg, module, name string) string {
 	return pkg + ":" + names.TokenModule(module) + ":" + name
 }
 
-// nameTypes gives a token to every type that is no kind, and to each object's Patch twin.
-func (b *builder) nameTypes() {
-	take := func(id model.TypeID, suffix string) string {
-		module, name := id.Split()
-		return token(b.Name, module, b.scopes.Of(module).Type(name+suffix))
+// tokens returns a kind's names as whole tokens.
+func (b *builder) tokens(kind model.Kind) names.Kind {
+	token := func(name string) string { return Token(b.Name, kind.Module(), name) }
+	named := b.Names.Kinds[kind.Type]
+	return names.Kind{Resource: token(named.Resource), Patch: token(named.Patch), List: token(named.List), Lookup: token(named.Lookup)}
+}
+
+// typeToken returns the token of a type, or of its Patch twin.
+func (b *builder) typeToken(id model.TypeID, patch bool) string {
+	module, _ := id.Split()
+	named := b.Names.Types[id]
+	if kind, isKind := b.kinds[id]; isKind {
+		module, named = kind.Module(), names.Type{Name: b.Names.Kinds[id].Resource, Patch: b.Names.Kinds[id].Patch}
 	}
-	var objects []model.TypeID
-	for _, id := range b.ids {
-		if _, isKind := b.tokens[id]; isKind {
-			continue
-		}
-		b.tokens[id] = Variants{Plain: take(id, "")}
-		if b.types[id].Enum == nil {
-			objects = append(objects, id)
-		}
+	if patch {
+		return Token(b.Name, module, named.Patch)
 	}
-	for _, id := range objects {
-		b.tokens[id] = Variants{Plain: b.tokens[id].Plain, Patch: take(id, "Patch")}
+	return Token(b.Name, module, named.Name)
+}
+
+// Modules maps the module of each token to its path in SDKs.
+func Modules(table names.Table) map[string]string {
+	paths := map[string]string{}
+	for module, path := range table.Modules {
+		paths[names.TokenModule(module)] = path
 	}
+	return paths
 }

@@ -3,34 +3,25 @@ package pulumi
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-const (
-	anyRef = "pulumi.json#/Any"
-	// maxCollections is how deep Pulumi's Go runtime nests its list and map types.
-	maxCollections = 2
-)
+const anyRef = "pulumi.json#/Any"
 
 // named declares a type, or its Patch twin, if it is new and refers to it.
 func (b *builder) named(id model.TypeID, patch bool) typeSpec {
-	t, token := b.types[id], b.tokens[id].Plain
-	if t.Enum != nil && !areLiterals(t.Enum) {
+	t := b.types[id]
+	if t.Enum != nil && !names.AreLiterals(t.Enum) {
 		return typeSpec{Type: "string"}
 	}
-	if patch && t.Enum == nil {
-		token = b.tokens[id].Patch
-	}
+	token := b.typeToken(id, patch && t.Enum == nil)
 	if _, declared := b.spec.Types[token]; declared {
 		return refTo(token)
 	}
 	if t.Enum != nil {
-		module, _ := id.Split()
-		name := token[strings.LastIndex(token, ":")+1:]
-		b.spec.Types[token] = objectSpec{Type: "string", Description: prose(t.Description), Enum: members(b.scopes.Of(module), name, t.Enum)}
+		b.spec.Types[token] = objectSpec{Type: "string", Description: prose(t.Description), Enum: members(t, b.Names.Types[id].Constants)}
 	} else {
 		b.spec.Types[token] = objectSpec{} // The object may refer to itself.
 		b.spec.Types[token] = b.object(id, patch)
@@ -38,10 +29,14 @@ func (b *builder) named(id model.TypeID, patch bool) typeSpec {
 	return refTo(token)
 }
 
-func members(scope *names.Scope, enum string, values []string) []memberSpec {
+func members(enum *model.Type, constants map[string]string) []memberSpec {
 	var specs []memberSpec
-	for i, name := range scope.Members(enum, values) {
-		specs = append(specs, memberSpec{name, values[i]})
+	for _, value := range enum.Enum {
+		member := memberSpec{Name: constants[value], Value: value, DeprecationMessage: oneLine(enum.Deprecated[value])}
+		if member.DeprecationMessage != "" { // Some generators write only the description.
+			member.Description = "Deprecated. " + member.DeprecationMessage
+		}
+		specs = append(specs, member)
 	}
 	return specs
 }
@@ -94,7 +89,7 @@ func (b *builder) typeOf(shape model.Shape, patch bool, depth int) typeSpec {
 	case model.Named:
 		return b.named(shape.Ref, patch)
 	}
-	if shape.Elem == nil || depth == maxCollections {
+	if shape.Elem == nil || depth == names.MaxCollections {
 		return typeSpec{Ref: anyRef}
 	}
 	elem := b.typeOf(*shape.Elem, patch, depth+1)
@@ -105,7 +100,7 @@ func (b *builder) typeOf(shape model.Shape, patch bool, depth int) typeSpec {
 }
 
 func holds64Bits(shape model.Shape, depth int) bool {
-	if shape.Elem != nil && depth < maxCollections {
+	if shape.Elem != nil && depth < names.MaxCollections {
 		return holds64Bits(*shape.Elem, depth+1)
 	}
 	return shape.Form == model.Int64

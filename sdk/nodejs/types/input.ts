@@ -1956,6 +1956,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1.ValidationReason | undefined>;
         }
@@ -2003,6 +2005,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1.ValidationReason | undefined>;
         }
@@ -3278,6 +3282,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1alpha1.ValidationReason | undefined>;
         }
@@ -3325,6 +3331,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1alpha1.ValidationReason | undefined>;
         }
@@ -5022,6 +5030,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1beta1.ValidationReason | undefined>;
         }
@@ -5069,6 +5079,8 @@ export namespace admissionregistration {
             messageExpression?: pulumi.Input<string | undefined>;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason?: pulumi.Input<enums.admissionregistration.v1beta1.ValidationReason | undefined>;
         }
@@ -5166,6 +5178,36 @@ export namespace admissionregistration {
 export namespace core {
     export namespace v1 {
         /**
+         * ConfigMap holds configuration data for pods to consume.
+         */
+        export interface ConfigMap {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion?: pulumi.Input<"v1" | undefined>;
+            /**
+             * BinaryData contains the binary data. Each key must consist of alphanumeric characters, '-', '_' or '.'. BinaryData can contain byte sequences that are not in the UTF-8 range. The keys stored in BinaryData must not overlap with the ones in the Data field, this is enforced during validation process. Using this field will require 1.10+ apiserver and kubelet.
+             */
+            binaryData?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+            /**
+             * Data contains the configuration data. Each key must consist of alphanumeric characters, '-', '_' or '.'. Values with non-UTF-8 byte sequences must use the BinaryData field. The keys stored in Data must not overlap with the keys in the BinaryData field, this is enforced during validation process.
+             */
+            data?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+            /**
+             * Immutable, if set to true, ensures that data stored in the ConfigMap cannot be updated (only object metadata can be modified). If not set to true, the field can be modified at any time. Defaulted to nil.
+             */
+            immutable?: pulumi.Input<boolean | undefined>;
+            /**
+             * Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind?: pulumi.Input<"ConfigMap" | undefined>;
+            /**
+             * Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+             */
+            metadata?: pulumi.Input<inputs.meta.v1.ObjectMeta | undefined>;
+        }
+
+        /**
          * SELinuxOptions are the labels to be applied to the container
          */
         export interface SELinuxOptions {
@@ -5236,7 +5278,7 @@ export namespace meta {
             /**
              * status of the condition, one of True, False, Unknown.
              */
-            status: pulumi.Input<enums.meta.v1.ConditionStatus>;
+            status: pulumi.Input<enums.meta.v1.ConditionStatus | (string & {})>;
             /**
              * type of condition in CamelCase or in foo.example.com/CamelCase.
              */
@@ -5282,7 +5324,7 @@ export namespace meta {
             /**
              * operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
              */
-            operator: pulumi.Input<enums.meta.v1.LabelSelectorOperator>;
+            operator: pulumi.Input<enums.meta.v1.LabelSelectorOperator | (string & {})>;
             /**
              * values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
              */
@@ -5300,7 +5342,7 @@ export namespace meta {
             /**
              * operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
              */
-            operator?: pulumi.Input<enums.meta.v1.LabelSelectorOperator | undefined>;
+            operator?: pulumi.Input<enums.meta.v1.LabelSelectorOperator | (string & {}) | undefined>;
             /**
              * values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
              */
@@ -5362,7 +5404,7 @@ export namespace meta {
             /**
              * Operation is the type of operation which lead to this ManagedFieldsEntry being created. The only valid values for this field are 'Apply' and 'Update'.
              */
-            operation?: pulumi.Input<enums.meta.v1.ManagedFieldsOperation | undefined>;
+            operation?: pulumi.Input<enums.meta.v1.ManagedFieldsOperation | (string & {}) | undefined>;
             /**
              * Subresource is the name of the subresource used to update that object, or empty string if the object was updated through the main resource. The value of this field is used to distinguish between managers, even if they share the same name. For example, a status update will be distinct from a regular update using the same manager name. Note that the APIVersion field is not related to the Subresource field and it always corresponds to the version of the main resource.
              */
@@ -5396,7 +5438,7 @@ export namespace meta {
             /**
              * Operation is the type of operation which lead to this ManagedFieldsEntry being created. The only valid values for this field are 'Apply' and 'Update'.
              */
-            operation?: pulumi.Input<enums.meta.v1.ManagedFieldsOperation | undefined>;
+            operation?: pulumi.Input<enums.meta.v1.ManagedFieldsOperation | (string & {}) | undefined>;
             /**
              * Subresource is the name of the subresource used to update that object, or empty string if the object was updated through the main resource. The value of this field is used to distinguish between managers, even if they share the same name. For example, a status update will be distinct from a regular update using the same manager name. Note that the APIVersion field is not related to the Subresource field and it always corresponds to the version of the main resource.
              */

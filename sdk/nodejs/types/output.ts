@@ -1999,6 +1999,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1.ValidationReason;
         }
@@ -2046,6 +2048,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1.ValidationReason;
         }
@@ -3364,6 +3368,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1alpha1.ValidationReason;
         }
@@ -3411,6 +3417,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1alpha1.ValidationReason;
         }
@@ -5151,6 +5159,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1beta1.ValidationReason;
         }
@@ -5198,6 +5208,8 @@ export namespace admissionregistration {
             messageExpression: string;
             /**
              * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+             *
+             * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
              */
             reason: enums.admissionregistration.v1beta1.ValidationReason;
         }
@@ -5295,6 +5307,36 @@ export namespace admissionregistration {
 
 export namespace core {
     export namespace v1 {
+        /**
+         * ConfigMap holds configuration data for pods to consume.
+         */
+        export interface ConfigMap {
+            /**
+             * APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+             */
+            apiVersion: "v1";
+            /**
+             * BinaryData contains the binary data. Each key must consist of alphanumeric characters, '-', '_' or '.'. BinaryData can contain byte sequences that are not in the UTF-8 range. The keys stored in BinaryData must not overlap with the ones in the Data field, this is enforced during validation process. Using this field will require 1.10+ apiserver and kubelet.
+             */
+            binaryData: {[key: string]: string};
+            /**
+             * Data contains the configuration data. Each key must consist of alphanumeric characters, '-', '_' or '.'. Values with non-UTF-8 byte sequences must use the BinaryData field. The keys stored in Data must not overlap with the keys in the BinaryData field, this is enforced during validation process.
+             */
+            data: {[key: string]: string};
+            /**
+             * Immutable, if set to true, ensures that data stored in the ConfigMap cannot be updated (only object metadata can be modified). If not set to true, the field can be modified at any time. Defaulted to nil.
+             */
+            immutable: boolean;
+            /**
+             * Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+             */
+            kind: "ConfigMap";
+            /**
+             * Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+             */
+            metadata: outputs.meta.v1.ObjectMeta;
+        }
+
         /**
          * SELinuxOptions are the labels to be applied to the container
          */

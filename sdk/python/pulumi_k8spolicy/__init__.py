@@ -104,6 +104,16 @@ _utilities.register(
  },
  {
   "pkg": "k8spolicy",
+  "mod": "core/v1",
+  "fqn": "pulumi_k8spolicy.core.v1",
+  "classes": {
+   "k8spolicy:core/v1:ConfigMap": "ConfigMap",
+   "k8spolicy:core/v1:ConfigMapList": "ConfigMapList",
+   "k8spolicy:core/v1:ConfigMapPatch": "ConfigMapPatch"
+  }
+ },
+ {
+  "pkg": "k8spolicy",
   "mod": "policy.open-cluster-management.io/v1",
   "fqn": "pulumi_k8spolicy.ocm.v1",
   "classes": {

@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,18 +51,26 @@ func capture(ctx context.Context) (map[string][]byte, error) {
 	return files, nil
 }
 
+// download loads a pattern, after the go command has fetched what that takes.
+func download(ctx context.Context, pattern string) (*model.API, error) {
+	if out, err := exec.CommandContext(ctx, "go", "list", "-deps", pattern).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("downloading %s: %w\n%s", pattern, err, out)
+	}
+	return gotypes.Load(ctx, []string{pattern})
+}
+
 // loadOCM works in the module that pins the propagator.
 func loadOCM(ctx context.Context) (api *model.API, err error) {
 	if err := os.Chdir("tools/ocm"); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.Chdir("../..")) }()
-	return gotypes.Load(ctx, []string{"open-cluster-management.io/governance-policy-propagator/api/..."})
+	return download(ctx, "open-cluster-management.io/governance-policy-propagator/api/...")
 }
 
 // loadMutatingAdmissionPolicy keeps the two kinds that no pinned server describes.
 func loadMutatingAdmissionPolicy(ctx context.Context) (*model.API, error) {
-	api, err := gotypes.Load(ctx, []string{"k8s.io/api/admissionregistration/v1"})
+	api, err := download(ctx, "k8s.io/api/admissionregistration/v1")
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 func TestPinnedModelsAreCurrent(t *testing.T) {
 	t.Chdir("../../../..")
 	files, err := capture(t.Context())
-	require.NoError(t, err, "`make ocm-sources` downloads the Go types")
+	require.NoError(t, err)
 	require.Len(t, files, 2)
 	for name, content := range files {
 		pinned, err := os.ReadFile(filepath.Join("schema/internal/pinned/models", name))

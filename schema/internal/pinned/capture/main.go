@@ -1,6 +1,6 @@
 // Command capture starts a control plane and saves what its OpenAPI document says of some groups.
 //
-// Usage: capture PROGRAMS OUTPUT_FOLDER GROUP...
+// Usage: capture PROGRAMS OUTPUT_FOLDER GROUP[/KIND]...
 package main
 
 import (
@@ -10,17 +10,19 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/controlplane"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/openapi"
 )
 
 func main() {
 	if len(os.Args) < 4 {
-		log.Fatal("usage: capture PROGRAMS OUTPUT_FOLDER GROUP...")
+		log.Fatal("usage: capture PROGRAMS OUTPUT_FOLDER GROUP[/KIND]...")
 	}
 	server, err := controlplane.Start(os.Args[1])
 	if err == nil {
@@ -31,7 +33,7 @@ func main() {
 	}
 }
 
-func capture(server *controlplane.Server, folder string, groups []string) error {
+func capture(server *controlplane.Server, folder string, wanted []string) error {
 	client, err := discovery.NewDiscoveryClientForConfig(server.Config)
 	if err != nil {
 		return err
@@ -49,7 +51,12 @@ func capture(server *controlplane.Server, folder string, groups []string) error 
 	if err != nil {
 		return err
 	}
-	pruned, err := openapi.Prune(whole, groups, "v"+release.String())
+	var selections []graph.Selection
+	for _, text := range wanted {
+		group, kind, _ := strings.Cut(text, "/")
+		selections = append(selections, graph.Selection{Groups: []string{group}, Kinds: strings.Fields(kind)})
+	}
+	pruned, err := openapi.Prune(whole, selections, "v"+release.String())
 	if err != nil {
 		return err
 	}

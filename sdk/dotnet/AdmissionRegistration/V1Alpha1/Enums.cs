@@ -276,6 +276,10 @@ namespace Pulumi.K8sPolicy.AdmissionRegistration.V1Alpha1
         public static ValidationReason Forbidden { get; } = new ValidationReason("Forbidden");
         public static ValidationReason Invalid { get; } = new ValidationReason("Invalid");
         public static ValidationReason RequestEntityTooLarge { get; } = new ValidationReason("RequestEntityTooLarge");
+        /// <summary>
+        /// Deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+        /// </summary>
+        [Obsolete(@"Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.")]
         public static ValidationReason Unauthorized { get; } = new ValidationReason("Unauthorized");
 
         public static bool operator ==(ValidationReason left, ValidationReason right) => left.Equals(right);

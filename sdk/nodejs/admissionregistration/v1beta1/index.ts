@@ -5,6 +5,36 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "../../utilities";
 
 // Export members:
+export { GetMutatingAdmissionPolicyArgs, GetMutatingAdmissionPolicyResult, GetMutatingAdmissionPolicyOutputArgs } from "./getMutatingAdmissionPolicy";
+export const getMutatingAdmissionPolicy: typeof import("./getMutatingAdmissionPolicy").getMutatingAdmissionPolicy = null as any;
+export const getMutatingAdmissionPolicyOutput: typeof import("./getMutatingAdmissionPolicy").getMutatingAdmissionPolicyOutput = null as any;
+utilities.lazyLoad(exports, ["getMutatingAdmissionPolicy","getMutatingAdmissionPolicyOutput"], () => require("./getMutatingAdmissionPolicy"));
+
+export { GetMutatingAdmissionPolicyBindingArgs, GetMutatingAdmissionPolicyBindingResult, GetMutatingAdmissionPolicyBindingOutputArgs } from "./getMutatingAdmissionPolicyBinding";
+export const getMutatingAdmissionPolicyBinding: typeof import("./getMutatingAdmissionPolicyBinding").getMutatingAdmissionPolicyBinding = null as any;
+export const getMutatingAdmissionPolicyBindingOutput: typeof import("./getMutatingAdmissionPolicyBinding").getMutatingAdmissionPolicyBindingOutput = null as any;
+utilities.lazyLoad(exports, ["getMutatingAdmissionPolicyBinding","getMutatingAdmissionPolicyBindingOutput"], () => require("./getMutatingAdmissionPolicyBinding"));
+
+export { GetMutatingWebhookConfigurationArgs, GetMutatingWebhookConfigurationResult, GetMutatingWebhookConfigurationOutputArgs } from "./getMutatingWebhookConfiguration";
+export const getMutatingWebhookConfiguration: typeof import("./getMutatingWebhookConfiguration").getMutatingWebhookConfiguration = null as any;
+export const getMutatingWebhookConfigurationOutput: typeof import("./getMutatingWebhookConfiguration").getMutatingWebhookConfigurationOutput = null as any;
+utilities.lazyLoad(exports, ["getMutatingWebhookConfiguration","getMutatingWebhookConfigurationOutput"], () => require("./getMutatingWebhookConfiguration"));
+
+export { GetValidatingAdmissionPolicyArgs, GetValidatingAdmissionPolicyResult, GetValidatingAdmissionPolicyOutputArgs } from "./getValidatingAdmissionPolicy";
+export const getValidatingAdmissionPolicy: typeof import("./getValidatingAdmissionPolicy").getValidatingAdmissionPolicy = null as any;
+export const getValidatingAdmissionPolicyOutput: typeof import("./getValidatingAdmissionPolicy").getValidatingAdmissionPolicyOutput = null as any;
+utilities.lazyLoad(exports, ["getValidatingAdmissionPolicy","getValidatingAdmissionPolicyOutput"], () => require("./getValidatingAdmissionPolicy"));
+
+export { GetValidatingAdmissionPolicyBindingArgs, GetValidatingAdmissionPolicyBindingResult, GetValidatingAdmissionPolicyBindingOutputArgs } from "./getValidatingAdmissionPolicyBinding";
+export const getValidatingAdmissionPolicyBinding: typeof import("./getValidatingAdmissionPolicyBinding").getValidatingAdmissionPolicyBinding = null as any;
+export const getValidatingAdmissionPolicyBindingOutput: typeof import("./getValidatingAdmissionPolicyBinding").getValidatingAdmissionPolicyBindingOutput = null as any;
+utilities.lazyLoad(exports, ["getValidatingAdmissionPolicyBinding","getValidatingAdmissionPolicyBindingOutput"], () => require("./getValidatingAdmissionPolicyBinding"));
+
+export { GetValidatingWebhookConfigurationArgs, GetValidatingWebhookConfigurationResult, GetValidatingWebhookConfigurationOutputArgs } from "./getValidatingWebhookConfiguration";
+export const getValidatingWebhookConfiguration: typeof import("./getValidatingWebhookConfiguration").getValidatingWebhookConfiguration = null as any;
+export const getValidatingWebhookConfigurationOutput: typeof import("./getValidatingWebhookConfiguration").getValidatingWebhookConfigurationOutput = null as any;
+utilities.lazyLoad(exports, ["getValidatingWebhookConfiguration","getValidatingWebhookConfigurationOutput"], () => require("./getValidatingWebhookConfiguration"));
+
 export { MutatingAdmissionPolicyArgs } from "./mutatingAdmissionPolicy";
 export type MutatingAdmissionPolicy = import("./mutatingAdmissionPolicy").MutatingAdmissionPolicy;
 export const MutatingAdmissionPolicy: typeof import("./mutatingAdmissionPolicy").MutatingAdmissionPolicy = null as any;

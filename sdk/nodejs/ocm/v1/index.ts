@@ -5,6 +5,16 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "../../utilities";
 
 // Export members:
+export { GetPlacementBindingArgs, GetPlacementBindingResult, GetPlacementBindingOutputArgs } from "./getPlacementBinding";
+export const getPlacementBinding: typeof import("./getPlacementBinding").getPlacementBinding = null as any;
+export const getPlacementBindingOutput: typeof import("./getPlacementBinding").getPlacementBindingOutput = null as any;
+utilities.lazyLoad(exports, ["getPlacementBinding","getPlacementBindingOutput"], () => require("./getPlacementBinding"));
+
+export { GetPolicyArgs, GetPolicyResult, GetPolicyOutputArgs } from "./getPolicy";
+export const getPolicy: typeof import("./getPolicy").getPolicy = null as any;
+export const getPolicyOutput: typeof import("./getPolicy").getPolicyOutput = null as any;
+utilities.lazyLoad(exports, ["getPolicy","getPolicyOutput"], () => require("./getPolicy"));
+
 export { PlacementBindingArgs } from "./placementBinding";
 export type PlacementBinding = import("./placementBinding").PlacementBinding;
 export const PlacementBinding: typeof import("./placementBinding").PlacementBinding = null as any;

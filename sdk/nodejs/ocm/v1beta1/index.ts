@@ -5,6 +5,16 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "../../utilities";
 
 // Export members:
+export { GetPolicyAutomationArgs, GetPolicyAutomationResult, GetPolicyAutomationOutputArgs } from "./getPolicyAutomation";
+export const getPolicyAutomation: typeof import("./getPolicyAutomation").getPolicyAutomation = null as any;
+export const getPolicyAutomationOutput: typeof import("./getPolicyAutomation").getPolicyAutomationOutput = null as any;
+utilities.lazyLoad(exports, ["getPolicyAutomation","getPolicyAutomationOutput"], () => require("./getPolicyAutomation"));
+
+export { GetPolicySetArgs, GetPolicySetResult, GetPolicySetOutputArgs } from "./getPolicySet";
+export const getPolicySet: typeof import("./getPolicySet").getPolicySet = null as any;
+export const getPolicySetOutput: typeof import("./getPolicySet").getPolicySetOutput = null as any;
+utilities.lazyLoad(exports, ["getPolicySet","getPolicySetOutput"], () => require("./getPolicySet"));
+
 export { PolicyAutomationArgs } from "./policyAutomation";
 export type PolicyAutomation = import("./policyAutomation").PolicyAutomation;
 export const PolicyAutomation: typeof import("./policyAutomation").PolicyAutomation = null as any;

@@ -5,6 +5,11 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "../../utilities";
 
 // Export members:
+export { GetPodDisruptionBudgetArgs, GetPodDisruptionBudgetResult, GetPodDisruptionBudgetOutputArgs } from "./getPodDisruptionBudget";
+export const getPodDisruptionBudget: typeof import("./getPodDisruptionBudget").getPodDisruptionBudget = null as any;
+export const getPodDisruptionBudgetOutput: typeof import("./getPodDisruptionBudget").getPodDisruptionBudgetOutput = null as any;
+utilities.lazyLoad(exports, ["getPodDisruptionBudget","getPodDisruptionBudgetOutput"], () => require("./getPodDisruptionBudget"));
+
 export { PodDisruptionBudgetArgs } from "./podDisruptionBudget";
 export type PodDisruptionBudget = import("./podDisruptionBudget").PodDisruptionBudget;
 export const PodDisruptionBudget: typeof import("./podDisruptionBudget").PodDisruptionBudget = null as any;

@@ -61,6 +61,8 @@ namespace Pulumi.K8sPolicy.Types.Inputs.AdmissionRegistration.V1Beta1
 
         /// <summary>
         /// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+        /// 
+        /// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
         /// </summary>
         [Input("reason")]
         public InputUnion<string, Pulumi.K8sPolicy.AdmissionRegistration.V1Beta1.ValidationReason>? Reason { get; set; }

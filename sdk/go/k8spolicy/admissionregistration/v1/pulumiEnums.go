@@ -88,5 +88,6 @@ const (
 	ValidationReasonForbidden             = ValidationReason("Forbidden")
 	ValidationReasonInvalid               = ValidationReason("Invalid")
 	ValidationReasonRequestEntityTooLarge = ValidationReason("RequestEntityTooLarge")
-	ValidationReasonUnauthorized          = ValidationReason("Unauthorized")
+	// Deprecated: Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+	ValidationReasonUnauthorized = ValidationReason("Unauthorized")
 )

@@ -3267,6 +3267,89 @@ func (o MutatingAdmissionPolicyTypeOutput) Spec() MutatingAdmissionPolicySpecPtr
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *MutatingAdmissionPolicySpec { return v.Spec }).(MutatingAdmissionPolicySpecPtrOutput)
 }
 
+type MutatingAdmissionPolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (MutatingAdmissionPolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**MutatingAdmissionPolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ToMutatingAdmissionPolicyTypePtrOutput() MutatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ToMutatingAdmissionPolicyTypePtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Elem() MutatingAdmissionPolicyTypeOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) MutatingAdmissionPolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret MutatingAdmissionPolicyType
+		return ret
+	}).(MutatingAdmissionPolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// spec defines the desired behavior of the MutatingAdmissionPolicy.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Spec() MutatingAdmissionPolicySpecPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *MutatingAdmissionPolicySpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(MutatingAdmissionPolicySpecPtrOutput)
+}
+
 type MutatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -3464,6 +3547,89 @@ func (o MutatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMetaPt
 //go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) Spec() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *MutatingAdmissionPolicyBindingSpec { return v.Spec }).(MutatingAdmissionPolicyBindingSpecPtrOutput)
+}
+
+type MutatingAdmissionPolicyBindingTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (MutatingAdmissionPolicyBindingTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**MutatingAdmissionPolicyBindingType)(nil)).Elem()
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ToMutatingAdmissionPolicyBindingTypePtrOutput() MutatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ToMutatingAdmissionPolicyBindingTypePtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Elem() MutatingAdmissionPolicyBindingTypeOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) MutatingAdmissionPolicyBindingType {
+		if v != nil {
+			return *v
+		}
+		var ret MutatingAdmissionPolicyBindingType
+		return ret
+	}).(MutatingAdmissionPolicyBindingTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// spec defines the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Spec() MutatingAdmissionPolicyBindingSpecPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *MutatingAdmissionPolicyBindingSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(MutatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type MutatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
@@ -5561,6 +5727,82 @@ func (o MutatingWebhookConfigurationTypeOutput) Metadata() metav1.ObjectMetaPtrO
 //go:noinline
 func (o MutatingWebhookConfigurationTypeOutput) Webhooks() MutatingWebhookArrayOutput {
 	return o.ApplyT(func(v MutatingWebhookConfigurationType) []MutatingWebhook { return v.Webhooks }).(MutatingWebhookArrayOutput)
+}
+
+type MutatingWebhookConfigurationTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (MutatingWebhookConfigurationTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**MutatingWebhookConfigurationType)(nil)).Elem()
+}
+
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) ToMutatingWebhookConfigurationTypePtrOutput() MutatingWebhookConfigurationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) ToMutatingWebhookConfigurationTypePtrOutputWithContext(ctx context.Context) MutatingWebhookConfigurationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) Elem() MutatingWebhookConfigurationTypeOutput {
+	return o.ApplyT(func(v *MutatingWebhookConfigurationType) MutatingWebhookConfigurationType {
+		if v != nil {
+			return *v
+		}
+		var ret MutatingWebhookConfigurationType
+		return ret
+	}).(MutatingWebhookConfigurationTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingWebhookConfigurationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingWebhookConfigurationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *MutatingWebhookConfigurationType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
+func (o MutatingWebhookConfigurationTypePtrOutput) Webhooks() MutatingWebhookArrayOutput {
+	return o.ApplyT(func(v *MutatingWebhookConfigurationType) []MutatingWebhook {
+		if v == nil {
+			return nil
+		}
+		return v.Webhooks
+	}).(MutatingWebhookArrayOutput)
 }
 
 type MutatingWebhookConfigurationTypeArrayOutput struct{ *pulumi.OutputState }
@@ -8851,6 +9093,94 @@ func (o ValidatingAdmissionPolicyTypeOutput) Status() ValidatingAdmissionPolicyS
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicyStatus { return v.Status }).(ValidatingAdmissionPolicyStatusPtrOutput)
 }
 
+type ValidatingAdmissionPolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (ValidatingAdmissionPolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ValidatingAdmissionPolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ToValidatingAdmissionPolicyTypePtrOutput() ValidatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ToValidatingAdmissionPolicyTypePtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Elem() ValidatingAdmissionPolicyTypeOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) ValidatingAdmissionPolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret ValidatingAdmissionPolicyType
+		return ret
+	}).(ValidatingAdmissionPolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the ValidatingAdmissionPolicy.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Spec() ValidatingAdmissionPolicySpecPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicySpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(ValidatingAdmissionPolicySpecPtrOutput)
+}
+
+// The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Status() ValidatingAdmissionPolicyStatusPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicyStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(ValidatingAdmissionPolicyStatusPtrOutput)
+}
+
 type ValidatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -9009,6 +9339,82 @@ func (o ValidatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMeta
 //go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) Spec() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *ValidatingAdmissionPolicyBindingSpec { return v.Spec }).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
+}
+
+type ValidatingAdmissionPolicyBindingTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (ValidatingAdmissionPolicyBindingTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingType)(nil)).Elem()
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ToValidatingAdmissionPolicyBindingTypePtrOutput() ValidatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ToValidatingAdmissionPolicyBindingTypePtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Elem() ValidatingAdmissionPolicyBindingTypeOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) ValidatingAdmissionPolicyBindingType {
+		if v != nil {
+			return *v
+		}
+		var ret ValidatingAdmissionPolicyBindingType
+		return ret
+	}).(ValidatingAdmissionPolicyBindingTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Spec() ValidatingAdmissionPolicyBindingSpecPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *ValidatingAdmissionPolicyBindingSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type ValidatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
@@ -11261,6 +11667,82 @@ func (o ValidatingWebhookConfigurationTypeOutput) Webhooks() ValidatingWebhookAr
 	return o.ApplyT(func(v ValidatingWebhookConfigurationType) []ValidatingWebhook { return v.Webhooks }).(ValidatingWebhookArrayOutput)
 }
 
+type ValidatingWebhookConfigurationTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (ValidatingWebhookConfigurationTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ValidatingWebhookConfigurationType)(nil)).Elem()
+}
+
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) ToValidatingWebhookConfigurationTypePtrOutput() ValidatingWebhookConfigurationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) ToValidatingWebhookConfigurationTypePtrOutputWithContext(ctx context.Context) ValidatingWebhookConfigurationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) Elem() ValidatingWebhookConfigurationTypeOutput {
+	return o.ApplyT(func(v *ValidatingWebhookConfigurationType) ValidatingWebhookConfigurationType {
+		if v != nil {
+			return *v
+		}
+		var ret ValidatingWebhookConfigurationType
+		return ret
+	}).(ValidatingWebhookConfigurationTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingWebhookConfigurationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingWebhookConfigurationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *ValidatingWebhookConfigurationType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Webhooks is a list of webhooks and the affected resources and operations.
+//
+//go:noinline
+func (o ValidatingWebhookConfigurationTypePtrOutput) Webhooks() ValidatingWebhookArrayOutput {
+	return o.ApplyT(func(v *ValidatingWebhookConfigurationType) []ValidatingWebhook {
+		if v == nil {
+			return nil
+		}
+		return v.Webhooks
+	}).(ValidatingWebhookArrayOutput)
+}
+
 type ValidatingWebhookConfigurationTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -11715,6 +12197,8 @@ type Validation struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression *string `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason *string `pulumi:"reason"`
 }
 
@@ -11763,6 +12247,8 @@ type ValidationArgs struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression pulumi.StringPtrInput `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
@@ -11877,6 +12363,8 @@ func (o ValidationOutput) MessageExpression() pulumi.StringPtrOutput {
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
 //
+// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+//
 //go:noinline
 func (o ValidationOutput) Reason() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Validation) *string { return v.Reason }).(pulumi.StringPtrOutput)
@@ -11940,6 +12428,8 @@ type ValidationPatch struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression *string `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason *string `pulumi:"reason"`
 }
 
@@ -11988,6 +12478,8 @@ type ValidationPatchArgs struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression pulumi.StringPtrInput `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
@@ -12101,6 +12593,8 @@ func (o ValidationPatchOutput) MessageExpression() pulumi.StringPtrOutput {
 }
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+//
+// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 //
 //go:noinline
 func (o ValidationPatchOutput) Reason() pulumi.StringPtrOutput {
@@ -12882,8 +13376,10 @@ func init() {
 	pulumi.RegisterOutputType(MatchResourcesPatchOutput{})
 	pulumi.RegisterOutputType(MatchResourcesPatchPtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypeOutput{})
+	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypeOutput{})
+	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypePtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypeArrayOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingSpecOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingSpecPtrOutput{})
@@ -12896,6 +13392,7 @@ func init() {
 	pulumi.RegisterOutputType(MutatingWebhookOutput{})
 	pulumi.RegisterOutputType(MutatingWebhookArrayOutput{})
 	pulumi.RegisterOutputType(MutatingWebhookConfigurationTypeOutput{})
+	pulumi.RegisterOutputType(MutatingWebhookConfigurationTypePtrOutput{})
 	pulumi.RegisterOutputType(MutatingWebhookConfigurationTypeArrayOutput{})
 	pulumi.RegisterOutputType(MutatingWebhookPatchOutput{})
 	pulumi.RegisterOutputType(MutatingWebhookPatchArrayOutput{})
@@ -12928,8 +13425,10 @@ func init() {
 	pulumi.RegisterOutputType(TypeCheckingPatchOutput{})
 	pulumi.RegisterOutputType(TypeCheckingPatchPtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypeOutput{})
+	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypeOutput{})
+	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypePtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypeArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingSpecOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingSpecPtrOutput{})
@@ -12946,6 +13445,7 @@ func init() {
 	pulumi.RegisterOutputType(ValidatingWebhookOutput{})
 	pulumi.RegisterOutputType(ValidatingWebhookArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingWebhookConfigurationTypeOutput{})
+	pulumi.RegisterOutputType(ValidatingWebhookConfigurationTypePtrOutput{})
 	pulumi.RegisterOutputType(ValidatingWebhookConfigurationTypeArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingWebhookPatchOutput{})
 	pulumi.RegisterOutputType(ValidatingWebhookPatchArrayOutput{})

@@ -3064,6 +3064,82 @@ func (o MutatingAdmissionPolicyTypeOutput) Spec() MutatingAdmissionPolicySpecPtr
 	return o.ApplyT(func(v MutatingAdmissionPolicyType) *MutatingAdmissionPolicySpec { return v.Spec }).(MutatingAdmissionPolicySpecPtrOutput)
 }
 
+type MutatingAdmissionPolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (MutatingAdmissionPolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**MutatingAdmissionPolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ToMutatingAdmissionPolicyTypePtrOutput() MutatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ToMutatingAdmissionPolicyTypePtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Elem() MutatingAdmissionPolicyTypeOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) MutatingAdmissionPolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret MutatingAdmissionPolicyType
+		return ret
+	}).(MutatingAdmissionPolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the MutatingAdmissionPolicy.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyTypePtrOutput) Spec() MutatingAdmissionPolicySpecPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyType) *MutatingAdmissionPolicySpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(MutatingAdmissionPolicySpecPtrOutput)
+}
+
 type MutatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -3222,6 +3298,82 @@ func (o MutatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMetaPt
 //go:noinline
 func (o MutatingAdmissionPolicyBindingTypeOutput) Spec() MutatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v MutatingAdmissionPolicyBindingType) *MutatingAdmissionPolicyBindingSpec { return v.Spec }).(MutatingAdmissionPolicyBindingSpecPtrOutput)
+}
+
+type MutatingAdmissionPolicyBindingTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (MutatingAdmissionPolicyBindingTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**MutatingAdmissionPolicyBindingType)(nil)).Elem()
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ToMutatingAdmissionPolicyBindingTypePtrOutput() MutatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ToMutatingAdmissionPolicyBindingTypePtrOutputWithContext(ctx context.Context) MutatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Elem() MutatingAdmissionPolicyBindingTypeOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) MutatingAdmissionPolicyBindingType {
+		if v != nil {
+			return *v
+		}
+		var ret MutatingAdmissionPolicyBindingType
+		return ret
+	}).(MutatingAdmissionPolicyBindingTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the MutatingAdmissionPolicyBinding.
+//
+//go:noinline
+func (o MutatingAdmissionPolicyBindingTypePtrOutput) Spec() MutatingAdmissionPolicyBindingSpecPtrOutput {
+	return o.ApplyT(func(v *MutatingAdmissionPolicyBindingType) *MutatingAdmissionPolicyBindingSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(MutatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type MutatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
@@ -6473,6 +6625,94 @@ func (o ValidatingAdmissionPolicyTypeOutput) Status() ValidatingAdmissionPolicyS
 	return o.ApplyT(func(v ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicyStatus { return v.Status }).(ValidatingAdmissionPolicyStatusPtrOutput)
 }
 
+type ValidatingAdmissionPolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (ValidatingAdmissionPolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ValidatingAdmissionPolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ToValidatingAdmissionPolicyTypePtrOutput() ValidatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ToValidatingAdmissionPolicyTypePtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Elem() ValidatingAdmissionPolicyTypeOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) ValidatingAdmissionPolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret ValidatingAdmissionPolicyType
+		return ret
+	}).(ValidatingAdmissionPolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the ValidatingAdmissionPolicy.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Spec() ValidatingAdmissionPolicySpecPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicySpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(ValidatingAdmissionPolicySpecPtrOutput)
+}
+
+// The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyTypePtrOutput) Status() ValidatingAdmissionPolicyStatusPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyType) *ValidatingAdmissionPolicyStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(ValidatingAdmissionPolicyStatusPtrOutput)
+}
+
 type ValidatingAdmissionPolicyTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -6631,6 +6871,82 @@ func (o ValidatingAdmissionPolicyBindingTypeOutput) Metadata() metav1.ObjectMeta
 //go:noinline
 func (o ValidatingAdmissionPolicyBindingTypeOutput) Spec() ValidatingAdmissionPolicyBindingSpecPtrOutput {
 	return o.ApplyT(func(v ValidatingAdmissionPolicyBindingType) *ValidatingAdmissionPolicyBindingSpec { return v.Spec }).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
+}
+
+type ValidatingAdmissionPolicyBindingTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (ValidatingAdmissionPolicyBindingTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**ValidatingAdmissionPolicyBindingType)(nil)).Elem()
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ToValidatingAdmissionPolicyBindingTypePtrOutput() ValidatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ToValidatingAdmissionPolicyBindingTypePtrOutputWithContext(ctx context.Context) ValidatingAdmissionPolicyBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Elem() ValidatingAdmissionPolicyBindingTypeOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) ValidatingAdmissionPolicyBindingType {
+		if v != nil {
+			return *v
+		}
+		var ret ValidatingAdmissionPolicyBindingType
+		return ret
+	}).(ValidatingAdmissionPolicyBindingTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the ValidatingAdmissionPolicyBinding.
+//
+//go:noinline
+func (o ValidatingAdmissionPolicyBindingTypePtrOutput) Spec() ValidatingAdmissionPolicyBindingSpecPtrOutput {
+	return o.ApplyT(func(v *ValidatingAdmissionPolicyBindingType) *ValidatingAdmissionPolicyBindingSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(ValidatingAdmissionPolicyBindingSpecPtrOutput)
 }
 
 type ValidatingAdmissionPolicyBindingTypeArrayOutput struct{ *pulumi.OutputState }
@@ -8397,6 +8713,8 @@ type Validation struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression *string `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason *string `pulumi:"reason"`
 }
 
@@ -8445,6 +8763,8 @@ type ValidationArgs struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression pulumi.StringPtrInput `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
@@ -8559,6 +8879,8 @@ func (o ValidationOutput) MessageExpression() pulumi.StringPtrOutput {
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
 //
+// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+//
 //go:noinline
 func (o ValidationOutput) Reason() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Validation) *string { return v.Reason }).(pulumi.StringPtrOutput)
@@ -8622,6 +8944,8 @@ type ValidationPatch struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression *string `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason *string `pulumi:"reason"`
 }
 
@@ -8670,6 +8994,8 @@ type ValidationPatchArgs struct {
 	// messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")"
 	MessageExpression pulumi.StringPtrInput `pulumi:"messageExpression"`
 	// Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+	//
+	// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 	Reason pulumi.StringPtrInput `pulumi:"reason"`
 }
 
@@ -8783,6 +9109,8 @@ func (o ValidationPatchOutput) MessageExpression() pulumi.StringPtrOutput {
 }
 
 // Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+//
+// The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
 //
 //go:noinline
 func (o ValidationPatchOutput) Reason() pulumi.StringPtrOutput {
@@ -9165,8 +9493,10 @@ func init() {
 	pulumi.RegisterOutputType(MatchResourcesPatchOutput{})
 	pulumi.RegisterOutputType(MatchResourcesPatchPtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypeOutput{})
+	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypeOutput{})
+	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypePtrOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingTypeArrayOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingSpecOutput{})
 	pulumi.RegisterOutputType(MutatingAdmissionPolicyBindingSpecPtrOutput{})
@@ -9197,8 +9527,10 @@ func init() {
 	pulumi.RegisterOutputType(TypeCheckingPatchOutput{})
 	pulumi.RegisterOutputType(TypeCheckingPatchPtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypeOutput{})
+	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypeOutput{})
+	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypePtrOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingTypeArrayOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingSpecOutput{})
 	pulumi.RegisterOutputType(ValidatingAdmissionPolicyBindingSpecPtrOutput{})

@@ -1666,6 +1666,137 @@ func (o PlacementBindingTypeOutput) Subjects() SubjectArrayOutput {
 	return o.ApplyT(func(v PlacementBindingType) []Subject { return v.Subjects }).(SubjectArrayOutput)
 }
 
+type PlacementBindingTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PlacementBindingTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PlacementBindingType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PlacementBindingTypePtrOutput) ToPlacementBindingTypePtrOutput() PlacementBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PlacementBindingTypePtrOutput) ToPlacementBindingTypePtrOutputWithContext(ctx context.Context) PlacementBindingTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PlacementBindingTypePtrOutput) Elem() PlacementBindingTypeOutput {
+	return o.ApplyT(func(v *PlacementBindingType) PlacementBindingType {
+		if v != nil {
+			return *v
+		}
+		var ret PlacementBindingType
+		return ret
+	}).(PlacementBindingTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// BindingOverrides defines the overrides for the subjects.
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) BindingOverrides() BindingOverridesPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *BindingOverrides {
+		if v == nil {
+			return nil
+		}
+		return v.BindingOverrides
+	}).(BindingOverridesPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+//go:noinline
+func (o PlacementBindingTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// PlacementSubject defines the placement resource that is being bound to the subjects defined in
+// the placement binding.
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) PlacementRef() PlacementSubjectPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *PlacementSubject {
+		if v == nil {
+			return nil
+		}
+		return &v.PlacementRef
+	}).(PlacementSubjectPtrOutput)
+}
+
+// PlacementBindingStatus defines the observed state of the PlacementBinding resource.
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) Status() pulumi.AnyOutput {
+	return o.ApplyT(func(v *PlacementBindingType) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(pulumi.AnyOutput)
+}
+
+// SubFilter provides the ability to apply overrides to a subset of bound clusters when multiple
+// placement bindings are used to bind a policy to placements. When set, only the overrides will be
+// applied to the clusters bound by this placement binding but it will not be considered for placing
+// the policy. This parameter is optional. If you set it, you must set it to "restricted".
+//
+//go:noinline
+func (o PlacementBindingTypePtrOutput) SubFilter() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementBindingType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.SubFilter
+	}).(pulumi.StringPtrOutput)
+}
+
+//go:noinline
+func (o PlacementBindingTypePtrOutput) Subjects() SubjectArrayOutput {
+	return o.ApplyT(func(v *PlacementBindingType) []Subject {
+		if v == nil {
+			return nil
+		}
+		return v.Subjects
+	}).(SubjectArrayOutput)
+}
+
 type PlacementBindingTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -2064,6 +2195,73 @@ func (o PlacementSubjectOutput) Name() pulumi.StringOutput {
 	return o.ApplyT(func(v PlacementSubject) string { return v.Name }).(pulumi.StringOutput)
 }
 
+type PlacementSubjectPtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PlacementSubjectPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PlacementSubject)(nil)).Elem()
+}
+
+//go:noinline
+func (o PlacementSubjectPtrOutput) ToPlacementSubjectPtrOutput() PlacementSubjectPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PlacementSubjectPtrOutput) ToPlacementSubjectPtrOutputWithContext(ctx context.Context) PlacementSubjectPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PlacementSubjectPtrOutput) Elem() PlacementSubjectOutput {
+	return o.ApplyT(func(v *PlacementSubject) PlacementSubject {
+		if v != nil {
+			return *v
+		}
+		var ret PlacementSubject
+		return ret
+	}).(PlacementSubjectOutput)
+}
+
+// APIGroup is the API group to which the kind belongs. Must be set to
+// "cluster.open-cluster-management.io" for Placement or "apps.open-cluster-management.io" for
+// PlacementRule (deprecated).
+//
+//go:noinline
+func (o PlacementSubjectPtrOutput) ApiGroup() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementSubject) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.ApiGroup
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is the kind of the placement resource. Must be set to either "Placement" or
+// "PlacementRule" (deprecated).
+//
+//go:noinline
+func (o PlacementSubjectPtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementSubject) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Name is the name of the placement resource being bound.
+//
+//go:noinline
+func (o PlacementSubjectPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PlacementSubject) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
 // PlacementSubject defines the placement resource that is being bound to the subjects defined in
 // the placement binding.
 type PlacementSubjectPatch struct {
@@ -2442,6 +2640,100 @@ func (o PolicyTypeOutput) Spec() PolicySpecOutput {
 //go:noinline
 func (o PolicyTypeOutput) Status() PolicyStatusPtrOutput {
 	return o.ApplyT(func(v PolicyType) *PolicyStatus { return v.Status }).(PolicyStatusPtrOutput)
+}
+
+type PolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicyTypePtrOutput) ToPolicyTypePtrOutput() PolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyTypePtrOutput) ToPolicyTypePtrOutputWithContext(ctx context.Context) PolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyTypePtrOutput) Elem() PolicyTypeOutput {
+	return o.ApplyT(func(v *PolicyType) PolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret PolicyType
+		return ret
+	}).(PolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+//go:noinline
+func (o PolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// PolicySpec defines the configurations of the policy engine resources to deliver to the managed
+// clusters.
+//
+//go:noinline
+func (o PolicyTypePtrOutput) Spec() PolicySpecPtrOutput {
+	return o.ApplyT(func(v *PolicyType) *PolicySpec {
+		if v == nil {
+			return nil
+		}
+		return &v.Spec
+	}).(PolicySpecPtrOutput)
+}
+
+// PolicyStatus reports the observed status of the policy resulting from its policy templates.
+//
+//go:noinline
+func (o PolicyTypePtrOutput) Status() PolicyStatusPtrOutput {
+	return o.ApplyT(func(v *PolicyType) *PolicyStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(PolicyStatusPtrOutput)
 }
 
 type PolicyTypeArrayOutput struct{ *pulumi.OutputState }
@@ -3004,6 +3296,121 @@ func (o PolicySpecOutput) PolicyTemplates() PolicyTemplateArrayOutput {
 //go:noinline
 func (o PolicySpecOutput) RemediationAction() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicySpec) *string { return v.RemediationAction }).(pulumi.StringPtrOutput)
+}
+
+type PolicySpecPtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicySpecPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicySpec)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicySpecPtrOutput) ToPolicySpecPtrOutput() PolicySpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySpecPtrOutput) ToPolicySpecPtrOutputWithContext(ctx context.Context) PolicySpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySpecPtrOutput) Elem() PolicySpecOutput {
+	return o.ApplyT(func(v *PolicySpec) PolicySpec {
+		if v != nil {
+			return *v
+		}
+		var ret PolicySpec
+		return ret
+	}).(PolicySpecOutput)
+}
+
+// CopyPolicyMetadata specifies whether the labels and annotations of a policy should be copied
+// when replicating the policy to a managed cluster. If set to "true", all of the labels and
+// annotations of the policy are copied to the replicated policy. If set to "false", only the
+// policy framework-specific policy labels and annotations are copied to the replicated policy.
+// This setting is useful if there is tracking for metadata that should only exist on the root
+// policy. It is recommended to set this to "false" when using Argo CD to deploy the policy
+// definition since Argo CD uses metadata for tracking that should not be replicated. The default
+// value is "true".
+//
+//go:noinline
+func (o PolicySpecPtrOutput) CopyPolicyMetadata() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *PolicySpec) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.CopyPolicyMetadata
+	}).(pulumi.BoolPtrOutput)
+}
+
+// PolicyDependencies is a list of dependency objects detailed with extra considerations for
+// compliance that should be fulfilled before applying the policies to the managed clusters.
+//
+//go:noinline
+func (o PolicySpecPtrOutput) Dependencies() PolicyDependencyArrayOutput {
+	return o.ApplyT(func(v *PolicySpec) []PolicyDependency {
+		if v == nil {
+			return nil
+		}
+		return v.Dependencies
+	}).(PolicyDependencyArrayOutput)
+}
+
+// Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
+// the policy is removed from managed clusters.
+//
+//go:noinline
+func (o PolicySpecPtrOutput) Disabled() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *PolicySpec) *bool {
+		if v == nil {
+			return nil
+		}
+		return &v.Disabled
+	}).(pulumi.BoolPtrOutput)
+}
+
+// HubTemplateOptions changes the default behavior of hub templates.
+//
+//go:noinline
+func (o PolicySpecPtrOutput) HubTemplateOptions() HubTemplateOptionsPtrOutput {
+	return o.ApplyT(func(v *PolicySpec) *HubTemplateOptions {
+		if v == nil {
+			return nil
+		}
+		return v.HubTemplateOptions
+	}).(HubTemplateOptionsPtrOutput)
+}
+
+// PolicyTemplates is a list of definitions of policy engine resources to apply to managed
+// clusters along with configurations on how it should be applied.
+//
+// In Kubernetes this field is called "policy-templates".
+//
+//go:noinline
+func (o PolicySpecPtrOutput) PolicyTemplates() PolicyTemplateArrayOutput {
+	return o.ApplyT(func(v *PolicySpec) []PolicyTemplate {
+		if v == nil {
+			return nil
+		}
+		return v.PolicyTemplates
+	}).(PolicyTemplateArrayOutput)
+}
+
+// RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
+// and "inform". If specified, the value that is defined overrides any remediationAction parameter
+// defined in the child policies in the "policy-templates" section. Important: Not all policy
+// engine kinds support the enforce feature.
+//
+//go:noinline
+func (o PolicySpecPtrOutput) RemediationAction() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicySpec) *string {
+		if v == nil {
+			return nil
+		}
+		return v.RemediationAction
+	}).(pulumi.StringPtrOutput)
 }
 
 // PolicySpec defines the configurations of the policy engine resources to deliver to the managed
@@ -4399,6 +4806,7 @@ func init() {
 	pulumi.RegisterOutputType(PlacementOutput{})
 	pulumi.RegisterOutputType(PlacementArrayOutput{})
 	pulumi.RegisterOutputType(PlacementBindingTypeOutput{})
+	pulumi.RegisterOutputType(PlacementBindingTypePtrOutput{})
 	pulumi.RegisterOutputType(PlacementBindingTypeArrayOutput{})
 	pulumi.RegisterOutputType(PlacementDecisionOutput{})
 	pulumi.RegisterOutputType(PlacementDecisionArrayOutput{})
@@ -4407,15 +4815,18 @@ func init() {
 	pulumi.RegisterOutputType(PlacementPatchOutput{})
 	pulumi.RegisterOutputType(PlacementPatchArrayOutput{})
 	pulumi.RegisterOutputType(PlacementSubjectOutput{})
+	pulumi.RegisterOutputType(PlacementSubjectPtrOutput{})
 	pulumi.RegisterOutputType(PlacementSubjectPatchOutput{})
 	pulumi.RegisterOutputType(PlacementSubjectPatchPtrOutput{})
 	pulumi.RegisterOutputType(PolicyTypeOutput{})
+	pulumi.RegisterOutputType(PolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(PolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(PolicyDependencyOutput{})
 	pulumi.RegisterOutputType(PolicyDependencyArrayOutput{})
 	pulumi.RegisterOutputType(PolicyDependencyPatchOutput{})
 	pulumi.RegisterOutputType(PolicyDependencyPatchArrayOutput{})
 	pulumi.RegisterOutputType(PolicySpecOutput{})
+	pulumi.RegisterOutputType(PolicySpecPtrOutput{})
 	pulumi.RegisterOutputType(PolicySpecPatchOutput{})
 	pulumi.RegisterOutputType(PolicySpecPatchPtrOutput{})
 	pulumi.RegisterOutputType(PolicyStatusOutput{})

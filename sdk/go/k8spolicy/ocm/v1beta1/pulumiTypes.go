@@ -141,6 +141,109 @@ func (o AutomationDefOutput) Type() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v AutomationDef) *string { return v.Type }).(pulumi.StringPtrOutput)
 }
 
+type AutomationDefPtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (AutomationDefPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**AutomationDef)(nil)).Elem()
+}
+
+//go:noinline
+func (o AutomationDefPtrOutput) ToAutomationDefPtrOutput() AutomationDefPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o AutomationDefPtrOutput) ToAutomationDefPtrOutputWithContext(ctx context.Context) AutomationDefPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o AutomationDefPtrOutput) Elem() AutomationDefOutput {
+	return o.ApplyT(func(v *AutomationDef) AutomationDef {
+		if v != nil {
+			return *v
+		}
+		var ret AutomationDef
+		return ret
+	}).(AutomationDefOutput)
+}
+
+// ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
+//
+//go:noinline
+func (o AutomationDefPtrOutput) Extra_vars() pulumi.AnyOutput {
+	return o.ApplyT(func(v *AutomationDef) interface{} {
+		if v == nil {
+			return nil
+		}
+		return v.Extra_vars
+	}).(pulumi.AnyOutput)
+}
+
+// JobTTL sets the time to live for the Kubernetes Job object after the Ansible job playbook run
+// has finished.
+//
+//go:noinline
+func (o AutomationDefPtrOutput) JobTtl() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *AutomationDef) *int {
+		if v == nil {
+			return nil
+		}
+		return v.JobTtl
+	}).(pulumi.IntPtrOutput)
+}
+
+// Name of the Ansible Template to run in Ansible Automation Platform as a job.
+//
+//go:noinline
+func (o AutomationDefPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *AutomationDef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// The maximum number of violating cluster contexts that are provided to the Ansible job as
+// extra variables. When policyViolationsLimit is set to "0", it means no limit. The default value
+// is "1000".
+//
+//go:noinline
+func (o AutomationDefPtrOutput) PolicyViolationsLimit() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *AutomationDef) *int {
+		if v == nil {
+			return nil
+		}
+		return v.PolicyViolationsLimit
+	}).(pulumi.IntPtrOutput)
+}
+
+// TowerSecret is the name of the secret that contains the Ansible Automation Platform credential.
+//
+//go:noinline
+func (o AutomationDefPtrOutput) Secret() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *AutomationDef) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Secret
+	}).(pulumi.StringPtrOutput)
+}
+
+// Type of the automation to invoke
+//
+//go:noinline
+func (o AutomationDefPtrOutput) Type() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *AutomationDef) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Type
+	}).(pulumi.StringPtrOutput)
+}
+
 // AutomationDef defines the automation to invoke.
 type AutomationDefPatch struct {
 	// ExtraVars is passed to the Ansible job at execution time and is a known Ansible entity.
@@ -780,6 +883,99 @@ func (o PolicyAutomationTypeOutput) Status() PolicyAutomationStatusPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationType) *PolicyAutomationStatus { return v.Status }).(PolicyAutomationStatusPtrOutput)
 }
 
+type PolicyAutomationTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicyAutomationTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicyAutomationType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) ToPolicyAutomationTypePtrOutput() PolicyAutomationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) ToPolicyAutomationTypePtrOutputWithContext(ctx context.Context) PolicyAutomationTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) Elem() PolicyAutomationTypeOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) PolicyAutomationType {
+		if v != nil {
+			return *v
+		}
+		var ret PolicyAutomationType
+		return ret
+	}).(PolicyAutomationTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
+//
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) Spec() PolicyAutomationSpecPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) *PolicyAutomationSpec {
+		if v == nil {
+			return nil
+		}
+		return &v.Spec
+	}).(PolicyAutomationSpecPtrOutput)
+}
+
+// PolicyAutomationStatus defines the observed state of the PolicyAutomation resource.
+//
+//go:noinline
+func (o PolicyAutomationTypePtrOutput) Status() PolicyAutomationStatusPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationType) *PolicyAutomationStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(PolicyAutomationStatusPtrOutput)
+}
+
 type PolicyAutomationTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -938,6 +1134,112 @@ func (o PolicyAutomationSpecOutput) PolicyRef() pulumi.StringOutput {
 //go:noinline
 func (o PolicyAutomationSpecOutput) RescanAfter() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v PolicyAutomationSpec) *string { return v.RescanAfter }).(pulumi.StringPtrOutput)
+}
+
+type PolicyAutomationSpecPtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicyAutomationSpecPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicyAutomationSpec)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) ToPolicyAutomationSpecPtrOutput() PolicyAutomationSpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) ToPolicyAutomationSpecPtrOutputWithContext(ctx context.Context) PolicyAutomationSpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) Elem() PolicyAutomationSpecOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) PolicyAutomationSpec {
+		if v != nil {
+			return *v
+		}
+		var ret PolicyAutomationSpec
+		return ret
+	}).(PolicyAutomationSpecOutput)
+}
+
+// AutomationDef defines the automation to invoke.
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) AutomationDef() AutomationDefPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *AutomationDef {
+		if v == nil {
+			return nil
+		}
+		return &v.AutomationDef
+	}).(AutomationDefPtrOutput)
+}
+
+// DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
+// to a new violation on the same managed cluster. This only applies to the EveryEvent mode. The
+// default value is "0".
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) DelayAfterRunSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *int {
+		if v == nil {
+			return nil
+		}
+		return v.DelayAfterRunSeconds
+	}).(pulumi.IntPtrOutput)
+}
+
+// EventHook specifies the compliance state that initiates automation. This must be set to
+// "noncompliant".
+//
+// The server's default is `"noncompliant"`.
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) EventHook() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return v.EventHook
+	}).(pulumi.StringPtrOutput)
+}
+
+// Mode specifies how often automation is initiated. The supported values are "once", "everyEvent",
+// and "disabled".
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) Mode() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.Mode
+	}).(pulumi.StringPtrOutput)
+}
+
+// PolicyRef is the name of the policy that this automation resource is bound to.
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) PolicyRef() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return &v.PolicyRef
+	}).(pulumi.StringPtrOutput)
+}
+
+// RescanAfter is reserved for future use and should not be set.
+//
+//go:noinline
+func (o PolicyAutomationSpecPtrOutput) RescanAfter() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicyAutomationSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return v.RescanAfter
+	}).(pulumi.StringPtrOutput)
 }
 
 // PolicyAutomationSpec defines how and when automation is initiated for the referenced policy.
@@ -1630,6 +1932,99 @@ func (o PolicySetTypeOutput) Status() PolicySetStatusPtrOutput {
 	return o.ApplyT(func(v PolicySetType) *PolicySetStatus { return v.Status }).(PolicySetStatusPtrOutput)
 }
 
+type PolicySetTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicySetTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicySetType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicySetTypePtrOutput) ToPolicySetTypePtrOutput() PolicySetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySetTypePtrOutput) ToPolicySetTypePtrOutputWithContext(ctx context.Context) PolicySetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySetTypePtrOutput) Elem() PolicySetTypeOutput {
+	return o.ApplyT(func(v *PolicySetType) PolicySetType {
+		if v != nil {
+			return *v
+		}
+		var ret PolicySetType
+		return ret
+	}).(PolicySetTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object.
+// Servers should convert recognized schemas to the latest internal value, and
+// may reject unrecognized values.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PolicySetTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicySetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents.
+// Servers may infer this from the endpoint the client submits requests to.
+// Cannot be updated.
+// In CamelCase.
+// More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PolicySetTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicySetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+//go:noinline
+func (o PolicySetTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PolicySetType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// PolicySetSpec defines the group of policies to be included in the policy set.
+//
+//go:noinline
+func (o PolicySetTypePtrOutput) Spec() PolicySetSpecPtrOutput {
+	return o.ApplyT(func(v *PolicySetType) *PolicySetSpec {
+		if v == nil {
+			return nil
+		}
+		return &v.Spec
+	}).(PolicySetSpecPtrOutput)
+}
+
+// PolicySetStatus reports the observed status of the policy set resulting from its policies.
+//
+//go:noinline
+func (o PolicySetTypePtrOutput) Status() PolicySetStatusPtrOutput {
+	return o.ApplyT(func(v *PolicySetType) *PolicySetStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(PolicySetStatusPtrOutput)
+}
+
 type PolicySetTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -1726,6 +2121,58 @@ func (o PolicySetSpecOutput) Description() pulumi.StringPtrOutput {
 //go:noinline
 func (o PolicySetSpecOutput) Policies() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v PolicySetSpec) []string { return v.Policies }).(pulumi.StringArrayOutput)
+}
+
+type PolicySetSpecPtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PolicySetSpecPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PolicySetSpec)(nil)).Elem()
+}
+
+//go:noinline
+func (o PolicySetSpecPtrOutput) ToPolicySetSpecPtrOutput() PolicySetSpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySetSpecPtrOutput) ToPolicySetSpecPtrOutputWithContext(ctx context.Context) PolicySetSpecPtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PolicySetSpecPtrOutput) Elem() PolicySetSpecOutput {
+	return o.ApplyT(func(v *PolicySetSpec) PolicySetSpec {
+		if v != nil {
+			return *v
+		}
+		var ret PolicySetSpec
+		return ret
+	}).(PolicySetSpecOutput)
+}
+
+// Description is the description of this policy set.
+//
+//go:noinline
+func (o PolicySetSpecPtrOutput) Description() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PolicySetSpec) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Description
+	}).(pulumi.StringPtrOutput)
+}
+
+// Policies is a list of policy names that are contained within the policy set.
+//
+//go:noinline
+func (o PolicySetSpecPtrOutput) Policies() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *PolicySetSpec) []string {
+		if v == nil {
+			return nil
+		}
+		return v.Policies
+	}).(pulumi.StringArrayOutput)
 }
 
 // PolicySetSpec defines the group of policies to be included in the policy set.
@@ -2479,6 +2926,7 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*PolicySetStatusPlacementInput)(nil)).Elem(), PolicySetStatusPlacementArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*PolicySetStatusPlacementArrayInput)(nil)).Elem(), PolicySetStatusPlacementArray{})
 	pulumi.RegisterOutputType(AutomationDefOutput{})
+	pulumi.RegisterOutputType(AutomationDefPtrOutput{})
 	pulumi.RegisterOutputType(AutomationDefPatchOutput{})
 	pulumi.RegisterOutputType(AutomationDefPatchPtrOutput{})
 	pulumi.RegisterOutputType(ClusterEventOutput{})
@@ -2486,8 +2934,10 @@ func init() {
 	pulumi.RegisterOutputType(ClusterEventPatchOutput{})
 	pulumi.RegisterOutputType(ClusterEventPatchMapOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationTypeOutput{})
+	pulumi.RegisterOutputType(PolicyAutomationTypePtrOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationTypeArrayOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationSpecOutput{})
+	pulumi.RegisterOutputType(PolicyAutomationSpecPtrOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationSpecPatchOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationSpecPatchPtrOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationStatusOutput{})
@@ -2495,8 +2945,10 @@ func init() {
 	pulumi.RegisterOutputType(PolicyAutomationStatusPatchOutput{})
 	pulumi.RegisterOutputType(PolicyAutomationStatusPatchPtrOutput{})
 	pulumi.RegisterOutputType(PolicySetTypeOutput{})
+	pulumi.RegisterOutputType(PolicySetTypePtrOutput{})
 	pulumi.RegisterOutputType(PolicySetTypeArrayOutput{})
 	pulumi.RegisterOutputType(PolicySetSpecOutput{})
+	pulumi.RegisterOutputType(PolicySetSpecPtrOutput{})
 	pulumi.RegisterOutputType(PolicySetSpecPatchOutput{})
 	pulumi.RegisterOutputType(PolicySetSpecPatchPtrOutput{})
 	pulumi.RegisterOutputType(PolicySetStatusOutput{})

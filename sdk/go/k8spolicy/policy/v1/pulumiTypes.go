@@ -149,6 +149,94 @@ func (o PodDisruptionBudgetTypeOutput) Status() PodDisruptionBudgetStatusPtrOutp
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetStatus { return v.Status }).(PodDisruptionBudgetStatusPtrOutput)
 }
 
+type PodDisruptionBudgetTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PodDisruptionBudgetTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PodDisruptionBudgetType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ToPodDisruptionBudgetTypePtrOutput() PodDisruptionBudgetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ToPodDisruptionBudgetTypePtrOutputWithContext(ctx context.Context) PodDisruptionBudgetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Elem() PodDisruptionBudgetTypeOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) PodDisruptionBudgetType {
+		if v != nil {
+			return *v
+		}
+		var ret PodDisruptionBudgetType
+		return ret
+	}).(PodDisruptionBudgetTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Spec() PodDisruptionBudgetSpecPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *PodDisruptionBudgetSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(PodDisruptionBudgetSpecPtrOutput)
+}
+
+// Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Status() PodDisruptionBudgetStatusPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *PodDisruptionBudgetStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(PodDisruptionBudgetStatusPtrOutput)
+}
+
 type PodDisruptionBudgetTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -1295,6 +1383,7 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*PodDisruptionBudgetStatusInput)(nil)).Elem(), PodDisruptionBudgetStatusArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*PodDisruptionBudgetStatusPtrInput)(nil)).Elem(), PodDisruptionBudgetStatusArgs{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetTypeOutput{})
+	pulumi.RegisterOutputType(PodDisruptionBudgetTypePtrOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetTypeArrayOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetSpecOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetSpecPtrOutput{})

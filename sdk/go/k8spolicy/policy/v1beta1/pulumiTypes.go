@@ -1746,6 +1746,94 @@ func (o PodDisruptionBudgetTypeOutput) Status() PodDisruptionBudgetStatusPtrOutp
 	return o.ApplyT(func(v PodDisruptionBudgetType) *PodDisruptionBudgetStatus { return v.Status }).(PodDisruptionBudgetStatusPtrOutput)
 }
 
+type PodDisruptionBudgetTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PodDisruptionBudgetTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PodDisruptionBudgetType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ToPodDisruptionBudgetTypePtrOutput() PodDisruptionBudgetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ToPodDisruptionBudgetTypePtrOutputWithContext(ctx context.Context) PodDisruptionBudgetTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Elem() PodDisruptionBudgetTypeOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) PodDisruptionBudgetType {
+		if v != nil {
+			return *v
+		}
+		var ret PodDisruptionBudgetType
+		return ret
+	}).(PodDisruptionBudgetTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// Specification of the desired behavior of the PodDisruptionBudget.
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Spec() PodDisruptionBudgetSpecPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *PodDisruptionBudgetSpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(PodDisruptionBudgetSpecPtrOutput)
+}
+
+// Most recently observed status of the PodDisruptionBudget.
+//
+//go:noinline
+func (o PodDisruptionBudgetTypePtrOutput) Status() PodDisruptionBudgetStatusPtrOutput {
+	return o.ApplyT(func(v *PodDisruptionBudgetType) *PodDisruptionBudgetStatus {
+		if v == nil {
+			return nil
+		}
+		return v.Status
+	}).(PodDisruptionBudgetStatusPtrOutput)
+}
+
 type PodDisruptionBudgetTypeArrayOutput struct{ *pulumi.OutputState }
 
 //go:noinline
@@ -2862,6 +2950,82 @@ func (o PodSecurityPolicyTypeOutput) Metadata() metav1.ObjectMetaPtrOutput {
 //go:noinline
 func (o PodSecurityPolicyTypeOutput) Spec() PodSecurityPolicySpecPtrOutput {
 	return o.ApplyT(func(v PodSecurityPolicyType) *PodSecurityPolicySpec { return v.Spec }).(PodSecurityPolicySpecPtrOutput)
+}
+
+type PodSecurityPolicyTypePtrOutput struct{ *pulumi.OutputState }
+
+//go:noinline
+func (PodSecurityPolicyTypePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**PodSecurityPolicyType)(nil)).Elem()
+}
+
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) ToPodSecurityPolicyTypePtrOutput() PodSecurityPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) ToPodSecurityPolicyTypePtrOutputWithContext(ctx context.Context) PodSecurityPolicyTypePtrOutput {
+	return o
+}
+
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) Elem() PodSecurityPolicyTypeOutput {
+	return o.ApplyT(func(v *PodSecurityPolicyType) PodSecurityPolicyType {
+		if v != nil {
+			return *v
+		}
+		var ret PodSecurityPolicyType
+		return ret
+	}).(PodSecurityPolicyTypeOutput)
+}
+
+// APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+//
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) ApiVersion() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodSecurityPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.ApiVersion
+	}).(pulumi.StringPtrOutput)
+}
+
+// Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+//
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) Kind() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *PodSecurityPolicyType) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Kind
+	}).(pulumi.StringPtrOutput)
+}
+
+// Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata
+//
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) Metadata() metav1.ObjectMetaPtrOutput {
+	return o.ApplyT(func(v *PodSecurityPolicyType) *metav1.ObjectMeta {
+		if v == nil {
+			return nil
+		}
+		return v.Metadata
+	}).(metav1.ObjectMetaPtrOutput)
+}
+
+// spec defines the policy enforced.
+//
+//go:noinline
+func (o PodSecurityPolicyTypePtrOutput) Spec() PodSecurityPolicySpecPtrOutput {
+	return o.ApplyT(func(v *PodSecurityPolicyType) *PodSecurityPolicySpec {
+		if v == nil {
+			return nil
+		}
+		return v.Spec
+	}).(PodSecurityPolicySpecPtrOutput)
 }
 
 type PodSecurityPolicyTypeArrayOutput struct{ *pulumi.OutputState }
@@ -6226,6 +6390,7 @@ func init() {
 	pulumi.RegisterOutputType(IDRangePatchOutput{})
 	pulumi.RegisterOutputType(IDRangePatchArrayOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetTypeOutput{})
+	pulumi.RegisterOutputType(PodDisruptionBudgetTypePtrOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetTypeArrayOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetSpecOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetSpecPtrOutput{})
@@ -6236,6 +6401,7 @@ func init() {
 	pulumi.RegisterOutputType(PodDisruptionBudgetStatusPatchOutput{})
 	pulumi.RegisterOutputType(PodDisruptionBudgetStatusPatchPtrOutput{})
 	pulumi.RegisterOutputType(PodSecurityPolicyTypeOutput{})
+	pulumi.RegisterOutputType(PodSecurityPolicyTypePtrOutput{})
 	pulumi.RegisterOutputType(PodSecurityPolicyTypeArrayOutput{})
 	pulumi.RegisterOutputType(PodSecurityPolicySpecOutput{})
 	pulumi.RegisterOutputType(PodSecurityPolicySpecPtrOutput{})

@@ -115,3 +115,6 @@ class ValidationReason(_builtins.str, Enum):
     INVALID = "Invalid"
     REQUEST_ENTITY_TOO_LARGE = "RequestEntityTooLarge"
     UNAUTHORIZED = "Unauthorized"
+    """
+    Deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+    """

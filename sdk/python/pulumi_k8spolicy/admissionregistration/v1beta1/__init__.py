@@ -7,6 +7,12 @@ from ... import _utilities
 import typing
 # Export this package's modules as members:
 from ._enums import *
+from .get_mutating_admission_policy import *
+from .get_mutating_admission_policy_binding import *
+from .get_mutating_webhook_configuration import *
+from .get_validating_admission_policy import *
+from .get_validating_admission_policy_binding import *
+from .get_validating_webhook_configuration import *
 from .MutatingAdmissionPolicy import *
 from .MutatingAdmissionPolicyBinding import *
 from .MutatingAdmissionPolicyBindingList import *

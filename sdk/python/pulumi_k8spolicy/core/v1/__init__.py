@@ -5,5 +5,10 @@
 import builtins as _builtins
 from ... import _utilities
 import typing
+# Export this package's modules as members:
+from .ConfigMap import *
+from .ConfigMapList import *
+from .ConfigMapPatch import *
+from .get_config_map import *
 from ._inputs import *
 from . import outputs

@@ -7,6 +7,8 @@ from ... import _utilities
 import typing
 # Export this package's modules as members:
 from ._enums import *
+from .get_placement_binding import *
+from .get_policy import *
 from .PlacementBinding import *
 from .PlacementBindingList import *
 from .PlacementBindingPatch import *

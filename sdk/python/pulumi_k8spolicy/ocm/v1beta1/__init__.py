@@ -7,6 +7,8 @@ from ... import _utilities
 import typing
 # Export this package's modules as members:
 from ._enums import *
+from .get_policy_automation import *
+from .get_policy_set import *
 from .PolicyAutomation import *
 from .PolicyAutomationList import *
 from .PolicyAutomationPatch import *

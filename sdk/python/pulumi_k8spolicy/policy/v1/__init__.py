@@ -7,6 +7,7 @@ from ... import _utilities
 import typing
 # Export this package's modules as members:
 from ._enums import *
+from .get_pod_disruption_budget import *
 from .PodDisruptionBudget import *
 from .PodDisruptionBudgetList import *
 from .PodDisruptionBudgetPatch import *

@@ -91,6 +91,11 @@ export const ValidationReason = {
     Forbidden: "Forbidden",
     Invalid: "Invalid",
     RequestEntityTooLarge: "RequestEntityTooLarge",
+    /**
+     * Deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     *
+     * @deprecated Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     Unauthorized: "Unauthorized",
 } as const;
 

@@ -55,11 +55,37 @@ internal class Fields(
 ) {
     val values: MutableMap<Any?, Any?> = LinkedHashMap()
 
+    /** The fields whose entries a later call has dropped. */
+    val discarded: MutableSet<String> = LinkedHashSet()
+
     fun set(
         name: String,
         value: Any?,
     ) {
+        if (value != null && discards(values[name], value)) discarded += name
         values[name] = value
+    }
+
+    private fun discards(
+        previous: Any?,
+        next: Any,
+    ): Boolean =
+        when (previous) {
+            next -> false
+            is ArgsBuilder -> previous.fields.values.isNotEmpty()
+            is Args -> previous.fields.values.isNotEmpty()
+            is Collection<*> -> !(next as? Collection<*>).orEmpty().containsAll(previous)
+            is Map<*, *> -> !(next as? Map<*, *>).orEmpty().keys.containsAll(previous.keys)
+            else -> false
+        }
+
+    /** Sets a list, a map or an object, whose entries are unseen if it is an Output. */
+    fun replace(
+        name: String,
+        value: Any?,
+    ) {
+        if (value != null && values[name] is Output<*> && values[name] !== value) discarded += name
+        set(name, value)
     }
 
     /** Makes [builder] the value of an object field, starting from what the field holds. */
@@ -68,12 +94,18 @@ internal class Fields(
         builder: B,
     ): B {
         when (val previous = values[name]) {
-            is ArgsBuilder -> builder.fields.values += previous.fields.values
-            is Args -> builder.fields.values += previous.fields.values
+            is ArgsBuilder -> builder.fields.continueFrom(previous.fields)
+            is Args -> builder.fields.continueFrom(previous.fields)
             is Map<*, *> -> builder.fields.values += previous
+            is Output<*> -> discarded += name
         }
-        set(name, builder)
+        values[name] = builder
         return builder
+    }
+
+    private fun continueFrom(earlier: Fields) {
+        values += earlier.values
+        discarded += earlier.discarded
     }
 
     /** Adds [builder] to the end of a list field. */
@@ -81,8 +113,16 @@ internal class Fields(
         name: String,
         builder: B,
     ): B {
-        set(name, extend(values[name]) { (it as? List<*>).orEmpty() + builder })
+        appendAll(name, arrayOf<Any?>(builder))
         return builder
+    }
+
+    /** Adds [items] to the end of a list field. */
+    fun appendAll(
+        name: String,
+        items: Array<out Any?>,
+    ) {
+        values[name] = extend(values[name]) { (it as? List<*>).orEmpty() + items.asList() }
     }
 
     /** Adds an entry to a map field. */
@@ -99,7 +139,9 @@ internal class Fields(
     fun putAll(
         name: String,
         entries: Array<out Pair<String, Any?>>,
-    ): Unit = set(name, extend(values[name]) { (it as? Map<*, *>).orEmpty() + entries })
+    ) {
+        values[name] = extend(values[name]) { (it as? Map<*, *>).orEmpty() + entries }
+    }
 
     private fun extend(
         value: Any?,

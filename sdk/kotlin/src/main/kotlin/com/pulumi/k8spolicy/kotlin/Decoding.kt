@@ -113,7 +113,7 @@ private fun decodeInteger(
     return raw.toLong()
 }
 
-private fun decodeObject(
+internal fun decodeObject(
     raw: Map<*, *>,
     type: Class<*>,
     path: String,

@@ -12,6 +12,7 @@ internal const val MAX_EXACT_INTEGER: Long = 1L shl 53
 /** Turns what setters were given into what Pulumi's serializer takes. Errors name [owner], and never quote a value. */
 internal class Encoder(
     private val owner: String,
+    private val warn: (String) -> Unit = {},
 ) {
     fun encodeFields(
         fields: Fields,
@@ -19,10 +20,15 @@ internal class Encoder(
     ): Map<String, Any?> {
         val missing = fields.required.filter { fields.values[it] == null }
         require(missing.isEmpty()) { "$owner: missing required field ${missing.joinToString { child(path, it) }}" }
+        for (name in fields.discarded) {
+            val isList = fields.values[name] is List<*>
+            val remedy = if (isList) "add" + name.replaceFirstChar { it.uppercase() } else "the setters that add up: blocks and pairs"
+            warn("$owner: a later call of ${child(path, name)} discarded what an earlier one set. To keep both, use $remedy")
+        }
         return encodeMap(fields.values, path)
     }
 
-    private fun encode(
+    fun encode(
         value: Any?,
         path: String,
     ): Any? =

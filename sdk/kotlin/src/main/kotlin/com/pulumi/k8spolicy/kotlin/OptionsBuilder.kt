@@ -71,12 +71,7 @@ class OptionsBuilder internal constructor() {
     fun protect(value: Boolean): Unit = add { it.protect(value) }
 
     /** Takes this package's provider, from the Kotlin or the Java SDK. Another package's cannot serve its resources. */
-    fun provider(provider: ProviderResource?) {
-        require(provider == null || provider.pulumiResourceType() == "pulumi:providers:$PACKAGE_NAME") {
-            "a $PACKAGE_NAME resource needs a $PACKAGE_NAME provider, not a ${provider?.pulumiResourceType()}"
-        }
-        add { it.provider(provider) }
-    }
+    fun provider(provider: ProviderResource?): Unit = add { it.provider(ownProvider(provider)) }
 
     fun replaceOnChanges(paths: List<String>): Unit = add { it.replaceOnChanges(paths) }
 
@@ -97,6 +92,13 @@ class OptionsBuilder internal constructor() {
     fun urn(urn: String?): Unit = add { it.urn(urn) }
 
     fun version(version: String?): Unit = add { it.version(version) }
+}
+
+internal fun ownProvider(provider: ProviderResource?): ProviderResource? {
+    require(provider == null || provider.pulumiResourceType() == "pulumi:providers:$PACKAGE_NAME") {
+        "a $PACKAGE_NAME resource needs a $PACKAGE_NAME provider, not a ${provider?.pulumiResourceType()}"
+    }
+    return provider
 }
 
 /** The receiver of a `customTimeouts` block. */

@@ -4,6 +4,8 @@ package com.pulumi.k8spolicy.kotlin
 
 import com.pulumi.core.Alias
 import com.pulumi.core.Output
+import com.pulumi.deployment.internal.DeploymentImpl
+import com.pulumi.deployment.internal.DeploymentInternal
 import com.pulumi.resources.CustomResourceOptions
 
 /** The receiver of a resource function's block. Repeated `args` and `opts` blocks add up. */
@@ -29,7 +31,11 @@ class ResourceBuilder<B : ArgsBuilder>
         inline fun opts(block: OptionsBuilder.() -> Unit): Unit = optionsBuilder.block()
 
         @PublishedApi
-        internal fun encodeArgs(kind: String): Map<String, Any?> = Encoder("$kind \"$resourceName\"").encodeFields(argsBuilder.fields)
+        internal fun encodeArgs(kind: String): Map<String, Any?> {
+            // Pulumi offers its log only through a program's Context, which a resource function does not have.
+            val log = (DeploymentInternal.getInstance() as DeploymentImpl).log
+            return Encoder("$kind \"$resourceName\"") { log.warn(it) }.encodeFields(argsBuilder.fields)
+        }
     }
 
 /** Gives a resource class its `get`. */
@@ -65,6 +71,7 @@ internal fun OptionsBuilder.withDefaults(
 ): CustomResourceOptions {
     val defaults = OptionsBuilder()
     defaults.version(PACKAGE_VERSION)
+    defaults.pluginDownloadURL(PLUGIN_URL)
     defaults.aliases(aliases.map { Alias.builder().type(it).build() })
     defaults.additionalSecretOutputs(secrets)
     defaults.mergeWith(options)

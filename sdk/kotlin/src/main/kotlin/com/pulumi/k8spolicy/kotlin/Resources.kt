@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture
 
 internal const val PACKAGE_NAME = "k8spolicy"
 internal const val PACKAGE_VERSION = "0.1.0"
+internal val PLUGIN_URL: String? = null
 
 internal fun packageRef(): CompletableFuture<String>? = null
 
@@ -81,8 +82,8 @@ class ProviderArgsBuilder : ArgsBuilder() {
 
     /** Limits of the Kubernetes client. */
     inline fun kubeClientSettings(block: KubeClientSettingsArgsBuilder.() -> Unit): Unit = block(fields.open("kubeClientSettings", KubeClientSettingsArgsBuilder()))
-    fun kubeClientSettings(value: KubeClientSettingsArgs?): Unit = fields.set("kubeClientSettings", value)
-    @JvmName("kubeClientSettings-output") fun kubeClientSettings(value: Output<out KubeClientSettingsArgs?>): Unit = fields.set("kubeClientSettings", value)
+    fun kubeClientSettings(value: KubeClientSettingsArgs?): Unit = fields.replace("kubeClientSettings", value)
+    @JvmName("kubeClientSettings-output") fun kubeClientSettings(value: Output<out KubeClientSettingsArgs?>): Unit = fields.replace("kubeClientSettings", value)
 
     /** A kubeconfig's path or contents. By default it is found as kubectl finds it. */
     fun kubeconfig(value: String?): Unit = fields.set("kubeconfig", value)

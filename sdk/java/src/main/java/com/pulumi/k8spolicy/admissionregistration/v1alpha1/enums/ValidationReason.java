@@ -17,6 +17,11 @@ import java.util.StringJoiner;
         Forbidden("Forbidden"),
         Invalid("Invalid"),
         RequestEntityTooLarge("RequestEntityTooLarge"),
+        /**
+         * @deprecated
+         * Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+         */
+        @Deprecated /* Kubernetes documents this reason, but its API servers refuse it. Use Forbidden. */
         Unauthorized("Unauthorized");
 
         private final String value;

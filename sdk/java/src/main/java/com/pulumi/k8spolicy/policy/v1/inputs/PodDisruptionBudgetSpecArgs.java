@@ -3,8 +3,8 @@
 
 package com.pulumi.k8spolicy.policy.v1.inputs;
 
-import com.pulumi.k8spolicy.Overloads;
 import com.pulumi.core.Either;
+import com.pulumi.k8spolicy.Overloads;
 import com.pulumi.core.Output;
 import com.pulumi.core.annotations.Import;
 import com.pulumi.k8spolicy.meta.v1.inputs.LabelSelectorArgs;

@@ -47,10 +47,13 @@ import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingWe
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingWebhookPatch
 import com.pulumi.k8spolicy.kotlin.ArgsBuilder
 import com.pulumi.k8spolicy.kotlin.Lookup
+import com.pulumi.k8spolicy.kotlin.LookupBuilder
+import com.pulumi.k8spolicy.kotlin.LookupResult
 import com.pulumi.k8spolicy.kotlin.OptionsBuilder
 import com.pulumi.k8spolicy.kotlin.ResourceBuilder
 import com.pulumi.k8spolicy.kotlin.amend
 import com.pulumi.k8spolicy.kotlin.decoded
+import com.pulumi.k8spolicy.kotlin.invokeLookup
 import com.pulumi.k8spolicy.kotlin.packageRef
 import com.pulumi.k8spolicy.kotlin.withDefaults
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
@@ -143,13 +146,13 @@ class MutatingAdmissionPolicyArgsBuilder : ArgsBuilder() {
 
     /** metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** spec defines the desired behavior of the MutatingAdmissionPolicy. */
     inline fun spec(block: MutatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyBindingResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingArgsBuilder>
@@ -254,13 +257,13 @@ class MutatingAdmissionPolicyBindingArgsBuilder : ArgsBuilder() {
 
     /** metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** spec defines the desired behavior of the MutatingAdmissionPolicyBinding. */
     inline fun spec(block: MutatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyBindingListResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingListArgsBuilder>
@@ -340,11 +343,13 @@ class MutatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
     /** List of MutatingAdmissionPolicyBinding. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -358,8 +363,8 @@ class MutatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias MutatingAdmissionPolicyBindingPatchResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingPatchArgsBuilder>
@@ -468,13 +473,13 @@ class MutatingAdmissionPolicyBindingPatchArgsBuilder : ArgsBuilder() {
 
     /** metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** spec defines the desired behavior of the MutatingAdmissionPolicyBinding. */
     inline fun spec(block: MutatingAdmissionPolicyBindingSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicyBindingSpecPatchArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyListResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyListArgsBuilder>
@@ -554,11 +559,13 @@ class MutatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
     /** List of MutatingAdmissionPolicy. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -572,8 +579,8 @@ class MutatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias MutatingAdmissionPolicyPatchResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyPatchArgsBuilder>
@@ -662,13 +669,13 @@ class MutatingAdmissionPolicyPatchArgsBuilder : ArgsBuilder() {
 
     /** metadata is the standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** spec defines the desired behavior of the MutatingAdmissionPolicy. */
     inline fun spec(block: MutatingAdmissionPolicySpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicySpecPatchArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicySpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicySpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingWebhookConfigurationResourceBuilder = ResourceBuilder<MutatingWebhookConfigurationArgsBuilder>
@@ -727,17 +734,19 @@ class MutatingWebhookConfigurationArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: MutatingWebhookArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", MutatingWebhookArgsBuilder()))
     fun webhooks(vararg blocks: MutatingWebhookArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", MutatingWebhookArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<MutatingWebhookArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: MutatingWebhookArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<MutatingWebhookArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
 
 typealias MutatingWebhookConfigurationListResourceBuilder = ResourceBuilder<MutatingWebhookConfigurationListArgsBuilder>
@@ -801,11 +810,13 @@ class MutatingWebhookConfigurationListArgsBuilder : ArgsBuilder("items") {
     /** List of MutatingWebhookConfiguration. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -813,8 +824,8 @@ class MutatingWebhookConfigurationListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias MutatingWebhookConfigurationPatchResourceBuilder = ResourceBuilder<MutatingWebhookConfigurationPatchArgsBuilder>
@@ -881,17 +892,19 @@ class MutatingWebhookConfigurationPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: MutatingWebhookPatchArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", MutatingWebhookPatchArgsBuilder()))
     fun webhooks(vararg blocks: MutatingWebhookPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", MutatingWebhookPatchArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookPatchArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookPatchArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookPatchArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<MutatingWebhookPatchArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookPatchArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookPatchArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookPatchArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: MutatingWebhookPatchArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out MutatingWebhookPatchArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookPatchArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<MutatingWebhookPatchArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookPatchArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
 
 typealias ValidatingAdmissionPolicyResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyArgsBuilder>
@@ -954,13 +967,13 @@ class ValidatingAdmissionPolicyArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicy. */
     inline fun spec(block: ValidatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingArgsBuilder>
@@ -1031,13 +1044,13 @@ class ValidatingAdmissionPolicyBindingArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     inline fun spec(block: ValidatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingListResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingListArgsBuilder>
@@ -1101,11 +1114,13 @@ class ValidatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
     /** List of ValidatingAdmissionPolicyBinding. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -1113,8 +1128,8 @@ class ValidatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingPatchResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingPatchArgsBuilder>
@@ -1189,13 +1204,13 @@ class ValidatingAdmissionPolicyBindingPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     inline fun spec(block: ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyListResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyListArgsBuilder>
@@ -1259,11 +1274,13 @@ class ValidatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
     /** List of ValidatingAdmissionPolicy. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -1271,8 +1288,8 @@ class ValidatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias ValidatingAdmissionPolicyPatchResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyPatchArgsBuilder>
@@ -1343,13 +1360,13 @@ class ValidatingAdmissionPolicyPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicy. */
     inline fun spec(block: ValidatingAdmissionPolicySpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicySpecPatchArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicySpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicySpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingWebhookConfigurationResourceBuilder = ResourceBuilder<ValidatingWebhookConfigurationArgsBuilder>
@@ -1408,17 +1425,19 @@ class ValidatingWebhookConfigurationArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: ValidatingWebhookArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", ValidatingWebhookArgsBuilder()))
     fun webhooks(vararg blocks: ValidatingWebhookArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", ValidatingWebhookArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<ValidatingWebhookArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: ValidatingWebhookArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<ValidatingWebhookArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
 
 typealias ValidatingWebhookConfigurationListResourceBuilder = ResourceBuilder<ValidatingWebhookConfigurationListArgsBuilder>
@@ -1482,11 +1501,13 @@ class ValidatingWebhookConfigurationListArgsBuilder : ArgsBuilder("items") {
     /** List of ValidatingWebhookConfiguration. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -1494,8 +1515,8 @@ class ValidatingWebhookConfigurationListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias ValidatingWebhookConfigurationPatchResourceBuilder = ResourceBuilder<ValidatingWebhookConfigurationPatchArgsBuilder>
@@ -1562,15 +1583,41 @@ class ValidatingWebhookConfigurationPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: ValidatingWebhookPatchArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", ValidatingWebhookPatchArgsBuilder()))
     fun webhooks(vararg blocks: ValidatingWebhookPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", ValidatingWebhookPatchArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookPatchArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookPatchArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookPatchArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<ValidatingWebhookPatchArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookPatchArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookPatchArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookPatchArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: ValidatingWebhookPatchArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out ValidatingWebhookPatchArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookPatchArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<ValidatingWebhookPatchArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookPatchArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
+
+/** Looks up one MutatingAdmissionPolicy, which may be missing. */
+fun getMutatingAdmissionPolicy(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingAdmissionPolicy>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getMutatingAdmissionPolicy", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingAdmissionPolicy::class.java, LookupBuilder(), block)
+
+/** Looks up one MutatingAdmissionPolicyBinding, which may be missing. */
+fun getMutatingAdmissionPolicyBinding(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingAdmissionPolicyBinding>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getMutatingAdmissionPolicyBinding", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingAdmissionPolicyBinding::class.java, LookupBuilder(), block)
+
+/** Looks up one MutatingWebhookConfiguration, which may be missing. */
+fun getMutatingWebhookConfiguration(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingWebhookConfiguration>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getMutatingWebhookConfiguration", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.MutatingWebhookConfiguration::class.java, LookupBuilder(), block)
+
+/** Looks up one ValidatingAdmissionPolicy, which may be missing. */
+fun getValidatingAdmissionPolicy(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingAdmissionPolicy>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getValidatingAdmissionPolicy", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingAdmissionPolicy::class.java, LookupBuilder(), block)
+
+/** Looks up one ValidatingAdmissionPolicyBinding, which may be missing. */
+fun getValidatingAdmissionPolicyBinding(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingAdmissionPolicyBinding>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getValidatingAdmissionPolicyBinding", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingAdmissionPolicyBinding::class.java, LookupBuilder(), block)
+
+/** Looks up one ValidatingWebhookConfiguration, which may be missing. */
+fun getValidatingWebhookConfiguration(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingWebhookConfiguration>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1:getValidatingWebhookConfiguration", com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs.ValidatingWebhookConfiguration::class.java, LookupBuilder(), block)

@@ -35,10 +35,13 @@ import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.Valida
 import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.ValidatingAdmissionPolicyStatusPatch
 import com.pulumi.k8spolicy.kotlin.ArgsBuilder
 import com.pulumi.k8spolicy.kotlin.Lookup
+import com.pulumi.k8spolicy.kotlin.LookupBuilder
+import com.pulumi.k8spolicy.kotlin.LookupResult
 import com.pulumi.k8spolicy.kotlin.OptionsBuilder
 import com.pulumi.k8spolicy.kotlin.ResourceBuilder
 import com.pulumi.k8spolicy.kotlin.amend
 import com.pulumi.k8spolicy.kotlin.decoded
+import com.pulumi.k8spolicy.kotlin.invokeLookup
 import com.pulumi.k8spolicy.kotlin.packageRef
 import com.pulumi.k8spolicy.kotlin.withDefaults
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
@@ -109,13 +112,13 @@ class MutatingAdmissionPolicyArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicy. */
     inline fun spec(block: MutatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyBindingResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingArgsBuilder>
@@ -186,13 +189,13 @@ class MutatingAdmissionPolicyBindingArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicyBinding. */
     inline fun spec(block: MutatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyBindingListResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingListArgsBuilder>
@@ -256,11 +259,13 @@ class MutatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
     /** List of MutatingAdmissionPolicyBinding. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -268,8 +273,8 @@ class MutatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias MutatingAdmissionPolicyBindingPatchResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyBindingPatchArgsBuilder>
@@ -344,13 +349,13 @@ class MutatingAdmissionPolicyBindingPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicyBinding. */
     inline fun spec(block: MutatingAdmissionPolicyBindingSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicyBindingSpecPatchArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias MutatingAdmissionPolicyListResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyListArgsBuilder>
@@ -414,11 +419,13 @@ class MutatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
     /** List of MutatingAdmissionPolicy. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -426,8 +433,8 @@ class MutatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias MutatingAdmissionPolicyPatchResourceBuilder = ResourceBuilder<MutatingAdmissionPolicyPatchArgsBuilder>
@@ -494,13 +501,13 @@ class MutatingAdmissionPolicyPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicy. */
     inline fun spec(block: MutatingAdmissionPolicySpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicySpecPatchArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicySpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicySpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyArgsBuilder>
@@ -563,13 +570,13 @@ class ValidatingAdmissionPolicyArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicy. */
     inline fun spec(block: ValidatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingArgsBuilder>
@@ -640,13 +647,13 @@ class ValidatingAdmissionPolicyBindingArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     inline fun spec(block: ValidatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingListResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingListArgsBuilder>
@@ -710,11 +717,13 @@ class ValidatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
     /** List of ValidatingAdmissionPolicyBinding. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -722,8 +731,8 @@ class ValidatingAdmissionPolicyBindingListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias ValidatingAdmissionPolicyBindingPatchResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyBindingPatchArgsBuilder>
@@ -798,13 +807,13 @@ class ValidatingAdmissionPolicyBindingPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     inline fun spec(block: ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicyBindingSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias ValidatingAdmissionPolicyListResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyListArgsBuilder>
@@ -868,11 +877,13 @@ class ValidatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
     /** List of ValidatingAdmissionPolicy. */
     inline fun items(block: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -880,8 +891,8 @@ class ValidatingAdmissionPolicyListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias ValidatingAdmissionPolicyPatchResourceBuilder = ResourceBuilder<ValidatingAdmissionPolicyPatchArgsBuilder>
@@ -952,11 +963,27 @@ class ValidatingAdmissionPolicyPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicy. */
     inline fun spec(block: ValidatingAdmissionPolicySpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicySpecPatchArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicySpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicySpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
+
+/** Looks up one MutatingAdmissionPolicy, which may be missing. */
+fun getMutatingAdmissionPolicy(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.MutatingAdmissionPolicy>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1alpha1:getMutatingAdmissionPolicy", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.MutatingAdmissionPolicy::class.java, LookupBuilder(), block)
+
+/** Looks up one MutatingAdmissionPolicyBinding, which may be missing. */
+fun getMutatingAdmissionPolicyBinding(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.MutatingAdmissionPolicyBinding>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1alpha1:getMutatingAdmissionPolicyBinding", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.MutatingAdmissionPolicyBinding::class.java, LookupBuilder(), block)
+
+/** Looks up one ValidatingAdmissionPolicy, which may be missing. */
+fun getValidatingAdmissionPolicy(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.ValidatingAdmissionPolicy>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1alpha1:getValidatingAdmissionPolicy", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.ValidatingAdmissionPolicy::class.java, LookupBuilder(), block)
+
+/** Looks up one ValidatingAdmissionPolicyBinding, which may be missing. */
+fun getValidatingAdmissionPolicyBinding(block: LookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.ValidatingAdmissionPolicyBinding>> =
+    invokeLookup("k8spolicy:admissionregistration.k8s.io/v1alpha1:getValidatingAdmissionPolicyBinding", com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs.ValidatingAdmissionPolicyBinding::class.java, LookupBuilder(), block)

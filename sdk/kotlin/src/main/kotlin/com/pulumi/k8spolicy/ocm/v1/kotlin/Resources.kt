@@ -9,10 +9,14 @@ import com.pulumi.core.annotations.Export
 import com.pulumi.core.annotations.Import
 import com.pulumi.k8spolicy.kotlin.ArgsBuilder
 import com.pulumi.k8spolicy.kotlin.Lookup
+import com.pulumi.k8spolicy.kotlin.LookupBuilder
+import com.pulumi.k8spolicy.kotlin.LookupResult
+import com.pulumi.k8spolicy.kotlin.NamespacedLookupBuilder
 import com.pulumi.k8spolicy.kotlin.OptionsBuilder
 import com.pulumi.k8spolicy.kotlin.ResourceBuilder
 import com.pulumi.k8spolicy.kotlin.amend
 import com.pulumi.k8spolicy.kotlin.decoded
+import com.pulumi.k8spolicy.kotlin.invokeLookup
 import com.pulumi.k8spolicy.kotlin.packageRef
 import com.pulumi.k8spolicy.kotlin.withDefaults
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
@@ -153,8 +157,8 @@ class PlacementBindingArgsBuilder : ArgsBuilder("placementRef", "subjects") {
 
     /** BindingOverrides defines the overrides for the subjects. */
     inline fun bindingOverrides(block: BindingOverridesArgsBuilder.() -> Unit): Unit = block(fields.open("bindingOverrides", BindingOverridesArgsBuilder()))
-    fun bindingOverrides(value: BindingOverridesArgs?): Unit = fields.set("bindingOverrides", value)
-    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesArgs?>): Unit = fields.set("bindingOverrides", value)
+    fun bindingOverrides(value: BindingOverridesArgs?): Unit = fields.replace("bindingOverrides", value)
+    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesArgs?>): Unit = fields.replace("bindingOverrides", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -167,16 +171,16 @@ class PlacementBindingArgsBuilder : ArgsBuilder("placementRef", "subjects") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PlacementSubject defines the placement resource that is being bound to the subjects defined in
      * the placement binding.
      */
     inline fun placementRef(block: PlacementSubjectArgsBuilder.() -> Unit): Unit = block(fields.open("placementRef", PlacementSubjectArgsBuilder()))
-    fun placementRef(value: PlacementSubjectArgs): Unit = fields.set("placementRef", value)
-    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectArgs?>): Unit = fields.set("placementRef", value)
+    fun placementRef(value: PlacementSubjectArgs): Unit = fields.replace("placementRef", value)
+    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectArgs?>): Unit = fields.replace("placementRef", value)
 
     /**
      * SubFilter provides the ability to apply overrides to a subset of bound clusters when multiple
@@ -191,11 +195,13 @@ class PlacementBindingArgsBuilder : ArgsBuilder("placementRef", "subjects") {
 
     inline fun subjects(block: SubjectArgsBuilder.() -> Unit): Unit = block(fields.append("subjects", SubjectArgsBuilder()))
     fun subjects(vararg blocks: SubjectArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("subjects", SubjectArgsBuilder())) }
-    @JvmName("subjects-values") fun subjects(vararg values: SubjectArgs): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectArgs>): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectArgs>?>): Unit = fields.set("subjects", value)
-    fun subjects(value: List<SubjectArgs>): Unit = fields.set("subjects", value)
-    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectArgs>> subjects(value: List<T_>): Unit = fields.set("subjects", value)
+    @JvmName("subjects-values") fun subjects(vararg values: SubjectArgs): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectArgs>): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectArgs): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectArgs>): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectArgs>?>): Unit = fields.replace("subjects", value)
+    fun subjects(value: List<SubjectArgs>): Unit = fields.replace("subjects", value)
+    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectArgs>> subjects(value: List<T_>): Unit = fields.replace("subjects", value)
 }
 
 typealias PlacementBindingListResourceBuilder = ResourceBuilder<PlacementBindingListArgsBuilder>
@@ -275,11 +281,13 @@ class PlacementBindingListArgsBuilder : ArgsBuilder("items") {
     /** List of PlacementBinding. */
     inline fun items(block: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -293,8 +301,8 @@ class PlacementBindingListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias PlacementBindingPatchResourceBuilder = ResourceBuilder<PlacementBindingPatchArgsBuilder>
@@ -400,8 +408,8 @@ class PlacementBindingPatchArgsBuilder : ArgsBuilder() {
 
     /** BindingOverrides defines the overrides for the subjects. */
     inline fun bindingOverrides(block: BindingOverridesPatchArgsBuilder.() -> Unit): Unit = block(fields.open("bindingOverrides", BindingOverridesPatchArgsBuilder()))
-    fun bindingOverrides(value: BindingOverridesPatchArgs?): Unit = fields.set("bindingOverrides", value)
-    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesPatchArgs?>): Unit = fields.set("bindingOverrides", value)
+    fun bindingOverrides(value: BindingOverridesPatchArgs?): Unit = fields.replace("bindingOverrides", value)
+    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesPatchArgs?>): Unit = fields.replace("bindingOverrides", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -414,16 +422,16 @@ class PlacementBindingPatchArgsBuilder : ArgsBuilder() {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PlacementSubject defines the placement resource that is being bound to the subjects defined in
      * the placement binding.
      */
     inline fun placementRef(block: PlacementSubjectPatchArgsBuilder.() -> Unit): Unit = block(fields.open("placementRef", PlacementSubjectPatchArgsBuilder()))
-    fun placementRef(value: PlacementSubjectPatchArgs?): Unit = fields.set("placementRef", value)
-    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectPatchArgs?>): Unit = fields.set("placementRef", value)
+    fun placementRef(value: PlacementSubjectPatchArgs?): Unit = fields.replace("placementRef", value)
+    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectPatchArgs?>): Unit = fields.replace("placementRef", value)
 
     /**
      * SubFilter provides the ability to apply overrides to a subset of bound clusters when multiple
@@ -438,11 +446,13 @@ class PlacementBindingPatchArgsBuilder : ArgsBuilder() {
 
     inline fun subjects(block: SubjectPatchArgsBuilder.() -> Unit): Unit = block(fields.append("subjects", SubjectPatchArgsBuilder()))
     fun subjects(vararg blocks: SubjectPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("subjects", SubjectPatchArgsBuilder())) }
-    @JvmName("subjects-values") fun subjects(vararg values: SubjectPatchArgs): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectPatchArgs>?>): Unit = fields.set("subjects", value)
-    fun subjects(value: List<SubjectPatchArgs>?): Unit = fields.set("subjects", value)
-    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectPatchArgs>> subjects(value: List<T_>): Unit = fields.set("subjects", value)
+    @JvmName("subjects-values") fun subjects(vararg values: SubjectPatchArgs): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectPatchArgs): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectPatchArgs>?>): Unit = fields.replace("subjects", value)
+    fun subjects(value: List<SubjectPatchArgs>?): Unit = fields.replace("subjects", value)
+    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectPatchArgs>> subjects(value: List<T_>): Unit = fields.replace("subjects", value)
 }
 
 typealias PolicyResourceBuilder = ResourceBuilder<PolicyArgsBuilder>
@@ -534,16 +544,16 @@ class PolicyArgsBuilder : ArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
      * clusters.
      */
     inline fun spec(block: PolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySpecArgsBuilder()))
-    fun spec(value: PolicySpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias PolicyListResourceBuilder = ResourceBuilder<PolicyListArgsBuilder>
@@ -623,11 +633,13 @@ class PolicyListArgsBuilder : ArgsBuilder("items") {
     /** List of Policy. */
     inline fun items(block: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -641,8 +653,8 @@ class PolicyListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias PolicyPatchResourceBuilder = ResourceBuilder<PolicyPatchArgsBuilder>
@@ -738,14 +750,22 @@ class PolicyPatchArgsBuilder : ArgsBuilder() {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
      * clusters.
      */
     inline fun spec(block: PolicySpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySpecPatchArgsBuilder()))
-    fun spec(value: PolicySpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
+
+/** Looks up one PlacementBinding, which may be missing. */
+fun getPlacementBinding(block: NamespacedLookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.ocm.v1.kotlin.outputs.PlacementBinding>> =
+    invokeLookup("k8spolicy:policy.open-cluster-management.io/v1:getPlacementBinding", com.pulumi.k8spolicy.ocm.v1.kotlin.outputs.PlacementBinding::class.java, NamespacedLookupBuilder(), block)
+
+/** Looks up one Policy, which may be missing. */
+fun getPolicy(block: NamespacedLookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.ocm.v1.kotlin.outputs.Policy>> =
+    invokeLookup("k8spolicy:policy.open-cluster-management.io/v1:getPolicy", com.pulumi.k8spolicy.ocm.v1.kotlin.outputs.Policy::class.java, NamespacedLookupBuilder(), block)

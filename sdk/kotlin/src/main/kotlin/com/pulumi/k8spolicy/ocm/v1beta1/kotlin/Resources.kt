@@ -9,10 +9,14 @@ import com.pulumi.core.annotations.Export
 import com.pulumi.core.annotations.Import
 import com.pulumi.k8spolicy.kotlin.ArgsBuilder
 import com.pulumi.k8spolicy.kotlin.Lookup
+import com.pulumi.k8spolicy.kotlin.LookupBuilder
+import com.pulumi.k8spolicy.kotlin.LookupResult
+import com.pulumi.k8spolicy.kotlin.NamespacedLookupBuilder
 import com.pulumi.k8spolicy.kotlin.OptionsBuilder
 import com.pulumi.k8spolicy.kotlin.ResourceBuilder
 import com.pulumi.k8spolicy.kotlin.amend
 import com.pulumi.k8spolicy.kotlin.decoded
+import com.pulumi.k8spolicy.kotlin.invokeLookup
 import com.pulumi.k8spolicy.kotlin.packageRef
 import com.pulumi.k8spolicy.kotlin.withDefaults
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
@@ -133,13 +137,13 @@ class PolicyAutomationArgsBuilder : ArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
     inline fun spec(block: PolicyAutomationSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicyAutomationSpecArgsBuilder()))
-    fun spec(value: PolicyAutomationSpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicyAutomationSpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias PolicyAutomationListResourceBuilder = ResourceBuilder<PolicyAutomationListArgsBuilder>
@@ -219,11 +223,13 @@ class PolicyAutomationListArgsBuilder : ArgsBuilder("items") {
     /** List of PolicyAutomation. */
     inline fun items(block: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -237,8 +243,8 @@ class PolicyAutomationListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias PolicyAutomationPatchResourceBuilder = ResourceBuilder<PolicyAutomationPatchArgsBuilder>
@@ -335,13 +341,13 @@ class PolicyAutomationPatchArgsBuilder : ArgsBuilder() {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
     inline fun spec(block: PolicyAutomationSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicyAutomationSpecPatchArgsBuilder()))
-    fun spec(value: PolicyAutomationSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicyAutomationSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias PolicySetResourceBuilder = ResourceBuilder<PolicySetArgsBuilder>
@@ -432,13 +438,13 @@ class PolicySetArgsBuilder : ArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicySetSpec defines the group of policies to be included in the policy set. */
     inline fun spec(block: PolicySetSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySetSpecArgsBuilder()))
-    fun spec(value: PolicySetSpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySetSpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias PolicySetListResourceBuilder = ResourceBuilder<PolicySetListArgsBuilder>
@@ -518,11 +524,13 @@ class PolicySetListArgsBuilder : ArgsBuilder("items") {
     /** List of PolicySet. */
     inline fun items(block: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -536,8 +544,8 @@ class PolicySetListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias PolicySetPatchResourceBuilder = ResourceBuilder<PolicySetPatchArgsBuilder>
@@ -632,11 +640,19 @@ class PolicySetPatchArgsBuilder : ArgsBuilder() {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicySetSpec defines the group of policies to be included in the policy set. */
     inline fun spec(block: PolicySetSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySetSpecPatchArgsBuilder()))
-    fun spec(value: PolicySetSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySetSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
+
+/** Looks up one PolicyAutomation, which may be missing. */
+fun getPolicyAutomation(block: NamespacedLookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.outputs.PolicyAutomation>> =
+    invokeLookup("k8spolicy:policy.open-cluster-management.io/v1beta1:getPolicyAutomation", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.outputs.PolicyAutomation::class.java, NamespacedLookupBuilder(), block)
+
+/** Looks up one PolicySet, which may be missing. */
+fun getPolicySet(block: NamespacedLookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.outputs.PolicySet>> =
+    invokeLookup("k8spolicy:policy.open-cluster-management.io/v1beta1:getPolicySet", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.outputs.PolicySet::class.java, NamespacedLookupBuilder(), block)

@@ -9,10 +9,14 @@ import com.pulumi.core.annotations.Export
 import com.pulumi.core.annotations.Import
 import com.pulumi.k8spolicy.kotlin.ArgsBuilder
 import com.pulumi.k8spolicy.kotlin.Lookup
+import com.pulumi.k8spolicy.kotlin.LookupBuilder
+import com.pulumi.k8spolicy.kotlin.LookupResult
+import com.pulumi.k8spolicy.kotlin.NamespacedLookupBuilder
 import com.pulumi.k8spolicy.kotlin.OptionsBuilder
 import com.pulumi.k8spolicy.kotlin.ResourceBuilder
 import com.pulumi.k8spolicy.kotlin.amend
 import com.pulumi.k8spolicy.kotlin.decoded
+import com.pulumi.k8spolicy.kotlin.invokeLookup
 import com.pulumi.k8spolicy.kotlin.packageRef
 import com.pulumi.k8spolicy.kotlin.withDefaults
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
@@ -95,13 +99,13 @@ class PodDisruptionBudgetArgsBuilder : ArgsBuilder() {
 
     /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the PodDisruptionBudget. */
     inline fun spec(block: PodDisruptionBudgetSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PodDisruptionBudgetSpecArgsBuilder()))
-    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 typealias PodDisruptionBudgetListResourceBuilder = ResourceBuilder<PodDisruptionBudgetListArgsBuilder>
@@ -165,11 +169,13 @@ class PodDisruptionBudgetListArgsBuilder : ArgsBuilder("items") {
     /** List of PodDisruptionBudget. */
     inline fun items(block: com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgsBuilder.() -> Unit): Unit = block(fields.append("items", com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgsBuilder()))
     fun items(vararg blocks: com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgsBuilder())) }
-    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.set("items", values.asList())
-    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.set("items", values.asList())
-    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>?>): Unit = fields.set("items", value)
-    fun items(value: List<com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.set("items", value)
-    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>> items(value: List<T_>): Unit = fields.set("items", value)
+    @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.replace("items", values.asList())
+    @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.replace("items", values.asList())
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.appendAll("items", values)
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>?>): Unit = fields.replace("items", value)
+    fun items(value: List<com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.replace("items", value)
+    @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
 
     /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
     fun kind(value: String?): Unit = fields.set("kind", value)
@@ -177,8 +183,8 @@ class PodDisruptionBudgetListArgsBuilder : ArgsBuilder("items") {
 
     /** Standard list metadata. */
     inline fun metadata(block: ListMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ListMetaArgsBuilder()))
-    fun metadata(value: ListMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ListMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ListMetaArgs?>): Unit = fields.replace("metadata", value)
 }
 
 typealias PodDisruptionBudgetPatchResourceBuilder = ResourceBuilder<PodDisruptionBudgetPatchArgsBuilder>
@@ -249,11 +255,15 @@ class PodDisruptionBudgetPatchArgsBuilder : ArgsBuilder() {
 
     /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
     inline fun metadata(block: ObjectMetaPatchArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaPatchArgsBuilder()))
-    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaPatchArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaPatchArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the PodDisruptionBudget. */
     inline fun spec(block: PodDisruptionBudgetSpecPatchArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PodDisruptionBudgetSpecPatchArgsBuilder()))
-    fun spec(value: PodDisruptionBudgetSpecPatchArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecPatchArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PodDisruptionBudgetSpecPatchArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecPatchArgs?>): Unit = fields.replace("spec", value)
 }
+
+/** Looks up one PodDisruptionBudget, which may be missing. */
+fun getPodDisruptionBudget(block: NamespacedLookupBuilder.() -> Unit): Output<LookupResult<com.pulumi.k8spolicy.policy.v1.kotlin.outputs.PodDisruptionBudget>> =
+    invokeLookup("k8spolicy:policy/v1:getPodDisruptionBudget", com.pulumi.k8spolicy.policy.v1.kotlin.outputs.PodDisruptionBudget::class.java, NamespacedLookupBuilder(), block)

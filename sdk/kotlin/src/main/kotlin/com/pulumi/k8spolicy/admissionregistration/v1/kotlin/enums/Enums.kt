@@ -70,5 +70,6 @@ enum class ValidationReason(override val value: kotlin.String) : StringEnum {
     Forbidden("Forbidden"),
     Invalid("Invalid"),
     RequestEntityTooLarge("RequestEntityTooLarge"),
+    @kotlin.Deprecated("Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.")
     Unauthorized("Unauthorized"),
 }

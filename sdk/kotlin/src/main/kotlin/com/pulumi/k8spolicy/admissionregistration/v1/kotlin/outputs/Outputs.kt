@@ -4,7 +4,57 @@
 
 package com.pulumi.k8spolicy.admissionregistration.v1.kotlin.outputs
 
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ApplyConfigurationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ApplyConfigurationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.AuditAnnotationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.AuditAnnotationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ExpressionWarningArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.JSONPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.JSONPatchPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MatchConditionArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MatchConditionPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MatchResourcesArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MatchResourcesPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingSpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicyBindingSpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicySpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingAdmissionPolicySpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookConfigurationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutatingWebhookPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.MutationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.NamedRuleWithOperationsArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.NamedRuleWithOperationsPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ParamKindArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ParamKindPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ParamRefArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ParamRefPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.RuleWithOperationsArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.RuleWithOperationsPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ServiceReferenceArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ServiceReferencePatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.TypeCheckingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingSpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyBindingSpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicySpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicySpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingAdmissionPolicyStatusArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookConfigurationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWebhookPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.VariableArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.VariablePatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.WebhookClientConfigArgs
+import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.WebhookClientConfigPatchArgs
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.Condition
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ConditionPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelector
@@ -57,7 +107,10 @@ data class ApplyConfiguration(
      * Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): ApplyConfigurationArgs = ApplyConfigurationArgs(contentOf(this))
+    fun toPatchArgs(): ApplyConfigurationPatchArgs = ApplyConfigurationPatchArgs(contentOf(this))
+}
 
 /** ApplyConfiguration defines the desired configuration values of an object. */
 @Wire("expression", required = [])
@@ -105,7 +158,9 @@ data class ApplyConfigurationPatch(
      * Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): ApplyConfigurationPatchArgs = ApplyConfigurationPatchArgs(contentOf(this))
+}
 
 /** AuditAnnotation describes how to produce an audit annotation for an API request. */
 @Wire("key", "valueExpression", required = ["key", "valueExpression"])
@@ -128,7 +183,10 @@ data class AuditAnnotation(
      * Required.
      */
     val valueExpression: String,
-)
+) {
+    fun toArgs(): AuditAnnotationArgs = AuditAnnotationArgs(contentOf(this))
+    fun toPatchArgs(): AuditAnnotationPatchArgs = AuditAnnotationPatchArgs(contentOf(this))
+}
 
 /** AuditAnnotation describes how to produce an audit annotation for an API request. */
 @Wire("key", "valueExpression", required = [])
@@ -151,7 +209,9 @@ data class AuditAnnotationPatch(
      * Required.
      */
     val valueExpression: String? = null,
-)
+) {
+    fun toArgs(): AuditAnnotationPatchArgs = AuditAnnotationPatchArgs(contentOf(this))
+}
 
 /** ExpressionWarning is a warning information that targets a specific expression. */
 @Wire("fieldRef", "warning", required = ["fieldRef", "warning"])
@@ -160,7 +220,9 @@ data class ExpressionWarning(
     val fieldRef: String,
     /** The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler. */
     val warning: String,
-)
+) {
+    fun toArgs(): ExpressionWarningArgs = ExpressionWarningArgs(contentOf(this))
+}
 
 /** ExpressionWarning is a warning information that targets a specific expression. */
 @Wire("fieldRef", "warning", required = [])
@@ -241,7 +303,10 @@ data class JSONPatch(
      * Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): JSONPatchArgs = JSONPatchArgs(contentOf(this))
+    fun toPatchArgs(): JSONPatchPatchArgs = JSONPatchPatchArgs(contentOf(this))
+}
 
 /** JSONPatch defines a JSON Patch. */
 @Wire("expression", required = [])
@@ -313,7 +378,9 @@ data class JSONPatchPatch(
      * Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): JSONPatchPatchArgs = JSONPatchPatchArgs(contentOf(this))
+}
 
 /** MatchCondition represents a condition which must by fulfilled for a request to be sent to a webhook. */
 @Wire("expression", "name", required = ["expression", "name"])
@@ -336,7 +403,10 @@ data class MatchCondition(
      * Required.
      */
     val name: String,
-)
+) {
+    fun toArgs(): MatchConditionArgs = MatchConditionArgs(contentOf(this))
+    fun toPatchArgs(): MatchConditionPatchArgs = MatchConditionPatchArgs(contentOf(this))
+}
 
 /** MatchCondition represents a condition which must by fulfilled for a request to be sent to a webhook. */
 @Wire("expression", "name", required = [])
@@ -359,7 +429,9 @@ data class MatchConditionPatch(
      * Required.
      */
     val name: String? = null,
-)
+) {
+    fun toArgs(): MatchConditionPatchArgs = MatchConditionPatchArgs(contentOf(this))
+}
 
 /** MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
 @Wire("excludeResourceRules", "matchPolicy", "namespaceSelector", "objectSelector", "resourceRules", required = [])
@@ -418,7 +490,10 @@ data class MatchResources(
     val objectSelector: LabelSelector? = null,
     /** ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule. */
     val resourceRules: List<NamedRuleWithOperations>? = null,
-)
+) {
+    fun toArgs(): MatchResourcesArgs = MatchResourcesArgs(contentOf(this))
+    fun toPatchArgs(): MatchResourcesPatchArgs = MatchResourcesPatchArgs(contentOf(this))
+}
 
 /** MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
 @Wire("excludeResourceRules", "matchPolicy", "namespaceSelector", "objectSelector", "resourceRules", required = [])
@@ -477,7 +552,9 @@ data class MatchResourcesPatch(
     val objectSelector: LabelSelectorPatch? = null,
     /** ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule. */
     val resourceRules: List<NamedRuleWithOperationsPatch>? = null,
-)
+) {
+    fun toArgs(): MatchResourcesPatchArgs = MatchResourcesPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain. */
 @Wire("apiVersion", "kind", "metadata", "spec", required = [])
@@ -501,7 +578,9 @@ data class MutatingAdmissionPolicy(
     val metadata: ObjectMeta? = null,
     /** spec defines the desired behavior of the MutatingAdmissionPolicy. */
     val spec: MutatingAdmissionPolicySpec? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyArgs = MutatingAdmissionPolicyArgs(contentOf(this))
+}
 
 /**
  * MutatingAdmissionPolicyBinding binds the MutatingAdmissionPolicy with parametrized resources.
@@ -537,7 +616,9 @@ data class MutatingAdmissionPolicyBinding(
     val metadata: ObjectMeta? = null,
     /** spec defines the desired behavior of the MutatingAdmissionPolicyBinding. */
     val spec: MutatingAdmissionPolicyBindingSpec? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingArgs = MutatingAdmissionPolicyBindingArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", required = [])
@@ -567,7 +648,10 @@ data class MutatingAdmissionPolicyBindingSpec(
      * Required.
      */
     val policyName: String? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingSpecArgs = MutatingAdmissionPolicyBindingSpecArgs(contentOf(this))
+    fun toPatchArgs(): MutatingAdmissionPolicyBindingSpecPatchArgs = MutatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicyBindingSpec defines the specification of the MutatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", required = [])
@@ -597,7 +681,9 @@ data class MutatingAdmissionPolicyBindingSpecPatch(
      * Required.
      */
     val policyName: String? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingSpecPatchArgs = MutatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicySpec defines the desired behavior of the admission policy. */
 @Wire("failurePolicy", "matchConditions", "matchConstraints", "mutations", "paramKind", "reinvocationPolicy", "variables", required = [])
@@ -681,7 +767,10 @@ data class MutatingAdmissionPolicySpec(
      * Thus, variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<Variable>? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicySpecArgs = MutatingAdmissionPolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): MutatingAdmissionPolicySpecPatchArgs = MutatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicySpec defines the desired behavior of the admission policy. */
 @Wire("failurePolicy", "matchConditions", "matchConstraints", "mutations", "paramKind", "reinvocationPolicy", "variables", required = [])
@@ -765,7 +854,9 @@ data class MutatingAdmissionPolicySpecPatch(
      * Thus, variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<VariablePatch>? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicySpecPatchArgs = MutatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** MutatingWebhook describes an admission webhook and the resources and operations it applies to. */
 @Wire("admissionReviewVersions", "clientConfig", "failurePolicy", "matchConditions", "matchPolicy", "name", "namespaceSelector", "objectSelector", "reinvocationPolicy", "rules", "sideEffects", "timeoutSeconds", required = ["admissionReviewVersions", "clientConfig", "name", "sideEffects"])
@@ -869,7 +960,10 @@ data class MutatingWebhook(
     val sideEffects: String,
     /** TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds. */
     val timeoutSeconds: Int? = null,
-)
+) {
+    fun toArgs(): MutatingWebhookArgs = MutatingWebhookArgs(contentOf(this))
+    fun toPatchArgs(): MutatingWebhookPatchArgs = MutatingWebhookPatchArgs(contentOf(this))
+}
 
 /** MutatingWebhookConfiguration describes the configuration of and admission webhook that accept or reject and may change the object. */
 @Wire("apiVersion", "kind", "metadata", "webhooks", required = [])
@@ -882,7 +976,9 @@ data class MutatingWebhookConfiguration(
     val metadata: ObjectMeta? = null,
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     val webhooks: List<MutatingWebhook>? = null,
-)
+) {
+    fun toArgs(): MutatingWebhookConfigurationArgs = MutatingWebhookConfigurationArgs(contentOf(this))
+}
 
 /** MutatingWebhook describes an admission webhook and the resources and operations it applies to. */
 @Wire("admissionReviewVersions", "clientConfig", "failurePolicy", "matchConditions", "matchPolicy", "name", "namespaceSelector", "objectSelector", "reinvocationPolicy", "rules", "sideEffects", "timeoutSeconds", required = [])
@@ -986,7 +1082,9 @@ data class MutatingWebhookPatch(
     val sideEffects: String? = null,
     /** TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds. */
     val timeoutSeconds: Int? = null,
-)
+) {
+    fun toArgs(): MutatingWebhookPatchArgs = MutatingWebhookPatchArgs(contentOf(this))
+}
 
 /** Mutation specifies the CEL expression which is used to apply the Mutation. */
 @Wire("applyConfiguration", "jsonPatch", "patchType", required = ["patchType"])
@@ -1009,7 +1107,10 @@ data class Mutation(
      * Required.
      */
     val patchType: String,
-)
+) {
+    fun toArgs(): MutationArgs = MutationArgs(contentOf(this))
+    fun toPatchArgs(): MutationPatchArgs = MutationPatchArgs(contentOf(this))
+}
 
 /** Mutation specifies the CEL expression which is used to apply the Mutation. */
 @Wire("applyConfiguration", "jsonPatch", "patchType", required = [])
@@ -1032,7 +1133,9 @@ data class MutationPatch(
      * Required.
      */
     val patchType: String? = null,
-)
+) {
+    fun toArgs(): MutationPatchArgs = MutationPatchArgs(contentOf(this))
+}
 
 /** NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames. */
 @Wire("apiGroups", "apiVersions", "operations", "resourceNames", "resources", "scope", required = [])
@@ -1057,7 +1160,10 @@ data class NamedRuleWithOperations(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): NamedRuleWithOperationsArgs = NamedRuleWithOperationsArgs(contentOf(this))
+    fun toPatchArgs(): NamedRuleWithOperationsPatchArgs = NamedRuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames. */
 @Wire("apiGroups", "apiVersions", "operations", "resourceNames", "resources", "scope", required = [])
@@ -1082,7 +1188,9 @@ data class NamedRuleWithOperationsPatch(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): NamedRuleWithOperationsPatchArgs = NamedRuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** ParamKind is a tuple of Group Kind and Version. */
 @Wire("apiVersion", "kind", required = [])
@@ -1091,7 +1199,10 @@ data class ParamKind(
     val apiVersion: String? = null,
     /** Kind is the API kind the resources belong to. Required. */
     val kind: String? = null,
-)
+) {
+    fun toArgs(): ParamKindArgs = ParamKindArgs(contentOf(this))
+    fun toPatchArgs(): ParamKindPatchArgs = ParamKindPatchArgs(contentOf(this))
+}
 
 /** ParamKind is a tuple of Group Kind and Version. */
 @Wire("apiVersion", "kind", required = [])
@@ -1100,7 +1211,9 @@ data class ParamKindPatch(
     val apiVersion: String? = null,
     /** Kind is the API kind the resources belong to. Required. */
     val kind: String? = null,
-)
+) {
+    fun toArgs(): ParamKindPatchArgs = ParamKindPatchArgs(contentOf(this))
+}
 
 /** ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding. */
 @Wire("name", "namespace", "parameterNotFoundAction", "selector", required = [])
@@ -1139,7 +1252,10 @@ data class ParamRef(
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     val selector: LabelSelector? = null,
-)
+) {
+    fun toArgs(): ParamRefArgs = ParamRefArgs(contentOf(this))
+    fun toPatchArgs(): ParamRefPatchArgs = ParamRefPatchArgs(contentOf(this))
+}
 
 /** ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding. */
 @Wire("name", "namespace", "parameterNotFoundAction", "selector", required = [])
@@ -1178,7 +1294,9 @@ data class ParamRefPatch(
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     val selector: LabelSelectorPatch? = null,
-)
+) {
+    fun toArgs(): ParamRefPatchArgs = ParamRefPatchArgs(contentOf(this))
+}
 
 /** RuleWithOperations is a tuple of Operations and Resources. It is recommended to make sure that all the tuple expansions are valid. */
 @Wire("apiGroups", "apiVersions", "operations", "resources", "scope", required = [])
@@ -1201,7 +1319,10 @@ data class RuleWithOperations(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): RuleWithOperationsArgs = RuleWithOperationsArgs(contentOf(this))
+    fun toPatchArgs(): RuleWithOperationsPatchArgs = RuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** RuleWithOperations is a tuple of Operations and Resources. It is recommended to make sure that all the tuple expansions are valid. */
 @Wire("apiGroups", "apiVersions", "operations", "resources", "scope", required = [])
@@ -1224,7 +1345,9 @@ data class RuleWithOperationsPatch(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): RuleWithOperationsPatchArgs = RuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** ServiceReference holds a reference to Service.legacy.k8s.io */
 @Wire("name", "namespace", "path", "port", required = ["name", "namespace"])
@@ -1237,7 +1360,10 @@ data class ServiceReference(
     val path: String? = null,
     /** If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive). */
     val port: Int? = null,
-)
+) {
+    fun toArgs(): ServiceReferenceArgs = ServiceReferenceArgs(contentOf(this))
+    fun toPatchArgs(): ServiceReferencePatchArgs = ServiceReferencePatchArgs(contentOf(this))
+}
 
 /** ServiceReference holds a reference to Service.legacy.k8s.io */
 @Wire("name", "namespace", "path", "port", required = [])
@@ -1250,14 +1376,18 @@ data class ServiceReferencePatch(
     val path: String? = null,
     /** If specified, the port on the service that hosting webhook. Default to 443 for backward compatibility. `port` should be a valid port number (1-65535, inclusive). */
     val port: Int? = null,
-)
+) {
+    fun toArgs(): ServiceReferencePatchArgs = ServiceReferencePatchArgs(contentOf(this))
+}
 
 /** TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy */
 @Wire("expressionWarnings", required = [])
 data class TypeChecking(
     /** The type checking warnings for each expression. */
     val expressionWarnings: List<ExpressionWarning>? = null,
-)
+) {
+    fun toArgs(): TypeCheckingArgs = TypeCheckingArgs(contentOf(this))
+}
 
 /** TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy */
 @Wire("expressionWarnings", required = [])
@@ -1279,7 +1409,9 @@ data class ValidatingAdmissionPolicy(
     val spec: ValidatingAdmissionPolicySpec? = null,
     /** The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only. */
     val status: ValidatingAdmissionPolicyStatus? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyArgs = ValidatingAdmissionPolicyArgs(contentOf(this))
+}
 
 /**
  * ValidatingAdmissionPolicyBinding binds the ValidatingAdmissionPolicy with paramerized resources. ValidatingAdmissionPolicyBinding and parameter CRDs together define how cluster administrators configure policies for clusters.
@@ -1298,7 +1430,9 @@ data class ValidatingAdmissionPolicyBinding(
     val metadata: ObjectMeta? = null,
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     val spec: ValidatingAdmissionPolicyBindingSpec? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingArgs = ValidatingAdmissionPolicyBindingArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", "validationActions", required = [])
@@ -1331,7 +1465,10 @@ data class ValidatingAdmissionPolicyBindingSpec(
      * Required.
      */
     val validationActions: List<String>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingSpecArgs = ValidatingAdmissionPolicyBindingSpecArgs(contentOf(this))
+    fun toPatchArgs(): ValidatingAdmissionPolicyBindingSpecPatchArgs = ValidatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", "validationActions", required = [])
@@ -1364,7 +1501,9 @@ data class ValidatingAdmissionPolicyBindingSpecPatch(
      * Required.
      */
     val validationActions: List<String>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingSpecPatchArgs = ValidatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
 @Wire("auditAnnotations", "failurePolicy", "matchConditions", "matchConstraints", "paramKind", "validations", "variables", required = [])
@@ -1412,7 +1551,10 @@ data class ValidatingAdmissionPolicySpec(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<Variable>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicySpecArgs = ValidatingAdmissionPolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): ValidatingAdmissionPolicySpecPatchArgs = ValidatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
 @Wire("auditAnnotations", "failurePolicy", "matchConditions", "matchConstraints", "paramKind", "validations", "variables", required = [])
@@ -1460,7 +1602,9 @@ data class ValidatingAdmissionPolicySpecPatch(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<VariablePatch>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicySpecPatchArgs = ValidatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyStatus represents the status of an admission validation policy. */
 @Wire("conditions", "observedGeneration", "typeChecking", required = [])
@@ -1471,7 +1615,9 @@ data class ValidatingAdmissionPolicyStatus(
     val observedGeneration: Long? = null,
     /** The results of type checking for each expression. Presence of this field indicates the completion of the type checking. */
     val typeChecking: TypeChecking? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyStatusArgs = ValidatingAdmissionPolicyStatusArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyStatus represents the status of an admission validation policy. */
 @Wire("conditions", "observedGeneration", "typeChecking", required = [])
@@ -1576,7 +1722,10 @@ data class ValidatingWebhook(
     val sideEffects: String,
     /** TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds. */
     val timeoutSeconds: Int? = null,
-)
+) {
+    fun toArgs(): ValidatingWebhookArgs = ValidatingWebhookArgs(contentOf(this))
+    fun toPatchArgs(): ValidatingWebhookPatchArgs = ValidatingWebhookPatchArgs(contentOf(this))
+}
 
 /** ValidatingWebhookConfiguration describes the configuration of and admission webhook that accept or reject and object without changing it. */
 @Wire("apiVersion", "kind", "metadata", "webhooks", required = [])
@@ -1589,7 +1738,9 @@ data class ValidatingWebhookConfiguration(
     val metadata: ObjectMeta? = null,
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     val webhooks: List<ValidatingWebhook>? = null,
-)
+) {
+    fun toArgs(): ValidatingWebhookConfigurationArgs = ValidatingWebhookConfigurationArgs(contentOf(this))
+}
 
 /** ValidatingWebhook describes an admission webhook and the resources and operations it applies to. */
 @Wire("admissionReviewVersions", "clientConfig", "failurePolicy", "matchConditions", "matchPolicy", "name", "namespaceSelector", "objectSelector", "rules", "sideEffects", "timeoutSeconds", required = [])
@@ -1683,7 +1834,9 @@ data class ValidatingWebhookPatch(
     val sideEffects: String? = null,
     /** TimeoutSeconds specifies the timeout for this webhook. After the timeout passes, the webhook call will be ignored or the API call will fail based on the failure policy. The timeout value must be between 1 and 30 seconds. Default to 10 seconds. */
     val timeoutSeconds: Int? = null,
-)
+) {
+    fun toArgs(): ValidatingWebhookPatchArgs = ValidatingWebhookPatchArgs(contentOf(this))
+}
 
 /** Validation specifies the CEL expression which is used to apply the validation. */
 @Wire("expression", "message", "messageExpression", "reason", required = ["expression"])
@@ -1721,9 +1874,16 @@ data class Validation(
     val message: String? = null,
     /** messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")" */
     val messageExpression: String? = null,
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     val reason: String? = null,
-)
+) {
+    fun toArgs(): ValidationArgs = ValidationArgs(contentOf(this))
+    fun toPatchArgs(): ValidationPatchArgs = ValidationPatchArgs(contentOf(this))
+}
 
 /** Validation specifies the CEL expression which is used to apply the validation. */
 @Wire("expression", "message", "messageExpression", "reason", required = [])
@@ -1761,9 +1921,15 @@ data class ValidationPatch(
     val message: String? = null,
     /** messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")" */
     val messageExpression: String? = null,
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     val reason: String? = null,
-)
+) {
+    fun toArgs(): ValidationPatchArgs = ValidationPatchArgs(contentOf(this))
+}
 
 /** Variable is the definition of a variable that is used for composition. A variable is defined as a named expression. */
 @Wire("expression", "name", required = ["expression", "name"])
@@ -1772,7 +1938,10 @@ data class Variable(
     val expression: String,
     /** Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo` */
     val name: String,
-)
+) {
+    fun toArgs(): VariableArgs = VariableArgs(contentOf(this))
+    fun toPatchArgs(): VariablePatchArgs = VariablePatchArgs(contentOf(this))
+}
 
 /** Variable is the definition of a variable that is used for composition. A variable is defined as a named expression. */
 @Wire("expression", "name", required = [])
@@ -1781,7 +1950,9 @@ data class VariablePatch(
     val expression: String? = null,
     /** Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo` */
     val name: String? = null,
-)
+) {
+    fun toArgs(): VariablePatchArgs = VariablePatchArgs(contentOf(this))
+}
 
 /** WebhookClientConfig contains the information to make a TLS connection with the webhook */
 @Wire("caBundle", "service", "url", required = [])
@@ -1808,7 +1979,10 @@ data class WebhookClientConfig(
      * Attempting to use a user or basic auth e.g. "user:password@" is not allowed. Fragments ("#...") and query parameters ("?...") are not allowed, either.
      */
     val url: String? = null,
-)
+) {
+    fun toArgs(): WebhookClientConfigArgs = WebhookClientConfigArgs(contentOf(this))
+    fun toPatchArgs(): WebhookClientConfigPatchArgs = WebhookClientConfigPatchArgs(contentOf(this))
+}
 
 /** WebhookClientConfig contains the information to make a TLS connection with the webhook */
 @Wire("caBundle", "service", "url", required = [])
@@ -1835,4 +2009,6 @@ data class WebhookClientConfigPatch(
      * Attempting to use a user or basic auth e.g. "user:password@" is not allowed. Fragments ("#...") and query parameters ("?...") are not allowed, either.
      */
     val url: String? = null,
-)
+) {
+    fun toArgs(): WebhookClientConfigPatchArgs = WebhookClientConfigPatchArgs(contentOf(this))
+}

@@ -4,7 +4,45 @@
 
 package com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.outputs
 
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ApplyConfigurationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ApplyConfigurationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.AuditAnnotationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.AuditAnnotationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ExpressionWarningArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.JSONPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.JSONPatchPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MatchConditionArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MatchConditionPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MatchResourcesArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MatchResourcesPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingSpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicyBindingSpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicySpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutatingAdmissionPolicySpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.MutationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.NamedRuleWithOperationsArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.NamedRuleWithOperationsPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ParamKindArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ParamKindPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ParamRefArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ParamRefPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.TypeCheckingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingSpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyBindingSpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicySpecArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicySpecPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidatingAdmissionPolicyStatusArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidationArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.ValidationPatchArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.VariableArgs
+import com.pulumi.k8spolicy.admissionregistration.v1alpha1.kotlin.inputs.VariablePatchArgs
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.Condition
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ConditionPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelector
@@ -45,7 +83,10 @@ data class ApplyConfiguration(
      * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): ApplyConfigurationArgs = ApplyConfigurationArgs(contentOf(this))
+    fun toPatchArgs(): ApplyConfigurationPatchArgs = ApplyConfigurationPatchArgs(contentOf(this))
+}
 
 /** ApplyConfiguration defines the desired configuration values of an object. */
 @Wire("expression", required = [])
@@ -81,7 +122,9 @@ data class ApplyConfigurationPatch(
      * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): ApplyConfigurationPatchArgs = ApplyConfigurationPatchArgs(contentOf(this))
+}
 
 /** AuditAnnotation describes how to produce an audit annotation for an API request. */
 @Wire("key", "valueExpression", required = ["key", "valueExpression"])
@@ -104,7 +147,10 @@ data class AuditAnnotation(
      * Required.
      */
     val valueExpression: String,
-)
+) {
+    fun toArgs(): AuditAnnotationArgs = AuditAnnotationArgs(contentOf(this))
+    fun toPatchArgs(): AuditAnnotationPatchArgs = AuditAnnotationPatchArgs(contentOf(this))
+}
 
 /** AuditAnnotation describes how to produce an audit annotation for an API request. */
 @Wire("key", "valueExpression", required = [])
@@ -127,7 +173,9 @@ data class AuditAnnotationPatch(
      * Required.
      */
     val valueExpression: String? = null,
-)
+) {
+    fun toArgs(): AuditAnnotationPatchArgs = AuditAnnotationPatchArgs(contentOf(this))
+}
 
 /** ExpressionWarning is a warning information that targets a specific expression. */
 @Wire("fieldRef", "warning", required = ["fieldRef", "warning"])
@@ -136,7 +184,9 @@ data class ExpressionWarning(
     val fieldRef: String,
     /** The content of type checking information in a human-readable form. Each line of the warning contains the type that the expression is checked against, followed by the type check error from the compiler. */
     val warning: String,
-)
+) {
+    fun toArgs(): ExpressionWarningArgs = ExpressionWarningArgs(contentOf(this))
+}
 
 /** ExpressionWarning is a warning information that targets a specific expression. */
 @Wire("fieldRef", "warning", required = [])
@@ -207,7 +257,10 @@ data class JSONPatch(
      * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): JSONPatchArgs = JSONPatchArgs(contentOf(this))
+    fun toPatchArgs(): JSONPatchPatchArgs = JSONPatchPatchArgs(contentOf(this))
+}
 
 /** JSONPatch defines a JSON Patch. */
 @Wire("expression", required = [])
@@ -269,7 +322,9 @@ data class JSONPatchPatch(
      * Only property names of the form `[a-zA-Z_.-/][a-zA-Z0-9_.-/]*` are accessible. Required.
      */
     val expression: String? = null,
-)
+) {
+    fun toArgs(): JSONPatchPatchArgs = JSONPatchPatchArgs(contentOf(this))
+}
 
 @Wire("expression", "name", required = ["expression", "name"])
 data class MatchCondition(
@@ -291,7 +346,10 @@ data class MatchCondition(
      * Required.
      */
     val name: String,
-)
+) {
+    fun toArgs(): MatchConditionArgs = MatchConditionArgs(contentOf(this))
+    fun toPatchArgs(): MatchConditionPatchArgs = MatchConditionPatchArgs(contentOf(this))
+}
 
 @Wire("expression", "name", required = [])
 data class MatchConditionPatch(
@@ -313,7 +371,9 @@ data class MatchConditionPatch(
      * Required.
      */
     val name: String? = null,
-)
+) {
+    fun toArgs(): MatchConditionPatchArgs = MatchConditionPatchArgs(contentOf(this))
+}
 
 /** MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
 @Wire("excludeResourceRules", "matchPolicy", "namespaceSelector", "objectSelector", "resourceRules", required = [])
@@ -372,7 +432,10 @@ data class MatchResources(
     val objectSelector: LabelSelector? = null,
     /** ResourceRules describes what operations on what resources/subresources the admission policy matches. The policy cares about an operation if it matches _any_ Rule. */
     val resourceRules: List<NamedRuleWithOperations>? = null,
-)
+) {
+    fun toArgs(): MatchResourcesArgs = MatchResourcesArgs(contentOf(this))
+    fun toPatchArgs(): MatchResourcesPatchArgs = MatchResourcesPatchArgs(contentOf(this))
+}
 
 /** MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
 @Wire("excludeResourceRules", "matchPolicy", "namespaceSelector", "objectSelector", "resourceRules", required = [])
@@ -431,7 +494,9 @@ data class MatchResourcesPatch(
     val objectSelector: LabelSelectorPatch? = null,
     /** ResourceRules describes what operations on what resources/subresources the admission policy matches. The policy cares about an operation if it matches _any_ Rule. */
     val resourceRules: List<NamedRuleWithOperationsPatch>? = null,
-)
+) {
+    fun toArgs(): MatchResourcesPatchArgs = MatchResourcesPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain. */
 @Wire("apiVersion", "kind", "metadata", "spec", required = [])
@@ -444,7 +509,9 @@ data class MutatingAdmissionPolicy(
     val metadata: ObjectMeta? = null,
     /** Specification of the desired behavior of the MutatingAdmissionPolicy. */
     val spec: MutatingAdmissionPolicySpec? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyArgs = MutatingAdmissionPolicyArgs(contentOf(this))
+}
 
 /**
  * MutatingAdmissionPolicyBinding binds the MutatingAdmissionPolicy with parametrized resources. MutatingAdmissionPolicyBinding and the optional parameter resource together define how cluster administrators configure policies for clusters.
@@ -463,7 +530,9 @@ data class MutatingAdmissionPolicyBinding(
     val metadata: ObjectMeta? = null,
     /** Specification of the desired behavior of the MutatingAdmissionPolicyBinding. */
     val spec: MutatingAdmissionPolicyBindingSpec? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingArgs = MutatingAdmissionPolicyBindingArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicyBindingSpec is the specification of the MutatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", required = [])
@@ -474,7 +543,10 @@ data class MutatingAdmissionPolicyBindingSpec(
     val paramRef: ParamRef? = null,
     /** policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     val policyName: String? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingSpecArgs = MutatingAdmissionPolicyBindingSpecArgs(contentOf(this))
+    fun toPatchArgs(): MutatingAdmissionPolicyBindingSpecPatchArgs = MutatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicyBindingSpec is the specification of the MutatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", required = [])
@@ -485,7 +557,9 @@ data class MutatingAdmissionPolicyBindingSpecPatch(
     val paramRef: ParamRefPatch? = null,
     /** policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     val policyName: String? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicyBindingSpecPatchArgs = MutatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicySpec is the specification of the desired behavior of the admission policy. */
 @Wire("failurePolicy", "matchConditions", "matchConstraints", "mutations", "paramKind", "reinvocationPolicy", "variables", required = [])
@@ -537,7 +611,10 @@ data class MutatingAdmissionPolicySpec(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<Variable>? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicySpecArgs = MutatingAdmissionPolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): MutatingAdmissionPolicySpecPatchArgs = MutatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** MutatingAdmissionPolicySpec is the specification of the desired behavior of the admission policy. */
 @Wire("failurePolicy", "matchConditions", "matchConstraints", "mutations", "paramKind", "reinvocationPolicy", "variables", required = [])
@@ -589,7 +666,9 @@ data class MutatingAdmissionPolicySpecPatch(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<VariablePatch>? = null,
-)
+) {
+    fun toArgs(): MutatingAdmissionPolicySpecPatchArgs = MutatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** Mutation specifies the CEL expression which is used to apply the Mutation. */
 @Wire("applyConfiguration", "jsonPatch", "patchType", required = ["patchType"])
@@ -607,7 +686,10 @@ data class Mutation(
      *  - `"JSONPatch"` JSONPatch indicates that the object is mutated through JSON Patch.
      */
     val patchType: String,
-)
+) {
+    fun toArgs(): MutationArgs = MutationArgs(contentOf(this))
+    fun toPatchArgs(): MutationPatchArgs = MutationPatchArgs(contentOf(this))
+}
 
 /** Mutation specifies the CEL expression which is used to apply the Mutation. */
 @Wire("applyConfiguration", "jsonPatch", "patchType", required = [])
@@ -625,7 +707,9 @@ data class MutationPatch(
      *  - `"JSONPatch"` JSONPatch indicates that the object is mutated through JSON Patch.
      */
     val patchType: String? = null,
-)
+) {
+    fun toArgs(): MutationPatchArgs = MutationPatchArgs(contentOf(this))
+}
 
 /** NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames. */
 @Wire("apiGroups", "apiVersions", "operations", "resourceNames", "resources", "scope", required = [])
@@ -650,7 +734,10 @@ data class NamedRuleWithOperations(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): NamedRuleWithOperationsArgs = NamedRuleWithOperationsArgs(contentOf(this))
+    fun toPatchArgs(): NamedRuleWithOperationsPatchArgs = NamedRuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** NamedRuleWithOperations is a tuple of Operations and Resources with ResourceNames. */
 @Wire("apiGroups", "apiVersions", "operations", "resourceNames", "resources", "scope", required = [])
@@ -675,7 +762,9 @@ data class NamedRuleWithOperationsPatch(
     val resources: List<String>? = null,
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     val scope: String? = null,
-)
+) {
+    fun toArgs(): NamedRuleWithOperationsPatchArgs = NamedRuleWithOperationsPatchArgs(contentOf(this))
+}
 
 /** ParamKind is a tuple of Group Kind and Version. */
 @Wire("apiVersion", "kind", required = [])
@@ -684,7 +773,10 @@ data class ParamKind(
     val apiVersion: String? = null,
     /** Kind is the API kind the resources belong to. Required. */
     val kind: String? = null,
-)
+) {
+    fun toArgs(): ParamKindArgs = ParamKindArgs(contentOf(this))
+    fun toPatchArgs(): ParamKindPatchArgs = ParamKindPatchArgs(contentOf(this))
+}
 
 /** ParamKind is a tuple of Group Kind and Version. */
 @Wire("apiVersion", "kind", required = [])
@@ -693,7 +785,9 @@ data class ParamKindPatch(
     val apiVersion: String? = null,
     /** Kind is the API kind the resources belong to. Required. */
     val kind: String? = null,
-)
+) {
+    fun toArgs(): ParamKindPatchArgs = ParamKindPatchArgs(contentOf(this))
+}
 
 /** ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding. */
 @Wire("name", "namespace", "parameterNotFoundAction", "selector", required = [])
@@ -732,7 +826,10 @@ data class ParamRef(
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     val selector: LabelSelector? = null,
-)
+) {
+    fun toArgs(): ParamRefArgs = ParamRefArgs(contentOf(this))
+    fun toPatchArgs(): ParamRefPatchArgs = ParamRefPatchArgs(contentOf(this))
+}
 
 /** ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding. */
 @Wire("name", "namespace", "parameterNotFoundAction", "selector", required = [])
@@ -771,14 +868,18 @@ data class ParamRefPatch(
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     val selector: LabelSelectorPatch? = null,
-)
+) {
+    fun toArgs(): ParamRefPatchArgs = ParamRefPatchArgs(contentOf(this))
+}
 
 /** TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy */
 @Wire("expressionWarnings", required = [])
 data class TypeChecking(
     /** The type checking warnings for each expression. */
     val expressionWarnings: List<ExpressionWarning>? = null,
-)
+) {
+    fun toArgs(): TypeCheckingArgs = TypeCheckingArgs(contentOf(this))
+}
 
 /** TypeChecking contains results of type checking the expressions in the ValidatingAdmissionPolicy */
 @Wire("expressionWarnings", required = [])
@@ -800,7 +901,9 @@ data class ValidatingAdmissionPolicy(
     val spec: ValidatingAdmissionPolicySpec? = null,
     /** The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only. */
     val status: ValidatingAdmissionPolicyStatus? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyArgs = ValidatingAdmissionPolicyArgs(contentOf(this))
+}
 
 /**
  * ValidatingAdmissionPolicyBinding binds the ValidatingAdmissionPolicy with paramerized resources. ValidatingAdmissionPolicyBinding and parameter CRDs together define how cluster administrators configure policies for clusters.
@@ -819,7 +922,9 @@ data class ValidatingAdmissionPolicyBinding(
     val metadata: ObjectMeta? = null,
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     val spec: ValidatingAdmissionPolicyBindingSpec? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingArgs = ValidatingAdmissionPolicyBindingArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", "validationActions", required = [])
@@ -852,7 +957,10 @@ data class ValidatingAdmissionPolicyBindingSpec(
      * Required.
      */
     val validationActions: List<String>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingSpecArgs = ValidatingAdmissionPolicyBindingSpecArgs(contentOf(this))
+    fun toPatchArgs(): ValidatingAdmissionPolicyBindingSpecPatchArgs = ValidatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
 @Wire("matchResources", "paramRef", "policyName", "validationActions", required = [])
@@ -885,7 +993,9 @@ data class ValidatingAdmissionPolicyBindingSpecPatch(
      * Required.
      */
     val validationActions: List<String>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyBindingSpecPatchArgs = ValidatingAdmissionPolicyBindingSpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
 @Wire("auditAnnotations", "failurePolicy", "matchConditions", "matchConstraints", "paramKind", "validations", "variables", required = [])
@@ -933,7 +1043,10 @@ data class ValidatingAdmissionPolicySpec(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<Variable>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicySpecArgs = ValidatingAdmissionPolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): ValidatingAdmissionPolicySpecPatchArgs = ValidatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
 @Wire("auditAnnotations", "failurePolicy", "matchConditions", "matchConstraints", "paramKind", "validations", "variables", required = [])
@@ -981,7 +1094,9 @@ data class ValidatingAdmissionPolicySpecPatch(
      * The expression of a variable can refer to other variables defined earlier in the list but not those after. Thus, Variables must be sorted by the order of first appearance and acyclic.
      */
     val variables: List<VariablePatch>? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicySpecPatchArgs = ValidatingAdmissionPolicySpecPatchArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyStatus represents the status of a ValidatingAdmissionPolicy. */
 @Wire("conditions", "observedGeneration", "typeChecking", required = [])
@@ -992,7 +1107,9 @@ data class ValidatingAdmissionPolicyStatus(
     val observedGeneration: Long? = null,
     /** The results of type checking for each expression. Presence of this field indicates the completion of the type checking. */
     val typeChecking: TypeChecking? = null,
-)
+) {
+    fun toArgs(): ValidatingAdmissionPolicyStatusArgs = ValidatingAdmissionPolicyStatusArgs(contentOf(this))
+}
 
 /** ValidatingAdmissionPolicyStatus represents the status of a ValidatingAdmissionPolicy. */
 @Wire("conditions", "observedGeneration", "typeChecking", required = [])
@@ -1041,9 +1158,16 @@ data class Validation(
     val message: String? = null,
     /** messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")" */
     val messageExpression: String? = null,
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     val reason: String? = null,
-)
+) {
+    fun toArgs(): ValidationArgs = ValidationArgs(contentOf(this))
+    fun toPatchArgs(): ValidationPatchArgs = ValidationPatchArgs(contentOf(this))
+}
 
 /** Validation specifies the CEL expression which is used to apply the validation. */
 @Wire("expression", "message", "messageExpression", "reason", required = [])
@@ -1081,9 +1205,15 @@ data class ValidationPatch(
     val message: String? = null,
     /** messageExpression declares a CEL expression that evaluates to the validation failure message that is returned when this rule fails. Since messageExpression is used as a failure message, it must evaluate to a string. If both message and messageExpression are present on a validation, then messageExpression will be used if validation fails. If messageExpression results in a runtime error, the runtime error is logged, and the validation failure message is produced as if the messageExpression field were unset. If messageExpression evaluates to an empty string, a string with only spaces, or a string that contains line breaks, then the validation failure message will also be produced as if the messageExpression field were unset, and the fact that messageExpression produced an empty string/string with only spaces/string with line breaks will be logged. messageExpression has access to all the same variables as the `expression` except for 'authorizer' and 'authorizer.requestResource'. Example: "object.x must be less than max ("+string(params.max)+")" */
     val messageExpression: String? = null,
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     val reason: String? = null,
-)
+) {
+    fun toArgs(): ValidationPatchArgs = ValidationPatchArgs(contentOf(this))
+}
 
 /** Variable is the definition of a variable that is used for composition. */
 @Wire("expression", "name", required = ["expression", "name"])
@@ -1092,7 +1222,10 @@ data class Variable(
     val expression: String,
     /** Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo` */
     val name: String,
-)
+) {
+    fun toArgs(): VariableArgs = VariableArgs(contentOf(this))
+    fun toPatchArgs(): VariablePatchArgs = VariablePatchArgs(contentOf(this))
+}
 
 /** Variable is the definition of a variable that is used for composition. */
 @Wire("expression", "name", required = [])
@@ -1101,4 +1234,6 @@ data class VariablePatch(
     val expression: String? = null,
     /** Name is the name of the variable. The name must be a valid CEL identifier and unique among all variables. The variable can be accessed in other expressions through `variables` For example, if name is "foo", the variable will be available as `variables.foo` */
     val name: String? = null,
-)
+) {
+    fun toArgs(): VariablePatchArgs = VariablePatchArgs(contentOf(this))
+}

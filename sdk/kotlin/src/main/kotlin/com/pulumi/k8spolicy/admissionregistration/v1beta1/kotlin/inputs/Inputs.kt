@@ -369,11 +369,13 @@ class MatchResourcesArgsBuilder : NestedArgsBuilder() {
     /** ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
     inline fun excludeResourceRules(block: NamedRuleWithOperationsArgsBuilder.() -> Unit): Unit = block(fields.append("excludeResourceRules", NamedRuleWithOperationsArgsBuilder()))
     fun excludeResourceRules(vararg blocks: NamedRuleWithOperationsArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("excludeResourceRules", NamedRuleWithOperationsArgsBuilder())) }
-    @JvmName("excludeResourceRules-values") fun excludeResourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.set("excludeResourceRules", values.asList())
-    @JvmName("excludeResourceRules-outputs") fun excludeResourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.set("excludeResourceRules", values.asList())
-    @JvmName("excludeResourceRules-output") fun excludeResourceRules(value: Output<out List<NamedRuleWithOperationsArgs>?>): Unit = fields.set("excludeResourceRules", value)
-    fun excludeResourceRules(value: List<NamedRuleWithOperationsArgs>?): Unit = fields.set("excludeResourceRules", value)
-    @JvmName("excludeResourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsArgs>> excludeResourceRules(value: List<T_>): Unit = fields.set("excludeResourceRules", value)
+    @JvmName("excludeResourceRules-values") fun excludeResourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.replace("excludeResourceRules", values.asList())
+    @JvmName("excludeResourceRules-outputs") fun excludeResourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.replace("excludeResourceRules", values.asList())
+    @JvmName("excludeResourceRules-add") fun addExcludeResourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.appendAll("excludeResourceRules", values)
+    @JvmName("excludeResourceRules-addOutputs") fun addExcludeResourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.appendAll("excludeResourceRules", values)
+    @JvmName("excludeResourceRules-output") fun excludeResourceRules(value: Output<out List<NamedRuleWithOperationsArgs>?>): Unit = fields.replace("excludeResourceRules", value)
+    fun excludeResourceRules(value: List<NamedRuleWithOperationsArgs>?): Unit = fields.replace("excludeResourceRules", value)
+    @JvmName("excludeResourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsArgs>> excludeResourceRules(value: List<T_>): Unit = fields.replace("excludeResourceRules", value)
 
     /**
      * matchPolicy defines how the "MatchResources" list is used to match incoming requests. Allowed values are "Exact" or "Equivalent".
@@ -423,22 +425,24 @@ class MatchResourcesArgsBuilder : NestedArgsBuilder() {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorArgsBuilder()))
-    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("objectSelector", value)
 
     /** ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule. */
     inline fun resourceRules(block: NamedRuleWithOperationsArgsBuilder.() -> Unit): Unit = block(fields.append("resourceRules", NamedRuleWithOperationsArgsBuilder()))
     fun resourceRules(vararg blocks: NamedRuleWithOperationsArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("resourceRules", NamedRuleWithOperationsArgsBuilder())) }
-    @JvmName("resourceRules-values") fun resourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.set("resourceRules", values.asList())
-    @JvmName("resourceRules-outputs") fun resourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.set("resourceRules", values.asList())
-    @JvmName("resourceRules-output") fun resourceRules(value: Output<out List<NamedRuleWithOperationsArgs>?>): Unit = fields.set("resourceRules", value)
-    fun resourceRules(value: List<NamedRuleWithOperationsArgs>?): Unit = fields.set("resourceRules", value)
-    @JvmName("resourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsArgs>> resourceRules(value: List<T_>): Unit = fields.set("resourceRules", value)
+    @JvmName("resourceRules-values") fun resourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.replace("resourceRules", values.asList())
+    @JvmName("resourceRules-outputs") fun resourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.replace("resourceRules", values.asList())
+    @JvmName("resourceRules-add") fun addResourceRules(vararg values: NamedRuleWithOperationsArgs): Unit = fields.appendAll("resourceRules", values)
+    @JvmName("resourceRules-addOutputs") fun addResourceRules(vararg values: Output<out NamedRuleWithOperationsArgs>): Unit = fields.appendAll("resourceRules", values)
+    @JvmName("resourceRules-output") fun resourceRules(value: Output<out List<NamedRuleWithOperationsArgs>?>): Unit = fields.replace("resourceRules", value)
+    fun resourceRules(value: List<NamedRuleWithOperationsArgs>?): Unit = fields.replace("resourceRules", value)
+    @JvmName("resourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsArgs>> resourceRules(value: List<T_>): Unit = fields.replace("resourceRules", value)
 }
 
 /** MatchResources decides whether to run the admission control policy on an object based on whether it meets the match criteria. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
@@ -449,11 +453,13 @@ class MatchResourcesPatchArgsBuilder : NestedArgsBuilder() {
     /** ExcludeResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy should not care about. The exclude rules take precedence over include rules (if a resource matches both, it is excluded) */
     inline fun excludeResourceRules(block: NamedRuleWithOperationsPatchArgsBuilder.() -> Unit): Unit = block(fields.append("excludeResourceRules", NamedRuleWithOperationsPatchArgsBuilder()))
     fun excludeResourceRules(vararg blocks: NamedRuleWithOperationsPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("excludeResourceRules", NamedRuleWithOperationsPatchArgsBuilder())) }
-    @JvmName("excludeResourceRules-values") fun excludeResourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.set("excludeResourceRules", values.asList())
-    @JvmName("excludeResourceRules-outputs") fun excludeResourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.set("excludeResourceRules", values.asList())
-    @JvmName("excludeResourceRules-output") fun excludeResourceRules(value: Output<out List<NamedRuleWithOperationsPatchArgs>?>): Unit = fields.set("excludeResourceRules", value)
-    fun excludeResourceRules(value: List<NamedRuleWithOperationsPatchArgs>?): Unit = fields.set("excludeResourceRules", value)
-    @JvmName("excludeResourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsPatchArgs>> excludeResourceRules(value: List<T_>): Unit = fields.set("excludeResourceRules", value)
+    @JvmName("excludeResourceRules-values") fun excludeResourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.replace("excludeResourceRules", values.asList())
+    @JvmName("excludeResourceRules-outputs") fun excludeResourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.replace("excludeResourceRules", values.asList())
+    @JvmName("excludeResourceRules-add") fun addExcludeResourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.appendAll("excludeResourceRules", values)
+    @JvmName("excludeResourceRules-addOutputs") fun addExcludeResourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.appendAll("excludeResourceRules", values)
+    @JvmName("excludeResourceRules-output") fun excludeResourceRules(value: Output<out List<NamedRuleWithOperationsPatchArgs>?>): Unit = fields.replace("excludeResourceRules", value)
+    fun excludeResourceRules(value: List<NamedRuleWithOperationsPatchArgs>?): Unit = fields.replace("excludeResourceRules", value)
+    @JvmName("excludeResourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsPatchArgs>> excludeResourceRules(value: List<T_>): Unit = fields.replace("excludeResourceRules", value)
 
     /**
      * matchPolicy defines how the "MatchResources" list is used to match incoming requests. Allowed values are "Exact" or "Equivalent".
@@ -503,22 +509,24 @@ class MatchResourcesPatchArgsBuilder : NestedArgsBuilder() {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorPatchArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the validation based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the cel validation, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorPatchArgsBuilder()))
-    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("objectSelector", value)
 
     /** ResourceRules describes what operations on what resources/subresources the ValidatingAdmissionPolicy matches. The policy cares about an operation if it matches _any_ Rule. */
     inline fun resourceRules(block: NamedRuleWithOperationsPatchArgsBuilder.() -> Unit): Unit = block(fields.append("resourceRules", NamedRuleWithOperationsPatchArgsBuilder()))
     fun resourceRules(vararg blocks: NamedRuleWithOperationsPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("resourceRules", NamedRuleWithOperationsPatchArgsBuilder())) }
-    @JvmName("resourceRules-values") fun resourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.set("resourceRules", values.asList())
-    @JvmName("resourceRules-outputs") fun resourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.set("resourceRules", values.asList())
-    @JvmName("resourceRules-output") fun resourceRules(value: Output<out List<NamedRuleWithOperationsPatchArgs>?>): Unit = fields.set("resourceRules", value)
-    fun resourceRules(value: List<NamedRuleWithOperationsPatchArgs>?): Unit = fields.set("resourceRules", value)
-    @JvmName("resourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsPatchArgs>> resourceRules(value: List<T_>): Unit = fields.set("resourceRules", value)
+    @JvmName("resourceRules-values") fun resourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.replace("resourceRules", values.asList())
+    @JvmName("resourceRules-outputs") fun resourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.replace("resourceRules", values.asList())
+    @JvmName("resourceRules-add") fun addResourceRules(vararg values: NamedRuleWithOperationsPatchArgs): Unit = fields.appendAll("resourceRules", values)
+    @JvmName("resourceRules-addOutputs") fun addResourceRules(vararg values: Output<out NamedRuleWithOperationsPatchArgs>): Unit = fields.appendAll("resourceRules", values)
+    @JvmName("resourceRules-output") fun resourceRules(value: Output<out List<NamedRuleWithOperationsPatchArgs>?>): Unit = fields.replace("resourceRules", value)
+    fun resourceRules(value: List<NamedRuleWithOperationsPatchArgs>?): Unit = fields.replace("resourceRules", value)
+    @JvmName("resourceRules-ofOutputs") fun <T_ : Output<out NamedRuleWithOperationsPatchArgs>> resourceRules(value: List<T_>): Unit = fields.replace("resourceRules", value)
 }
 
 /** MutatingAdmissionPolicy describes the definition of an admission mutation policy that mutates the object coming into admission chain. */
@@ -536,13 +544,13 @@ class MutatingAdmissionPolicyArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicy. */
     inline fun spec(block: MutatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 /**
@@ -566,13 +574,13 @@ class MutatingAdmissionPolicyBindingArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the MutatingAdmissionPolicyBinding. */
     inline fun spec(block: MutatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", MutatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: MutatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out MutatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 /** MutatingAdmissionPolicyBindingSpec is the specification of the MutatingAdmissionPolicyBinding. */
@@ -582,13 +590,13 @@ class MutatingAdmissionPolicyBindingSpecArgs(block: MutatingAdmissionPolicyBindi
 class MutatingAdmissionPolicyBindingSpecArgsBuilder : NestedArgsBuilder() {
     /** matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '\*' matches CREATE, UPDATE and CONNECT. */
     inline fun matchResources(block: MatchResourcesArgsBuilder.() -> Unit): Unit = block(fields.open("matchResources", MatchResourcesArgsBuilder()))
-    fun matchResources(value: MatchResourcesArgs?): Unit = fields.set("matchResources", value)
-    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesArgs?>): Unit = fields.set("matchResources", value)
+    fun matchResources(value: MatchResourcesArgs?): Unit = fields.replace("matchResources", value)
+    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesArgs?>): Unit = fields.replace("matchResources", value)
 
     /** paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param. */
     inline fun paramRef(block: ParamRefArgsBuilder.() -> Unit): Unit = block(fields.open("paramRef", ParamRefArgsBuilder()))
-    fun paramRef(value: ParamRefArgs?): Unit = fields.set("paramRef", value)
-    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefArgs?>): Unit = fields.set("paramRef", value)
+    fun paramRef(value: ParamRefArgs?): Unit = fields.replace("paramRef", value)
+    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefArgs?>): Unit = fields.replace("paramRef", value)
 
     /** policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     fun policyName(value: String?): Unit = fields.set("policyName", value)
@@ -602,13 +610,13 @@ class MutatingAdmissionPolicyBindingSpecPatchArgs(block: MutatingAdmissionPolicy
 class MutatingAdmissionPolicyBindingSpecPatchArgsBuilder : NestedArgsBuilder() {
     /** matchResources limits what resources match this binding and may be mutated by it. Note that if matchResources matches a resource, the resource must also match a policy's matchConstraints and matchConditions before the resource may be mutated. When matchResources is unset, it does not constrain resource matching, and only the policy's matchConstraints and matchConditions must match for the resource to be mutated. Additionally, matchResources.resourceRules are optional and do not constraint matching when unset. Note that this is differs from MutatingAdmissionPolicy matchConstraints, where resourceRules are required. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '\*' matches CREATE, UPDATE and CONNECT. */
     inline fun matchResources(block: MatchResourcesPatchArgsBuilder.() -> Unit): Unit = block(fields.open("matchResources", MatchResourcesPatchArgsBuilder()))
-    fun matchResources(value: MatchResourcesPatchArgs?): Unit = fields.set("matchResources", value)
-    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.set("matchResources", value)
+    fun matchResources(value: MatchResourcesPatchArgs?): Unit = fields.replace("matchResources", value)
+    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.replace("matchResources", value)
 
     /** paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in spec.ParamKind of the bound MutatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the MutatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param. */
     inline fun paramRef(block: ParamRefPatchArgsBuilder.() -> Unit): Unit = block(fields.open("paramRef", ParamRefPatchArgsBuilder()))
-    fun paramRef(value: ParamRefPatchArgs?): Unit = fields.set("paramRef", value)
-    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefPatchArgs?>): Unit = fields.set("paramRef", value)
+    fun paramRef(value: ParamRefPatchArgs?): Unit = fields.replace("paramRef", value)
+    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefPatchArgs?>): Unit = fields.replace("paramRef", value)
 
     /** policyName references a MutatingAdmissionPolicy name which the MutatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     fun policyName(value: String?): Unit = fields.set("policyName", value)
@@ -648,30 +656,34 @@ class MutatingAdmissionPolicySpecArgsBuilder : NestedArgsBuilder() {
      */
     inline fun matchConditions(block: MatchConditionArgsBuilder.() -> Unit): Unit = block(fields.append("matchConditions", MatchConditionArgsBuilder()))
     fun matchConditions(vararg blocks: MatchConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchConditions", MatchConditionArgsBuilder())) }
-    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionArgs): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionArgs>?>): Unit = fields.set("matchConditions", value)
-    fun matchConditions(value: List<MatchConditionArgs>?): Unit = fields.set("matchConditions", value)
-    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionArgs>> matchConditions(value: List<T_>): Unit = fields.set("matchConditions", value)
+    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionArgs): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-add") fun addMatchConditions(vararg values: MatchConditionArgs): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-addOutputs") fun addMatchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionArgs>?>): Unit = fields.replace("matchConditions", value)
+    fun matchConditions(value: List<MatchConditionArgs>?): Unit = fields.replace("matchConditions", value)
+    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionArgs>> matchConditions(value: List<T_>): Unit = fields.replace("matchConditions", value)
 
     /** matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '\*' matches CREATE, UPDATE and CONNECT. Required. */
     inline fun matchConstraints(block: MatchResourcesArgsBuilder.() -> Unit): Unit = block(fields.open("matchConstraints", MatchResourcesArgsBuilder()))
-    fun matchConstraints(value: MatchResourcesArgs?): Unit = fields.set("matchConstraints", value)
-    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesArgs?>): Unit = fields.set("matchConstraints", value)
+    fun matchConstraints(value: MatchResourcesArgs?): Unit = fields.replace("matchConstraints", value)
+    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesArgs?>): Unit = fields.replace("matchConstraints", value)
 
     /** mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis. */
     inline fun mutations(block: MutationArgsBuilder.() -> Unit): Unit = block(fields.append("mutations", MutationArgsBuilder()))
     fun mutations(vararg blocks: MutationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("mutations", MutationArgsBuilder())) }
-    @JvmName("mutations-values") fun mutations(vararg values: MutationArgs): Unit = fields.set("mutations", values.asList())
-    @JvmName("mutations-outputs") fun mutations(vararg values: Output<out MutationArgs>): Unit = fields.set("mutations", values.asList())
-    @JvmName("mutations-output") fun mutations(value: Output<out List<MutationArgs>?>): Unit = fields.set("mutations", value)
-    fun mutations(value: List<MutationArgs>?): Unit = fields.set("mutations", value)
-    @JvmName("mutations-ofOutputs") fun <T_ : Output<out MutationArgs>> mutations(value: List<T_>): Unit = fields.set("mutations", value)
+    @JvmName("mutations-values") fun mutations(vararg values: MutationArgs): Unit = fields.replace("mutations", values.asList())
+    @JvmName("mutations-outputs") fun mutations(vararg values: Output<out MutationArgs>): Unit = fields.replace("mutations", values.asList())
+    @JvmName("mutations-add") fun addMutations(vararg values: MutationArgs): Unit = fields.appendAll("mutations", values)
+    @JvmName("mutations-addOutputs") fun addMutations(vararg values: Output<out MutationArgs>): Unit = fields.appendAll("mutations", values)
+    @JvmName("mutations-output") fun mutations(value: Output<out List<MutationArgs>?>): Unit = fields.replace("mutations", value)
+    fun mutations(value: List<MutationArgs>?): Unit = fields.replace("mutations", value)
+    @JvmName("mutations-ofOutputs") fun <T_ : Output<out MutationArgs>> mutations(value: List<T_>): Unit = fields.replace("mutations", value)
 
     /** paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null. */
     inline fun paramKind(block: ParamKindArgsBuilder.() -> Unit): Unit = block(fields.open("paramKind", ParamKindArgsBuilder()))
-    fun paramKind(value: ParamKindArgs?): Unit = fields.set("paramKind", value)
-    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindArgs?>): Unit = fields.set("paramKind", value)
+    fun paramKind(value: ParamKindArgs?): Unit = fields.replace("paramKind", value)
+    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindArgs?>): Unit = fields.replace("paramKind", value)
 
     /**
      * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding as part of a single admission evaluation. Allowed values are "Never" and "IfNeeded".
@@ -692,11 +704,13 @@ class MutatingAdmissionPolicySpecArgsBuilder : NestedArgsBuilder() {
      */
     inline fun variables(block: VariableArgsBuilder.() -> Unit): Unit = block(fields.append("variables", VariableArgsBuilder()))
     fun variables(vararg blocks: VariableArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("variables", VariableArgsBuilder())) }
-    @JvmName("variables-values") fun variables(vararg values: VariableArgs): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariableArgs>): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-output") fun variables(value: Output<out List<VariableArgs>?>): Unit = fields.set("variables", value)
-    fun variables(value: List<VariableArgs>?): Unit = fields.set("variables", value)
-    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariableArgs>> variables(value: List<T_>): Unit = fields.set("variables", value)
+    @JvmName("variables-values") fun variables(vararg values: VariableArgs): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariableArgs>): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-add") fun addVariables(vararg values: VariableArgs): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-addOutputs") fun addVariables(vararg values: Output<out VariableArgs>): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-output") fun variables(value: Output<out List<VariableArgs>?>): Unit = fields.replace("variables", value)
+    fun variables(value: List<VariableArgs>?): Unit = fields.replace("variables", value)
+    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariableArgs>> variables(value: List<T_>): Unit = fields.replace("variables", value)
 }
 
 /** MutatingAdmissionPolicySpec is the specification of the desired behavior of the admission policy. */
@@ -732,30 +746,34 @@ class MutatingAdmissionPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun matchConditions(block: MatchConditionPatchArgsBuilder.() -> Unit): Unit = block(fields.append("matchConditions", MatchConditionPatchArgsBuilder()))
     fun matchConditions(vararg blocks: MatchConditionPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchConditions", MatchConditionPatchArgsBuilder())) }
-    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionPatchArgs>?>): Unit = fields.set("matchConditions", value)
-    fun matchConditions(value: List<MatchConditionPatchArgs>?): Unit = fields.set("matchConditions", value)
-    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionPatchArgs>> matchConditions(value: List<T_>): Unit = fields.set("matchConditions", value)
+    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-add") fun addMatchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-addOutputs") fun addMatchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionPatchArgs>?>): Unit = fields.replace("matchConditions", value)
+    fun matchConditions(value: List<MatchConditionPatchArgs>?): Unit = fields.replace("matchConditions", value)
+    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionPatchArgs>> matchConditions(value: List<T_>): Unit = fields.replace("matchConditions", value)
 
     /** matchConstraints specifies what resources this policy is designed to validate. The MutatingAdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API MutatingAdmissionPolicy cannot match MutatingAdmissionPolicy and MutatingAdmissionPolicyBinding. The CREATE, UPDATE and CONNECT operations are allowed.  The DELETE operation may not be matched. '\*' matches CREATE, UPDATE and CONNECT. Required. */
     inline fun matchConstraints(block: MatchResourcesPatchArgsBuilder.() -> Unit): Unit = block(fields.open("matchConstraints", MatchResourcesPatchArgsBuilder()))
-    fun matchConstraints(value: MatchResourcesPatchArgs?): Unit = fields.set("matchConstraints", value)
-    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.set("matchConstraints", value)
+    fun matchConstraints(value: MatchResourcesPatchArgs?): Unit = fields.replace("matchConstraints", value)
+    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.replace("matchConstraints", value)
 
     /** mutations contain operations to perform on matching objects. mutations may not be empty; a minimum of one mutation is required. mutations are evaluated in order, and are reinvoked according to the reinvocationPolicy. The mutations of a policy are invoked for each binding of this policy and reinvocation of mutations occurs on a per binding basis. */
     inline fun mutations(block: MutationPatchArgsBuilder.() -> Unit): Unit = block(fields.append("mutations", MutationPatchArgsBuilder()))
     fun mutations(vararg blocks: MutationPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("mutations", MutationPatchArgsBuilder())) }
-    @JvmName("mutations-values") fun mutations(vararg values: MutationPatchArgs): Unit = fields.set("mutations", values.asList())
-    @JvmName("mutations-outputs") fun mutations(vararg values: Output<out MutationPatchArgs>): Unit = fields.set("mutations", values.asList())
-    @JvmName("mutations-output") fun mutations(value: Output<out List<MutationPatchArgs>?>): Unit = fields.set("mutations", value)
-    fun mutations(value: List<MutationPatchArgs>?): Unit = fields.set("mutations", value)
-    @JvmName("mutations-ofOutputs") fun <T_ : Output<out MutationPatchArgs>> mutations(value: List<T_>): Unit = fields.set("mutations", value)
+    @JvmName("mutations-values") fun mutations(vararg values: MutationPatchArgs): Unit = fields.replace("mutations", values.asList())
+    @JvmName("mutations-outputs") fun mutations(vararg values: Output<out MutationPatchArgs>): Unit = fields.replace("mutations", values.asList())
+    @JvmName("mutations-add") fun addMutations(vararg values: MutationPatchArgs): Unit = fields.appendAll("mutations", values)
+    @JvmName("mutations-addOutputs") fun addMutations(vararg values: Output<out MutationPatchArgs>): Unit = fields.appendAll("mutations", values)
+    @JvmName("mutations-output") fun mutations(value: Output<out List<MutationPatchArgs>?>): Unit = fields.replace("mutations", value)
+    fun mutations(value: List<MutationPatchArgs>?): Unit = fields.replace("mutations", value)
+    @JvmName("mutations-ofOutputs") fun <T_ : Output<out MutationPatchArgs>> mutations(value: List<T_>): Unit = fields.replace("mutations", value)
 
     /** paramKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If paramKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in MutatingAdmissionPolicyBinding, the params variable will be null. */
     inline fun paramKind(block: ParamKindPatchArgsBuilder.() -> Unit): Unit = block(fields.open("paramKind", ParamKindPatchArgsBuilder()))
-    fun paramKind(value: ParamKindPatchArgs?): Unit = fields.set("paramKind", value)
-    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindPatchArgs?>): Unit = fields.set("paramKind", value)
+    fun paramKind(value: ParamKindPatchArgs?): Unit = fields.replace("paramKind", value)
+    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindPatchArgs?>): Unit = fields.replace("paramKind", value)
 
     /**
      * reinvocationPolicy indicates whether mutations may be called multiple times per MutatingAdmissionPolicyBinding as part of a single admission evaluation. Allowed values are "Never" and "IfNeeded".
@@ -776,11 +794,13 @@ class MutatingAdmissionPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun variables(block: VariablePatchArgsBuilder.() -> Unit): Unit = block(fields.append("variables", VariablePatchArgsBuilder()))
     fun variables(vararg blocks: VariablePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("variables", VariablePatchArgsBuilder())) }
-    @JvmName("variables-values") fun variables(vararg values: VariablePatchArgs): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariablePatchArgs>): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-output") fun variables(value: Output<out List<VariablePatchArgs>?>): Unit = fields.set("variables", value)
-    fun variables(value: List<VariablePatchArgs>?): Unit = fields.set("variables", value)
-    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariablePatchArgs>> variables(value: List<T_>): Unit = fields.set("variables", value)
+    @JvmName("variables-values") fun variables(vararg values: VariablePatchArgs): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariablePatchArgs>): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-add") fun addVariables(vararg values: VariablePatchArgs): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-addOutputs") fun addVariables(vararg values: Output<out VariablePatchArgs>): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-output") fun variables(value: Output<out List<VariablePatchArgs>?>): Unit = fields.replace("variables", value)
+    fun variables(value: List<VariablePatchArgs>?): Unit = fields.replace("variables", value)
+    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariablePatchArgs>> variables(value: List<T_>): Unit = fields.replace("variables", value)
 }
 
 /** MutatingWebhook describes an admission webhook and the resources and operations it applies to. */
@@ -789,16 +809,18 @@ class MutatingWebhookArgs(block: MutatingWebhookArgsBuilder.() -> Unit) : Args(d
 /** Builds [MutatingWebhookArgs]. */
 class MutatingWebhookArgsBuilder : NestedArgsBuilder("clientConfig", "name") {
     /** AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`. */
-    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.set("admissionReviewVersions", value)
-    fun admissionReviewVersions(value: List<String>?): Unit = fields.set("admissionReviewVersions", value)
-    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.set("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-add") fun addAdmissionReviewVersions(vararg values: String): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-addOutputs") fun addAdmissionReviewVersions(vararg values: Output<out String>): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.replace("admissionReviewVersions", value)
+    fun admissionReviewVersions(value: List<String>?): Unit = fields.replace("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.replace("admissionReviewVersions", value)
 
     /** ClientConfig defines how to communicate with the hook. Required */
     inline fun clientConfig(block: WebhookClientConfigArgsBuilder.() -> Unit): Unit = block(fields.open("clientConfig", WebhookClientConfigArgsBuilder()))
-    fun clientConfig(value: WebhookClientConfigArgs): Unit = fields.set("clientConfig", value)
-    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigArgs?>): Unit = fields.set("clientConfig", value)
+    fun clientConfig(value: WebhookClientConfigArgs): Unit = fields.replace("clientConfig", value)
+    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigArgs?>): Unit = fields.replace("clientConfig", value)
 
     /** FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore. */
     fun failurePolicy(value: String?): Unit = fields.set("failurePolicy", value)
@@ -858,13 +880,13 @@ class MutatingWebhookArgsBuilder : NestedArgsBuilder("clientConfig", "name") {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorArgsBuilder()))
-    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("objectSelector", value)
 
     /**
      * reinvocationPolicy indicates whether this webhook should be called multiple times as part of a single admission evaluation. Allowed values are "Never" and "IfNeeded".
@@ -883,11 +905,13 @@ class MutatingWebhookArgsBuilder : NestedArgsBuilder("clientConfig", "name") {
     /** Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects. */
     inline fun rules(block: RuleWithOperationsArgsBuilder.() -> Unit): Unit = block(fields.append("rules", RuleWithOperationsArgsBuilder()))
     fun rules(vararg blocks: RuleWithOperationsArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("rules", RuleWithOperationsArgsBuilder())) }
-    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsArgs): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsArgs>?>): Unit = fields.set("rules", value)
-    fun rules(value: List<RuleWithOperationsArgs>?): Unit = fields.set("rules", value)
-    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsArgs>> rules(value: List<T_>): Unit = fields.set("rules", value)
+    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsArgs): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-add") fun addRules(vararg values: RuleWithOperationsArgs): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-addOutputs") fun addRules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsArgs>?>): Unit = fields.replace("rules", value)
+    fun rules(value: List<RuleWithOperationsArgs>?): Unit = fields.replace("rules", value)
+    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsArgs>> rules(value: List<T_>): Unit = fields.replace("rules", value)
 
     /** SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown. */
     fun sideEffects(value: String?): Unit = fields.set("sideEffects", value)
@@ -915,17 +939,19 @@ class MutatingWebhookConfigurationArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: MutatingWebhookArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", MutatingWebhookArgsBuilder()))
     fun webhooks(vararg blocks: MutatingWebhookArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", MutatingWebhookArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<MutatingWebhookArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: MutatingWebhookArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: MutatingWebhookArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out MutatingWebhookArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<MutatingWebhookArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<MutatingWebhookArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out MutatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
 
 /** MutatingWebhook describes an admission webhook and the resources and operations it applies to. */
@@ -934,16 +960,18 @@ class MutatingWebhookPatchArgs(block: MutatingWebhookPatchArgsBuilder.() -> Unit
 /** Builds [MutatingWebhookPatchArgs]. */
 class MutatingWebhookPatchArgsBuilder : NestedArgsBuilder() {
     /** AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`. */
-    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.set("admissionReviewVersions", value)
-    fun admissionReviewVersions(value: List<String>?): Unit = fields.set("admissionReviewVersions", value)
-    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.set("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-add") fun addAdmissionReviewVersions(vararg values: String): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-addOutputs") fun addAdmissionReviewVersions(vararg values: Output<out String>): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.replace("admissionReviewVersions", value)
+    fun admissionReviewVersions(value: List<String>?): Unit = fields.replace("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.replace("admissionReviewVersions", value)
 
     /** ClientConfig defines how to communicate with the hook. Required */
     inline fun clientConfig(block: WebhookClientConfigPatchArgsBuilder.() -> Unit): Unit = block(fields.open("clientConfig", WebhookClientConfigPatchArgsBuilder()))
-    fun clientConfig(value: WebhookClientConfigPatchArgs?): Unit = fields.set("clientConfig", value)
-    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigPatchArgs?>): Unit = fields.set("clientConfig", value)
+    fun clientConfig(value: WebhookClientConfigPatchArgs?): Unit = fields.replace("clientConfig", value)
+    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigPatchArgs?>): Unit = fields.replace("clientConfig", value)
 
     /** FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore. */
     fun failurePolicy(value: String?): Unit = fields.set("failurePolicy", value)
@@ -1003,13 +1031,13 @@ class MutatingWebhookPatchArgsBuilder : NestedArgsBuilder() {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorPatchArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorPatchArgsBuilder()))
-    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("objectSelector", value)
 
     /**
      * reinvocationPolicy indicates whether this webhook should be called multiple times as part of a single admission evaluation. Allowed values are "Never" and "IfNeeded".
@@ -1028,11 +1056,13 @@ class MutatingWebhookPatchArgsBuilder : NestedArgsBuilder() {
     /** Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects. */
     inline fun rules(block: RuleWithOperationsPatchArgsBuilder.() -> Unit): Unit = block(fields.append("rules", RuleWithOperationsPatchArgsBuilder()))
     fun rules(vararg blocks: RuleWithOperationsPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("rules", RuleWithOperationsPatchArgsBuilder())) }
-    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsPatchArgs>?>): Unit = fields.set("rules", value)
-    fun rules(value: List<RuleWithOperationsPatchArgs>?): Unit = fields.set("rules", value)
-    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsPatchArgs>> rules(value: List<T_>): Unit = fields.set("rules", value)
+    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-add") fun addRules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-addOutputs") fun addRules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsPatchArgs>?>): Unit = fields.replace("rules", value)
+    fun rules(value: List<RuleWithOperationsPatchArgs>?): Unit = fields.replace("rules", value)
+    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsPatchArgs>> rules(value: List<T_>): Unit = fields.replace("rules", value)
 
     /** SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown. */
     fun sideEffects(value: String?): Unit = fields.set("sideEffects", value)
@@ -1052,13 +1082,13 @@ class MutationArgs(block: MutationArgsBuilder.() -> Unit) : Args(describe(Mutati
 class MutationArgsBuilder : NestedArgsBuilder("patchType") {
     /** applyConfiguration defines the desired configuration values of an object. The configuration is applied to the admission object using [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff). A CEL expression is used to create apply configuration. */
     inline fun applyConfiguration(block: ApplyConfigurationArgsBuilder.() -> Unit): Unit = block(fields.open("applyConfiguration", ApplyConfigurationArgsBuilder()))
-    fun applyConfiguration(value: ApplyConfigurationArgs?): Unit = fields.set("applyConfiguration", value)
-    @JvmName("applyConfiguration-output") fun applyConfiguration(value: Output<out ApplyConfigurationArgs?>): Unit = fields.set("applyConfiguration", value)
+    fun applyConfiguration(value: ApplyConfigurationArgs?): Unit = fields.replace("applyConfiguration", value)
+    @JvmName("applyConfiguration-output") fun applyConfiguration(value: Output<out ApplyConfigurationArgs?>): Unit = fields.replace("applyConfiguration", value)
 
     /** jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object. A CEL expression is used to create the JSON patch. */
     inline fun jsonPatch(block: JSONPatchArgsBuilder.() -> Unit): Unit = block(fields.open("jsonPatch", JSONPatchArgsBuilder()))
-    fun jsonPatch(value: JSONPatchArgs?): Unit = fields.set("jsonPatch", value)
-    @JvmName("jsonPatch-output") fun jsonPatch(value: Output<out JSONPatchArgs?>): Unit = fields.set("jsonPatch", value)
+    fun jsonPatch(value: JSONPatchArgs?): Unit = fields.replace("jsonPatch", value)
+    @JvmName("jsonPatch-output") fun jsonPatch(value: Output<out JSONPatchArgs?>): Unit = fields.replace("jsonPatch", value)
 
     /**
      * patchType indicates the patch strategy used. Allowed values are "ApplyConfiguration" and "JSONPatch". Required.
@@ -1081,13 +1111,13 @@ class MutationPatchArgs(block: MutationPatchArgsBuilder.() -> Unit) : Args(descr
 class MutationPatchArgsBuilder : NestedArgsBuilder() {
     /** applyConfiguration defines the desired configuration values of an object. The configuration is applied to the admission object using [structured merge diff](https://github.com/kubernetes-sigs/structured-merge-diff). A CEL expression is used to create apply configuration. */
     inline fun applyConfiguration(block: ApplyConfigurationPatchArgsBuilder.() -> Unit): Unit = block(fields.open("applyConfiguration", ApplyConfigurationPatchArgsBuilder()))
-    fun applyConfiguration(value: ApplyConfigurationPatchArgs?): Unit = fields.set("applyConfiguration", value)
-    @JvmName("applyConfiguration-output") fun applyConfiguration(value: Output<out ApplyConfigurationPatchArgs?>): Unit = fields.set("applyConfiguration", value)
+    fun applyConfiguration(value: ApplyConfigurationPatchArgs?): Unit = fields.replace("applyConfiguration", value)
+    @JvmName("applyConfiguration-output") fun applyConfiguration(value: Output<out ApplyConfigurationPatchArgs?>): Unit = fields.replace("applyConfiguration", value)
 
     /** jsonPatch defines a [JSON patch](https://jsonpatch.com/) operation to perform a mutation to the object. A CEL expression is used to create the JSON patch. */
     inline fun jsonPatch(block: JSONPatchPatchArgsBuilder.() -> Unit): Unit = block(fields.open("jsonPatch", JSONPatchPatchArgsBuilder()))
-    fun jsonPatch(value: JSONPatchPatchArgs?): Unit = fields.set("jsonPatch", value)
-    @JvmName("jsonPatch-output") fun jsonPatch(value: Output<out JSONPatchPatchArgs?>): Unit = fields.set("jsonPatch", value)
+    fun jsonPatch(value: JSONPatchPatchArgs?): Unit = fields.replace("jsonPatch", value)
+    @JvmName("jsonPatch-output") fun jsonPatch(value: Output<out JSONPatchPatchArgs?>): Unit = fields.replace("jsonPatch", value)
 
     /**
      * patchType indicates the patch strategy used. Allowed values are "ApplyConfiguration" and "JSONPatch". Required.
@@ -1109,36 +1139,46 @@ class NamedRuleWithOperationsArgs(block: NamedRuleWithOperationsArgsBuilder.() -
 /** Builds [NamedRuleWithOperationsArgs]. */
 class NamedRuleWithOperationsArgsBuilder : NestedArgsBuilder() {
     /** APIGroups is the API groups the resources belong to. '\*' is all groups. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.set("apiGroups", value)
-    fun apiGroups(value: List<String>?): Unit = fields.set("apiGroups", value)
-    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.set("apiGroups", value)
+    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-add") fun addApiGroups(vararg values: String): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-addOutputs") fun addApiGroups(vararg values: Output<out String>): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.replace("apiGroups", value)
+    fun apiGroups(value: List<String>?): Unit = fields.replace("apiGroups", value)
+    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.replace("apiGroups", value)
 
     /** APIVersions is the API versions the resources belong to. '\*' is all versions. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.set("apiVersions", value)
-    fun apiVersions(value: List<String>?): Unit = fields.set("apiVersions", value)
-    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.set("apiVersions", value)
+    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-add") fun addApiVersions(vararg values: String): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-addOutputs") fun addApiVersions(vararg values: Output<out String>): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.replace("apiVersions", value)
+    fun apiVersions(value: List<String>?): Unit = fields.replace("apiVersions", value)
+    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.replace("apiVersions", value)
 
     /** Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or \* for all of those operations and any future admission operations that are added. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.set("operations", value)
-    fun operations(value: List<String>?): Unit = fields.set("operations", value)
-    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.set("operations", value)
-    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.set("operations", value)
-    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.set("operations", value)
+    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add") fun addOperations(vararg values: String): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs") fun addOperations(vararg values: Output<out String>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.replace("operations", value)
+    fun operations(value: List<String>?): Unit = fields.replace("operations", value)
+    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.replace("operations", value)
+    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add1") fun addOperations(vararg values: Operation): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs1") fun addOperations(vararg values: Output<out Operation>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.replace("operations", value)
+    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.replace("operations", value)
 
     /** ResourceNames is an optional white list of names that the rule applies to.  An empty set means that everything is allowed. */
-    @JvmName("resourceNames-values") fun resourceNames(vararg values: String): Unit = fields.set("resourceNames", values.asList())
-    @JvmName("resourceNames-outputs") fun resourceNames(vararg values: Output<out String>): Unit = fields.set("resourceNames", values.asList())
-    @JvmName("resourceNames-output") fun resourceNames(value: Output<out List<String>?>): Unit = fields.set("resourceNames", value)
-    fun resourceNames(value: List<String>?): Unit = fields.set("resourceNames", value)
-    @JvmName("resourceNames-ofOutputs") fun <T_ : Output<out String>> resourceNames(value: List<T_>): Unit = fields.set("resourceNames", value)
+    @JvmName("resourceNames-values") fun resourceNames(vararg values: String): Unit = fields.replace("resourceNames", values.asList())
+    @JvmName("resourceNames-outputs") fun resourceNames(vararg values: Output<out String>): Unit = fields.replace("resourceNames", values.asList())
+    @JvmName("resourceNames-add") fun addResourceNames(vararg values: String): Unit = fields.appendAll("resourceNames", values)
+    @JvmName("resourceNames-addOutputs") fun addResourceNames(vararg values: Output<out String>): Unit = fields.appendAll("resourceNames", values)
+    @JvmName("resourceNames-output") fun resourceNames(value: Output<out List<String>?>): Unit = fields.replace("resourceNames", value)
+    fun resourceNames(value: List<String>?): Unit = fields.replace("resourceNames", value)
+    @JvmName("resourceNames-ofOutputs") fun <T_ : Output<out String>> resourceNames(value: List<T_>): Unit = fields.replace("resourceNames", value)
 
     /**
      * Resources is a list of resources this rule applies to.
@@ -1149,11 +1189,13 @@ class NamedRuleWithOperationsArgsBuilder : NestedArgsBuilder() {
      *
      * Depending on the enclosing object, subresources might not be allowed. Required.
      */
-    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.set("resources", value)
-    fun resources(value: List<String>?): Unit = fields.set("resources", value)
-    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.set("resources", value)
+    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-add") fun addResources(vararg values: String): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-addOutputs") fun addResources(vararg values: Output<out String>): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.replace("resources", value)
+    fun resources(value: List<String>?): Unit = fields.replace("resources", value)
+    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.replace("resources", value)
 
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     fun scope(value: String?): Unit = fields.set("scope", value)
@@ -1168,36 +1210,46 @@ class NamedRuleWithOperationsPatchArgs(block: NamedRuleWithOperationsPatchArgsBu
 /** Builds [NamedRuleWithOperationsPatchArgs]. */
 class NamedRuleWithOperationsPatchArgsBuilder : NestedArgsBuilder() {
     /** APIGroups is the API groups the resources belong to. '\*' is all groups. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.set("apiGroups", value)
-    fun apiGroups(value: List<String>?): Unit = fields.set("apiGroups", value)
-    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.set("apiGroups", value)
+    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-add") fun addApiGroups(vararg values: String): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-addOutputs") fun addApiGroups(vararg values: Output<out String>): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.replace("apiGroups", value)
+    fun apiGroups(value: List<String>?): Unit = fields.replace("apiGroups", value)
+    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.replace("apiGroups", value)
 
     /** APIVersions is the API versions the resources belong to. '\*' is all versions. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.set("apiVersions", value)
-    fun apiVersions(value: List<String>?): Unit = fields.set("apiVersions", value)
-    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.set("apiVersions", value)
+    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-add") fun addApiVersions(vararg values: String): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-addOutputs") fun addApiVersions(vararg values: Output<out String>): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.replace("apiVersions", value)
+    fun apiVersions(value: List<String>?): Unit = fields.replace("apiVersions", value)
+    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.replace("apiVersions", value)
 
     /** Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or \* for all of those operations and any future admission operations that are added. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.set("operations", value)
-    fun operations(value: List<String>?): Unit = fields.set("operations", value)
-    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.set("operations", value)
-    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.set("operations", value)
-    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.set("operations", value)
+    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add") fun addOperations(vararg values: String): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs") fun addOperations(vararg values: Output<out String>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.replace("operations", value)
+    fun operations(value: List<String>?): Unit = fields.replace("operations", value)
+    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.replace("operations", value)
+    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add1") fun addOperations(vararg values: Operation): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs1") fun addOperations(vararg values: Output<out Operation>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.replace("operations", value)
+    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.replace("operations", value)
 
     /** ResourceNames is an optional white list of names that the rule applies to.  An empty set means that everything is allowed. */
-    @JvmName("resourceNames-values") fun resourceNames(vararg values: String): Unit = fields.set("resourceNames", values.asList())
-    @JvmName("resourceNames-outputs") fun resourceNames(vararg values: Output<out String>): Unit = fields.set("resourceNames", values.asList())
-    @JvmName("resourceNames-output") fun resourceNames(value: Output<out List<String>?>): Unit = fields.set("resourceNames", value)
-    fun resourceNames(value: List<String>?): Unit = fields.set("resourceNames", value)
-    @JvmName("resourceNames-ofOutputs") fun <T_ : Output<out String>> resourceNames(value: List<T_>): Unit = fields.set("resourceNames", value)
+    @JvmName("resourceNames-values") fun resourceNames(vararg values: String): Unit = fields.replace("resourceNames", values.asList())
+    @JvmName("resourceNames-outputs") fun resourceNames(vararg values: Output<out String>): Unit = fields.replace("resourceNames", values.asList())
+    @JvmName("resourceNames-add") fun addResourceNames(vararg values: String): Unit = fields.appendAll("resourceNames", values)
+    @JvmName("resourceNames-addOutputs") fun addResourceNames(vararg values: Output<out String>): Unit = fields.appendAll("resourceNames", values)
+    @JvmName("resourceNames-output") fun resourceNames(value: Output<out List<String>?>): Unit = fields.replace("resourceNames", value)
+    fun resourceNames(value: List<String>?): Unit = fields.replace("resourceNames", value)
+    @JvmName("resourceNames-ofOutputs") fun <T_ : Output<out String>> resourceNames(value: List<T_>): Unit = fields.replace("resourceNames", value)
 
     /**
      * Resources is a list of resources this rule applies to.
@@ -1208,11 +1260,13 @@ class NamedRuleWithOperationsPatchArgsBuilder : NestedArgsBuilder() {
      *
      * Depending on the enclosing object, subresources might not be allowed. Required.
      */
-    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.set("resources", value)
-    fun resources(value: List<String>?): Unit = fields.set("resources", value)
-    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.set("resources", value)
+    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-add") fun addResources(vararg values: String): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-addOutputs") fun addResources(vararg values: Output<out String>): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.replace("resources", value)
+    fun resources(value: List<String>?): Unit = fields.replace("resources", value)
+    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.replace("resources", value)
 
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     fun scope(value: String?): Unit = fields.set("scope", value)
@@ -1296,8 +1350,8 @@ class ParamRefArgsBuilder : NestedArgsBuilder() {
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     inline fun selector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorArgsBuilder()))
-    fun selector(value: LabelSelectorArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("selector", value)
 }
 
 /** ParamRef describes how to locate the params to be used as input to expressions of rules applied by a policy binding. */
@@ -1347,8 +1401,8 @@ class ParamRefPatchArgsBuilder : NestedArgsBuilder() {
      * One of `name` or `selector` must be set, but `name` and `selector` are mutually exclusive properties. If one is set, the other must be unset.
      */
     inline fun selector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorPatchArgsBuilder()))
-    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("selector", value)
 }
 
 /** RuleWithOperations is a tuple of Operations and Resources. It is recommended to make sure that all the tuple expansions are valid. */
@@ -1357,29 +1411,37 @@ class RuleWithOperationsArgs(block: RuleWithOperationsArgsBuilder.() -> Unit) : 
 /** Builds [RuleWithOperationsArgs]. */
 class RuleWithOperationsArgsBuilder : NestedArgsBuilder() {
     /** APIGroups is the API groups the resources belong to. '\*' is all groups. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.set("apiGroups", value)
-    fun apiGroups(value: List<String>?): Unit = fields.set("apiGroups", value)
-    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.set("apiGroups", value)
+    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-add") fun addApiGroups(vararg values: String): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-addOutputs") fun addApiGroups(vararg values: Output<out String>): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.replace("apiGroups", value)
+    fun apiGroups(value: List<String>?): Unit = fields.replace("apiGroups", value)
+    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.replace("apiGroups", value)
 
     /** APIVersions is the API versions the resources belong to. '\*' is all versions. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.set("apiVersions", value)
-    fun apiVersions(value: List<String>?): Unit = fields.set("apiVersions", value)
-    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.set("apiVersions", value)
+    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-add") fun addApiVersions(vararg values: String): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-addOutputs") fun addApiVersions(vararg values: Output<out String>): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.replace("apiVersions", value)
+    fun apiVersions(value: List<String>?): Unit = fields.replace("apiVersions", value)
+    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.replace("apiVersions", value)
 
     /** Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or \* for all of those operations and any future admission operations that are added. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.set("operations", value)
-    fun operations(value: List<String>?): Unit = fields.set("operations", value)
-    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.set("operations", value)
-    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.set("operations", value)
-    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.set("operations", value)
+    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add") fun addOperations(vararg values: String): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs") fun addOperations(vararg values: Output<out String>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.replace("operations", value)
+    fun operations(value: List<String>?): Unit = fields.replace("operations", value)
+    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.replace("operations", value)
+    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add1") fun addOperations(vararg values: Operation): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs1") fun addOperations(vararg values: Output<out Operation>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.replace("operations", value)
+    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.replace("operations", value)
 
     /**
      * Resources is a list of resources this rule applies to.
@@ -1390,11 +1452,13 @@ class RuleWithOperationsArgsBuilder : NestedArgsBuilder() {
      *
      * Depending on the enclosing object, subresources might not be allowed. Required.
      */
-    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.set("resources", value)
-    fun resources(value: List<String>?): Unit = fields.set("resources", value)
-    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.set("resources", value)
+    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-add") fun addResources(vararg values: String): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-addOutputs") fun addResources(vararg values: Output<out String>): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.replace("resources", value)
+    fun resources(value: List<String>?): Unit = fields.replace("resources", value)
+    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.replace("resources", value)
 
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     fun scope(value: String?): Unit = fields.set("scope", value)
@@ -1409,29 +1473,37 @@ class RuleWithOperationsPatchArgs(block: RuleWithOperationsPatchArgsBuilder.() -
 /** Builds [RuleWithOperationsPatchArgs]. */
 class RuleWithOperationsPatchArgsBuilder : NestedArgsBuilder() {
     /** APIGroups is the API groups the resources belong to. '\*' is all groups. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.set("apiGroups", values.asList())
-    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.set("apiGroups", value)
-    fun apiGroups(value: List<String>?): Unit = fields.set("apiGroups", value)
-    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.set("apiGroups", value)
+    @JvmName("apiGroups-values") fun apiGroups(vararg values: String): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-outputs") fun apiGroups(vararg values: Output<out String>): Unit = fields.replace("apiGroups", values.asList())
+    @JvmName("apiGroups-add") fun addApiGroups(vararg values: String): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-addOutputs") fun addApiGroups(vararg values: Output<out String>): Unit = fields.appendAll("apiGroups", values)
+    @JvmName("apiGroups-output") fun apiGroups(value: Output<out List<String>?>): Unit = fields.replace("apiGroups", value)
+    fun apiGroups(value: List<String>?): Unit = fields.replace("apiGroups", value)
+    @JvmName("apiGroups-ofOutputs") fun <T_ : Output<out String>> apiGroups(value: List<T_>): Unit = fields.replace("apiGroups", value)
 
     /** APIVersions is the API versions the resources belong to. '\*' is all versions. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.set("apiVersions", values.asList())
-    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.set("apiVersions", value)
-    fun apiVersions(value: List<String>?): Unit = fields.set("apiVersions", value)
-    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.set("apiVersions", value)
+    @JvmName("apiVersions-values") fun apiVersions(vararg values: String): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-outputs") fun apiVersions(vararg values: Output<out String>): Unit = fields.replace("apiVersions", values.asList())
+    @JvmName("apiVersions-add") fun addApiVersions(vararg values: String): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-addOutputs") fun addApiVersions(vararg values: Output<out String>): Unit = fields.appendAll("apiVersions", values)
+    @JvmName("apiVersions-output") fun apiVersions(value: Output<out List<String>?>): Unit = fields.replace("apiVersions", value)
+    fun apiVersions(value: List<String>?): Unit = fields.replace("apiVersions", value)
+    @JvmName("apiVersions-ofOutputs") fun <T_ : Output<out String>> apiVersions(value: List<T_>): Unit = fields.replace("apiVersions", value)
 
     /** Operations is the operations the admission hook cares about - CREATE, UPDATE, DELETE, CONNECT or \* for all of those operations and any future admission operations that are added. If '\*' is present, the length of the slice must be one. Required. */
-    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.set("operations", value)
-    fun operations(value: List<String>?): Unit = fields.set("operations", value)
-    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.set("operations", value)
-    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.set("operations", values.asList())
-    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.set("operations", value)
-    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.set("operations", value)
+    @JvmName("operations-values") fun operations(vararg values: String): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs") fun operations(vararg values: Output<out String>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add") fun addOperations(vararg values: String): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs") fun addOperations(vararg values: Output<out String>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output") fun operations(value: Output<out List<String>?>): Unit = fields.replace("operations", value)
+    fun operations(value: List<String>?): Unit = fields.replace("operations", value)
+    @JvmName("operations-ofOutputs") fun <T_ : Output<out String>> operations(value: List<T_>): Unit = fields.replace("operations", value)
+    @JvmName("operations-values1") fun operations(vararg values: Operation): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-outputs1") fun operations(vararg values: Output<out Operation>): Unit = fields.replace("operations", values.asList())
+    @JvmName("operations-add1") fun addOperations(vararg values: Operation): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-addOutputs1") fun addOperations(vararg values: Output<out Operation>): Unit = fields.appendAll("operations", values)
+    @JvmName("operations-output1") fun operations(value: Output<out List<Operation>?>): Unit = fields.replace("operations", value)
+    @JvmName("operations-of1") fun <T_ : Operation> operations(value: List<T_>): Unit = fields.replace("operations", value)
 
     /**
      * Resources is a list of resources this rule applies to.
@@ -1442,11 +1514,13 @@ class RuleWithOperationsPatchArgsBuilder : NestedArgsBuilder() {
      *
      * Depending on the enclosing object, subresources might not be allowed. Required.
      */
-    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.set("resources", values.asList())
-    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.set("resources", value)
-    fun resources(value: List<String>?): Unit = fields.set("resources", value)
-    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.set("resources", value)
+    @JvmName("resources-values") fun resources(vararg values: String): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-outputs") fun resources(vararg values: Output<out String>): Unit = fields.replace("resources", values.asList())
+    @JvmName("resources-add") fun addResources(vararg values: String): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-addOutputs") fun addResources(vararg values: Output<out String>): Unit = fields.appendAll("resources", values)
+    @JvmName("resources-output") fun resources(value: Output<out List<String>?>): Unit = fields.replace("resources", value)
+    fun resources(value: List<String>?): Unit = fields.replace("resources", value)
+    @JvmName("resources-ofOutputs") fun <T_ : Output<out String>> resources(value: List<T_>): Unit = fields.replace("resources", value)
 
     /** scope specifies the scope of this rule. Valid values are "Cluster", "Namespaced", and "\*" "Cluster" means that only cluster-scoped resources will match this rule. Namespace API objects are cluster-scoped. "Namespaced" means that only namespaced resources will match this rule. "\*" means that there are no scope restrictions. Subresources match the scope of their parent resource. Default is "\*". */
     fun scope(value: String?): Unit = fields.set("scope", value)
@@ -1507,11 +1581,13 @@ class TypeCheckingArgsBuilder : NestedArgsBuilder() {
     /** The type checking warnings for each expression. */
     inline fun expressionWarnings(block: ExpressionWarningArgsBuilder.() -> Unit): Unit = block(fields.append("expressionWarnings", ExpressionWarningArgsBuilder()))
     fun expressionWarnings(vararg blocks: ExpressionWarningArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("expressionWarnings", ExpressionWarningArgsBuilder())) }
-    @JvmName("expressionWarnings-values") fun expressionWarnings(vararg values: ExpressionWarningArgs): Unit = fields.set("expressionWarnings", values.asList())
-    @JvmName("expressionWarnings-outputs") fun expressionWarnings(vararg values: Output<out ExpressionWarningArgs>): Unit = fields.set("expressionWarnings", values.asList())
-    @JvmName("expressionWarnings-output") fun expressionWarnings(value: Output<out List<ExpressionWarningArgs>?>): Unit = fields.set("expressionWarnings", value)
-    fun expressionWarnings(value: List<ExpressionWarningArgs>?): Unit = fields.set("expressionWarnings", value)
-    @JvmName("expressionWarnings-ofOutputs") fun <T_ : Output<out ExpressionWarningArgs>> expressionWarnings(value: List<T_>): Unit = fields.set("expressionWarnings", value)
+    @JvmName("expressionWarnings-values") fun expressionWarnings(vararg values: ExpressionWarningArgs): Unit = fields.replace("expressionWarnings", values.asList())
+    @JvmName("expressionWarnings-outputs") fun expressionWarnings(vararg values: Output<out ExpressionWarningArgs>): Unit = fields.replace("expressionWarnings", values.asList())
+    @JvmName("expressionWarnings-add") fun addExpressionWarnings(vararg values: ExpressionWarningArgs): Unit = fields.appendAll("expressionWarnings", values)
+    @JvmName("expressionWarnings-addOutputs") fun addExpressionWarnings(vararg values: Output<out ExpressionWarningArgs>): Unit = fields.appendAll("expressionWarnings", values)
+    @JvmName("expressionWarnings-output") fun expressionWarnings(value: Output<out List<ExpressionWarningArgs>?>): Unit = fields.replace("expressionWarnings", value)
+    fun expressionWarnings(value: List<ExpressionWarningArgs>?): Unit = fields.replace("expressionWarnings", value)
+    @JvmName("expressionWarnings-ofOutputs") fun <T_ : Output<out ExpressionWarningArgs>> expressionWarnings(value: List<T_>): Unit = fields.replace("expressionWarnings", value)
 }
 
 /** ValidatingAdmissionPolicy describes the definition of an admission validation policy that accepts or rejects an object without changing it. */
@@ -1529,18 +1605,18 @@ class ValidatingAdmissionPolicyArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicy. */
     inline fun spec(block: ValidatingAdmissionPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicySpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicySpecArgs?>): Unit = fields.replace("spec", value)
 
     /** The status of the ValidatingAdmissionPolicy, including warnings that are useful to determine if the policy behaves in the expected way. Populated by the system. Read-only. */
     inline fun status(block: ValidatingAdmissionPolicyStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", ValidatingAdmissionPolicyStatusArgsBuilder()))
-    fun status(value: ValidatingAdmissionPolicyStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out ValidatingAdmissionPolicyStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: ValidatingAdmissionPolicyStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out ValidatingAdmissionPolicyStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /**
@@ -1564,13 +1640,13 @@ class ValidatingAdmissionPolicyBindingArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the ValidatingAdmissionPolicyBinding. */
     inline fun spec(block: ValidatingAdmissionPolicyBindingSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", ValidatingAdmissionPolicyBindingSpecArgsBuilder()))
-    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: ValidatingAdmissionPolicyBindingSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out ValidatingAdmissionPolicyBindingSpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
@@ -1580,13 +1656,13 @@ class ValidatingAdmissionPolicyBindingSpecArgs(block: ValidatingAdmissionPolicyB
 class ValidatingAdmissionPolicyBindingSpecArgsBuilder : NestedArgsBuilder() {
     /** MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required. */
     inline fun matchResources(block: MatchResourcesArgsBuilder.() -> Unit): Unit = block(fields.open("matchResources", MatchResourcesArgsBuilder()))
-    fun matchResources(value: MatchResourcesArgs?): Unit = fields.set("matchResources", value)
-    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesArgs?>): Unit = fields.set("matchResources", value)
+    fun matchResources(value: MatchResourcesArgs?): Unit = fields.replace("matchResources", value)
+    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesArgs?>): Unit = fields.replace("matchResources", value)
 
     /** paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param. */
     inline fun paramRef(block: ParamRefArgsBuilder.() -> Unit): Unit = block(fields.open("paramRef", ParamRefArgsBuilder()))
-    fun paramRef(value: ParamRefArgs?): Unit = fields.set("paramRef", value)
-    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefArgs?>): Unit = fields.set("paramRef", value)
+    fun paramRef(value: ParamRefArgs?): Unit = fields.replace("paramRef", value)
+    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefArgs?>): Unit = fields.replace("paramRef", value)
 
     /** PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     fun policyName(value: String?): Unit = fields.set("policyName", value)
@@ -1613,15 +1689,19 @@ class ValidatingAdmissionPolicyBindingSpecArgsBuilder : NestedArgsBuilder() {
      *
      * Required.
      */
-    @JvmName("validationActions-values") fun validationActions(vararg values: String): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-outputs") fun validationActions(vararg values: Output<out String>): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-output") fun validationActions(value: Output<out List<String>?>): Unit = fields.set("validationActions", value)
-    fun validationActions(value: List<String>?): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-ofOutputs") fun <T_ : Output<out String>> validationActions(value: List<T_>): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-values1") fun validationActions(vararg values: ValidationAction): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-outputs1") fun validationActions(vararg values: Output<out ValidationAction>): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-output1") fun validationActions(value: Output<out List<ValidationAction>?>): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-of1") fun <T_ : ValidationAction> validationActions(value: List<T_>): Unit = fields.set("validationActions", value)
+    @JvmName("validationActions-values") fun validationActions(vararg values: String): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-outputs") fun validationActions(vararg values: Output<out String>): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-add") fun addValidationActions(vararg values: String): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-addOutputs") fun addValidationActions(vararg values: Output<out String>): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-output") fun validationActions(value: Output<out List<String>?>): Unit = fields.replace("validationActions", value)
+    fun validationActions(value: List<String>?): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-ofOutputs") fun <T_ : Output<out String>> validationActions(value: List<T_>): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-values1") fun validationActions(vararg values: ValidationAction): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-outputs1") fun validationActions(vararg values: Output<out ValidationAction>): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-add1") fun addValidationActions(vararg values: ValidationAction): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-addOutputs1") fun addValidationActions(vararg values: Output<out ValidationAction>): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-output1") fun validationActions(value: Output<out List<ValidationAction>?>): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-of1") fun <T_ : ValidationAction> validationActions(value: List<T_>): Unit = fields.replace("validationActions", value)
 }
 
 /** ValidatingAdmissionPolicyBindingSpec is the specification of the ValidatingAdmissionPolicyBinding. */
@@ -1631,13 +1711,13 @@ class ValidatingAdmissionPolicyBindingSpecPatchArgs(block: ValidatingAdmissionPo
 class ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder : NestedArgsBuilder() {
     /** MatchResources declares what resources match this binding and will be validated by it. Note that this is intersected with the policy's matchConstraints, so only requests that are matched by the policy can be selected by this. If this is unset, all resources matched by the policy are validated by this binding When resourceRules is unset, it does not constrain resource matching. If a resource is matched by the other fields of this object, it will be validated. Note that this is differs from ValidatingAdmissionPolicy matchConstraints, where resourceRules are required. */
     inline fun matchResources(block: MatchResourcesPatchArgsBuilder.() -> Unit): Unit = block(fields.open("matchResources", MatchResourcesPatchArgsBuilder()))
-    fun matchResources(value: MatchResourcesPatchArgs?): Unit = fields.set("matchResources", value)
-    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.set("matchResources", value)
+    fun matchResources(value: MatchResourcesPatchArgs?): Unit = fields.replace("matchResources", value)
+    @JvmName("matchResources-output") fun matchResources(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.replace("matchResources", value)
 
     /** paramRef specifies the parameter resource used to configure the admission control policy. It should point to a resource of the type specified in ParamKind of the bound ValidatingAdmissionPolicy. If the policy specifies a ParamKind and the resource referred to by ParamRef does not exist, this binding is considered mis-configured and the FailurePolicy of the ValidatingAdmissionPolicy applied. If the policy does not specify a ParamKind then this field is ignored, and the rules are evaluated without a param. */
     inline fun paramRef(block: ParamRefPatchArgsBuilder.() -> Unit): Unit = block(fields.open("paramRef", ParamRefPatchArgsBuilder()))
-    fun paramRef(value: ParamRefPatchArgs?): Unit = fields.set("paramRef", value)
-    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefPatchArgs?>): Unit = fields.set("paramRef", value)
+    fun paramRef(value: ParamRefPatchArgs?): Unit = fields.replace("paramRef", value)
+    @JvmName("paramRef-output") fun paramRef(value: Output<out ParamRefPatchArgs?>): Unit = fields.replace("paramRef", value)
 
     /** PolicyName references a ValidatingAdmissionPolicy name which the ValidatingAdmissionPolicyBinding binds to. If the referenced resource does not exist, this binding is considered invalid and will be ignored Required. */
     fun policyName(value: String?): Unit = fields.set("policyName", value)
@@ -1664,15 +1744,19 @@ class ValidatingAdmissionPolicyBindingSpecPatchArgsBuilder : NestedArgsBuilder()
      *
      * Required.
      */
-    @JvmName("validationActions-values") fun validationActions(vararg values: String): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-outputs") fun validationActions(vararg values: Output<out String>): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-output") fun validationActions(value: Output<out List<String>?>): Unit = fields.set("validationActions", value)
-    fun validationActions(value: List<String>?): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-ofOutputs") fun <T_ : Output<out String>> validationActions(value: List<T_>): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-values1") fun validationActions(vararg values: ValidationAction): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-outputs1") fun validationActions(vararg values: Output<out ValidationAction>): Unit = fields.set("validationActions", values.asList())
-    @JvmName("validationActions-output1") fun validationActions(value: Output<out List<ValidationAction>?>): Unit = fields.set("validationActions", value)
-    @JvmName("validationActions-of1") fun <T_ : ValidationAction> validationActions(value: List<T_>): Unit = fields.set("validationActions", value)
+    @JvmName("validationActions-values") fun validationActions(vararg values: String): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-outputs") fun validationActions(vararg values: Output<out String>): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-add") fun addValidationActions(vararg values: String): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-addOutputs") fun addValidationActions(vararg values: Output<out String>): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-output") fun validationActions(value: Output<out List<String>?>): Unit = fields.replace("validationActions", value)
+    fun validationActions(value: List<String>?): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-ofOutputs") fun <T_ : Output<out String>> validationActions(value: List<T_>): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-values1") fun validationActions(vararg values: ValidationAction): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-outputs1") fun validationActions(vararg values: Output<out ValidationAction>): Unit = fields.replace("validationActions", values.asList())
+    @JvmName("validationActions-add1") fun addValidationActions(vararg values: ValidationAction): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-addOutputs1") fun addValidationActions(vararg values: Output<out ValidationAction>): Unit = fields.appendAll("validationActions", values)
+    @JvmName("validationActions-output1") fun validationActions(value: Output<out List<ValidationAction>?>): Unit = fields.replace("validationActions", value)
+    @JvmName("validationActions-of1") fun <T_ : ValidationAction> validationActions(value: List<T_>): Unit = fields.replace("validationActions", value)
 }
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
@@ -1683,11 +1767,13 @@ class ValidatingAdmissionPolicySpecArgsBuilder : NestedArgsBuilder() {
     /** auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required. */
     inline fun auditAnnotations(block: AuditAnnotationArgsBuilder.() -> Unit): Unit = block(fields.append("auditAnnotations", AuditAnnotationArgsBuilder()))
     fun auditAnnotations(vararg blocks: AuditAnnotationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("auditAnnotations", AuditAnnotationArgsBuilder())) }
-    @JvmName("auditAnnotations-values") fun auditAnnotations(vararg values: AuditAnnotationArgs): Unit = fields.set("auditAnnotations", values.asList())
-    @JvmName("auditAnnotations-outputs") fun auditAnnotations(vararg values: Output<out AuditAnnotationArgs>): Unit = fields.set("auditAnnotations", values.asList())
-    @JvmName("auditAnnotations-output") fun auditAnnotations(value: Output<out List<AuditAnnotationArgs>?>): Unit = fields.set("auditAnnotations", value)
-    fun auditAnnotations(value: List<AuditAnnotationArgs>?): Unit = fields.set("auditAnnotations", value)
-    @JvmName("auditAnnotations-ofOutputs") fun <T_ : Output<out AuditAnnotationArgs>> auditAnnotations(value: List<T_>): Unit = fields.set("auditAnnotations", value)
+    @JvmName("auditAnnotations-values") fun auditAnnotations(vararg values: AuditAnnotationArgs): Unit = fields.replace("auditAnnotations", values.asList())
+    @JvmName("auditAnnotations-outputs") fun auditAnnotations(vararg values: Output<out AuditAnnotationArgs>): Unit = fields.replace("auditAnnotations", values.asList())
+    @JvmName("auditAnnotations-add") fun addAuditAnnotations(vararg values: AuditAnnotationArgs): Unit = fields.appendAll("auditAnnotations", values)
+    @JvmName("auditAnnotations-addOutputs") fun addAuditAnnotations(vararg values: Output<out AuditAnnotationArgs>): Unit = fields.appendAll("auditAnnotations", values)
+    @JvmName("auditAnnotations-output") fun auditAnnotations(value: Output<out List<AuditAnnotationArgs>?>): Unit = fields.replace("auditAnnotations", value)
+    fun auditAnnotations(value: List<AuditAnnotationArgs>?): Unit = fields.replace("auditAnnotations", value)
+    @JvmName("auditAnnotations-ofOutputs") fun <T_ : Output<out AuditAnnotationArgs>> auditAnnotations(value: List<T_>): Unit = fields.replace("auditAnnotations", value)
 
     /**
      * failurePolicy defines how to handle failures for the admission policy. Failures can occur from CEL expression parse errors, type check errors, runtime errors and invalid or mis-configured policy definitions or bindings.
@@ -1719,30 +1805,34 @@ class ValidatingAdmissionPolicySpecArgsBuilder : NestedArgsBuilder() {
      */
     inline fun matchConditions(block: MatchConditionArgsBuilder.() -> Unit): Unit = block(fields.append("matchConditions", MatchConditionArgsBuilder()))
     fun matchConditions(vararg blocks: MatchConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchConditions", MatchConditionArgsBuilder())) }
-    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionArgs): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionArgs>?>): Unit = fields.set("matchConditions", value)
-    fun matchConditions(value: List<MatchConditionArgs>?): Unit = fields.set("matchConditions", value)
-    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionArgs>> matchConditions(value: List<T_>): Unit = fields.set("matchConditions", value)
+    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionArgs): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-add") fun addMatchConditions(vararg values: MatchConditionArgs): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-addOutputs") fun addMatchConditions(vararg values: Output<out MatchConditionArgs>): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionArgs>?>): Unit = fields.replace("matchConditions", value)
+    fun matchConditions(value: List<MatchConditionArgs>?): Unit = fields.replace("matchConditions", value)
+    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionArgs>> matchConditions(value: List<T_>): Unit = fields.replace("matchConditions", value)
 
     /** MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required. */
     inline fun matchConstraints(block: MatchResourcesArgsBuilder.() -> Unit): Unit = block(fields.open("matchConstraints", MatchResourcesArgsBuilder()))
-    fun matchConstraints(value: MatchResourcesArgs?): Unit = fields.set("matchConstraints", value)
-    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesArgs?>): Unit = fields.set("matchConstraints", value)
+    fun matchConstraints(value: MatchResourcesArgs?): Unit = fields.replace("matchConstraints", value)
+    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesArgs?>): Unit = fields.replace("matchConstraints", value)
 
     /** ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null. */
     inline fun paramKind(block: ParamKindArgsBuilder.() -> Unit): Unit = block(fields.open("paramKind", ParamKindArgsBuilder()))
-    fun paramKind(value: ParamKindArgs?): Unit = fields.set("paramKind", value)
-    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindArgs?>): Unit = fields.set("paramKind", value)
+    fun paramKind(value: ParamKindArgs?): Unit = fields.replace("paramKind", value)
+    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindArgs?>): Unit = fields.replace("paramKind", value)
 
     /** Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required. */
     inline fun validations(block: ValidationArgsBuilder.() -> Unit): Unit = block(fields.append("validations", ValidationArgsBuilder()))
     fun validations(vararg blocks: ValidationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("validations", ValidationArgsBuilder())) }
-    @JvmName("validations-values") fun validations(vararg values: ValidationArgs): Unit = fields.set("validations", values.asList())
-    @JvmName("validations-outputs") fun validations(vararg values: Output<out ValidationArgs>): Unit = fields.set("validations", values.asList())
-    @JvmName("validations-output") fun validations(value: Output<out List<ValidationArgs>?>): Unit = fields.set("validations", value)
-    fun validations(value: List<ValidationArgs>?): Unit = fields.set("validations", value)
-    @JvmName("validations-ofOutputs") fun <T_ : Output<out ValidationArgs>> validations(value: List<T_>): Unit = fields.set("validations", value)
+    @JvmName("validations-values") fun validations(vararg values: ValidationArgs): Unit = fields.replace("validations", values.asList())
+    @JvmName("validations-outputs") fun validations(vararg values: Output<out ValidationArgs>): Unit = fields.replace("validations", values.asList())
+    @JvmName("validations-add") fun addValidations(vararg values: ValidationArgs): Unit = fields.appendAll("validations", values)
+    @JvmName("validations-addOutputs") fun addValidations(vararg values: Output<out ValidationArgs>): Unit = fields.appendAll("validations", values)
+    @JvmName("validations-output") fun validations(value: Output<out List<ValidationArgs>?>): Unit = fields.replace("validations", value)
+    fun validations(value: List<ValidationArgs>?): Unit = fields.replace("validations", value)
+    @JvmName("validations-ofOutputs") fun <T_ : Output<out ValidationArgs>> validations(value: List<T_>): Unit = fields.replace("validations", value)
 
     /**
      * Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
@@ -1751,11 +1841,13 @@ class ValidatingAdmissionPolicySpecArgsBuilder : NestedArgsBuilder() {
      */
     inline fun variables(block: VariableArgsBuilder.() -> Unit): Unit = block(fields.append("variables", VariableArgsBuilder()))
     fun variables(vararg blocks: VariableArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("variables", VariableArgsBuilder())) }
-    @JvmName("variables-values") fun variables(vararg values: VariableArgs): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariableArgs>): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-output") fun variables(value: Output<out List<VariableArgs>?>): Unit = fields.set("variables", value)
-    fun variables(value: List<VariableArgs>?): Unit = fields.set("variables", value)
-    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariableArgs>> variables(value: List<T_>): Unit = fields.set("variables", value)
+    @JvmName("variables-values") fun variables(vararg values: VariableArgs): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariableArgs>): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-add") fun addVariables(vararg values: VariableArgs): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-addOutputs") fun addVariables(vararg values: Output<out VariableArgs>): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-output") fun variables(value: Output<out List<VariableArgs>?>): Unit = fields.replace("variables", value)
+    fun variables(value: List<VariableArgs>?): Unit = fields.replace("variables", value)
+    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariableArgs>> variables(value: List<T_>): Unit = fields.replace("variables", value)
 }
 
 /** ValidatingAdmissionPolicySpec is the specification of the desired behavior of the AdmissionPolicy. */
@@ -1766,11 +1858,13 @@ class ValidatingAdmissionPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
     /** auditAnnotations contains CEL expressions which are used to produce audit annotations for the audit event of the API request. validations and auditAnnotations may not both be empty; a least one of validations or auditAnnotations is required. */
     inline fun auditAnnotations(block: AuditAnnotationPatchArgsBuilder.() -> Unit): Unit = block(fields.append("auditAnnotations", AuditAnnotationPatchArgsBuilder()))
     fun auditAnnotations(vararg blocks: AuditAnnotationPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("auditAnnotations", AuditAnnotationPatchArgsBuilder())) }
-    @JvmName("auditAnnotations-values") fun auditAnnotations(vararg values: AuditAnnotationPatchArgs): Unit = fields.set("auditAnnotations", values.asList())
-    @JvmName("auditAnnotations-outputs") fun auditAnnotations(vararg values: Output<out AuditAnnotationPatchArgs>): Unit = fields.set("auditAnnotations", values.asList())
-    @JvmName("auditAnnotations-output") fun auditAnnotations(value: Output<out List<AuditAnnotationPatchArgs>?>): Unit = fields.set("auditAnnotations", value)
-    fun auditAnnotations(value: List<AuditAnnotationPatchArgs>?): Unit = fields.set("auditAnnotations", value)
-    @JvmName("auditAnnotations-ofOutputs") fun <T_ : Output<out AuditAnnotationPatchArgs>> auditAnnotations(value: List<T_>): Unit = fields.set("auditAnnotations", value)
+    @JvmName("auditAnnotations-values") fun auditAnnotations(vararg values: AuditAnnotationPatchArgs): Unit = fields.replace("auditAnnotations", values.asList())
+    @JvmName("auditAnnotations-outputs") fun auditAnnotations(vararg values: Output<out AuditAnnotationPatchArgs>): Unit = fields.replace("auditAnnotations", values.asList())
+    @JvmName("auditAnnotations-add") fun addAuditAnnotations(vararg values: AuditAnnotationPatchArgs): Unit = fields.appendAll("auditAnnotations", values)
+    @JvmName("auditAnnotations-addOutputs") fun addAuditAnnotations(vararg values: Output<out AuditAnnotationPatchArgs>): Unit = fields.appendAll("auditAnnotations", values)
+    @JvmName("auditAnnotations-output") fun auditAnnotations(value: Output<out List<AuditAnnotationPatchArgs>?>): Unit = fields.replace("auditAnnotations", value)
+    fun auditAnnotations(value: List<AuditAnnotationPatchArgs>?): Unit = fields.replace("auditAnnotations", value)
+    @JvmName("auditAnnotations-ofOutputs") fun <T_ : Output<out AuditAnnotationPatchArgs>> auditAnnotations(value: List<T_>): Unit = fields.replace("auditAnnotations", value)
 
     /**
      * failurePolicy defines how to handle failures for the admission policy. Failures can occur from CEL expression parse errors, type check errors, runtime errors and invalid or mis-configured policy definitions or bindings.
@@ -1802,30 +1896,34 @@ class ValidatingAdmissionPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun matchConditions(block: MatchConditionPatchArgsBuilder.() -> Unit): Unit = block(fields.append("matchConditions", MatchConditionPatchArgsBuilder()))
     fun matchConditions(vararg blocks: MatchConditionPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchConditions", MatchConditionPatchArgsBuilder())) }
-    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.set("matchConditions", values.asList())
-    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionPatchArgs>?>): Unit = fields.set("matchConditions", value)
-    fun matchConditions(value: List<MatchConditionPatchArgs>?): Unit = fields.set("matchConditions", value)
-    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionPatchArgs>> matchConditions(value: List<T_>): Unit = fields.set("matchConditions", value)
+    @JvmName("matchConditions-values") fun matchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-outputs") fun matchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.replace("matchConditions", values.asList())
+    @JvmName("matchConditions-add") fun addMatchConditions(vararg values: MatchConditionPatchArgs): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-addOutputs") fun addMatchConditions(vararg values: Output<out MatchConditionPatchArgs>): Unit = fields.appendAll("matchConditions", values)
+    @JvmName("matchConditions-output") fun matchConditions(value: Output<out List<MatchConditionPatchArgs>?>): Unit = fields.replace("matchConditions", value)
+    fun matchConditions(value: List<MatchConditionPatchArgs>?): Unit = fields.replace("matchConditions", value)
+    @JvmName("matchConditions-ofOutputs") fun <T_ : Output<out MatchConditionPatchArgs>> matchConditions(value: List<T_>): Unit = fields.replace("matchConditions", value)
 
     /** MatchConstraints specifies what resources this policy is designed to validate. The AdmissionPolicy cares about a request if it matches _all_ Constraints. However, in order to prevent clusters from being put into an unstable state that cannot be recovered from via the API ValidatingAdmissionPolicy cannot match ValidatingAdmissionPolicy and ValidatingAdmissionPolicyBinding. Required. */
     inline fun matchConstraints(block: MatchResourcesPatchArgsBuilder.() -> Unit): Unit = block(fields.open("matchConstraints", MatchResourcesPatchArgsBuilder()))
-    fun matchConstraints(value: MatchResourcesPatchArgs?): Unit = fields.set("matchConstraints", value)
-    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.set("matchConstraints", value)
+    fun matchConstraints(value: MatchResourcesPatchArgs?): Unit = fields.replace("matchConstraints", value)
+    @JvmName("matchConstraints-output") fun matchConstraints(value: Output<out MatchResourcesPatchArgs?>): Unit = fields.replace("matchConstraints", value)
 
     /** ParamKind specifies the kind of resources used to parameterize this policy. If absent, there are no parameters for this policy and the param CEL variable will not be provided to validation expressions. If ParamKind refers to a non-existent kind, this policy definition is mis-configured and the FailurePolicy is applied. If paramKind is specified but paramRef is unset in ValidatingAdmissionPolicyBinding, the params variable will be null. */
     inline fun paramKind(block: ParamKindPatchArgsBuilder.() -> Unit): Unit = block(fields.open("paramKind", ParamKindPatchArgsBuilder()))
-    fun paramKind(value: ParamKindPatchArgs?): Unit = fields.set("paramKind", value)
-    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindPatchArgs?>): Unit = fields.set("paramKind", value)
+    fun paramKind(value: ParamKindPatchArgs?): Unit = fields.replace("paramKind", value)
+    @JvmName("paramKind-output") fun paramKind(value: Output<out ParamKindPatchArgs?>): Unit = fields.replace("paramKind", value)
 
     /** Validations contain CEL expressions which is used to apply the validation. Validations and AuditAnnotations may not both be empty; a minimum of one Validations or AuditAnnotations is required. */
     inline fun validations(block: ValidationPatchArgsBuilder.() -> Unit): Unit = block(fields.append("validations", ValidationPatchArgsBuilder()))
     fun validations(vararg blocks: ValidationPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("validations", ValidationPatchArgsBuilder())) }
-    @JvmName("validations-values") fun validations(vararg values: ValidationPatchArgs): Unit = fields.set("validations", values.asList())
-    @JvmName("validations-outputs") fun validations(vararg values: Output<out ValidationPatchArgs>): Unit = fields.set("validations", values.asList())
-    @JvmName("validations-output") fun validations(value: Output<out List<ValidationPatchArgs>?>): Unit = fields.set("validations", value)
-    fun validations(value: List<ValidationPatchArgs>?): Unit = fields.set("validations", value)
-    @JvmName("validations-ofOutputs") fun <T_ : Output<out ValidationPatchArgs>> validations(value: List<T_>): Unit = fields.set("validations", value)
+    @JvmName("validations-values") fun validations(vararg values: ValidationPatchArgs): Unit = fields.replace("validations", values.asList())
+    @JvmName("validations-outputs") fun validations(vararg values: Output<out ValidationPatchArgs>): Unit = fields.replace("validations", values.asList())
+    @JvmName("validations-add") fun addValidations(vararg values: ValidationPatchArgs): Unit = fields.appendAll("validations", values)
+    @JvmName("validations-addOutputs") fun addValidations(vararg values: Output<out ValidationPatchArgs>): Unit = fields.appendAll("validations", values)
+    @JvmName("validations-output") fun validations(value: Output<out List<ValidationPatchArgs>?>): Unit = fields.replace("validations", value)
+    fun validations(value: List<ValidationPatchArgs>?): Unit = fields.replace("validations", value)
+    @JvmName("validations-ofOutputs") fun <T_ : Output<out ValidationPatchArgs>> validations(value: List<T_>): Unit = fields.replace("validations", value)
 
     /**
      * Variables contain definitions of variables that can be used in composition of other expressions. Each variable is defined as a named CEL expression. The variables defined here will be available under `variables` in other expressions of the policy except MatchConditions because MatchConditions are evaluated before the rest of the policy.
@@ -1834,11 +1932,13 @@ class ValidatingAdmissionPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun variables(block: VariablePatchArgsBuilder.() -> Unit): Unit = block(fields.append("variables", VariablePatchArgsBuilder()))
     fun variables(vararg blocks: VariablePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("variables", VariablePatchArgsBuilder())) }
-    @JvmName("variables-values") fun variables(vararg values: VariablePatchArgs): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariablePatchArgs>): Unit = fields.set("variables", values.asList())
-    @JvmName("variables-output") fun variables(value: Output<out List<VariablePatchArgs>?>): Unit = fields.set("variables", value)
-    fun variables(value: List<VariablePatchArgs>?): Unit = fields.set("variables", value)
-    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariablePatchArgs>> variables(value: List<T_>): Unit = fields.set("variables", value)
+    @JvmName("variables-values") fun variables(vararg values: VariablePatchArgs): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-outputs") fun variables(vararg values: Output<out VariablePatchArgs>): Unit = fields.replace("variables", values.asList())
+    @JvmName("variables-add") fun addVariables(vararg values: VariablePatchArgs): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-addOutputs") fun addVariables(vararg values: Output<out VariablePatchArgs>): Unit = fields.appendAll("variables", values)
+    @JvmName("variables-output") fun variables(value: Output<out List<VariablePatchArgs>?>): Unit = fields.replace("variables", value)
+    fun variables(value: List<VariablePatchArgs>?): Unit = fields.replace("variables", value)
+    @JvmName("variables-ofOutputs") fun <T_ : Output<out VariablePatchArgs>> variables(value: List<T_>): Unit = fields.replace("variables", value)
 }
 
 /** ValidatingAdmissionPolicyStatus represents the status of an admission validation policy. */
@@ -1849,11 +1949,13 @@ class ValidatingAdmissionPolicyStatusArgsBuilder : NestedArgsBuilder() {
     /** The conditions represent the latest available observations of a policy's current state. */
     inline fun conditions(block: ConditionArgsBuilder.() -> Unit): Unit = block(fields.append("conditions", ConditionArgsBuilder()))
     fun conditions(vararg blocks: ConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("conditions", ConditionArgsBuilder())) }
-    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.set("conditions", value)
-    fun conditions(value: List<ConditionArgs>?): Unit = fields.set("conditions", value)
-    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.set("conditions", value)
+    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-add") fun addConditions(vararg values: ConditionArgs): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-addOutputs") fun addConditions(vararg values: Output<out ConditionArgs>): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.replace("conditions", value)
+    fun conditions(value: List<ConditionArgs>?): Unit = fields.replace("conditions", value)
+    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.replace("conditions", value)
 
     /** The generation observed by the controller. */
     fun observedGeneration(value: Long?): Unit = fields.set("observedGeneration", value)
@@ -1863,8 +1965,8 @@ class ValidatingAdmissionPolicyStatusArgsBuilder : NestedArgsBuilder() {
 
     /** The results of type checking for each expression. Presence of this field indicates the completion of the type checking. */
     inline fun typeChecking(block: TypeCheckingArgsBuilder.() -> Unit): Unit = block(fields.open("typeChecking", TypeCheckingArgsBuilder()))
-    fun typeChecking(value: TypeCheckingArgs?): Unit = fields.set("typeChecking", value)
-    @JvmName("typeChecking-output") fun typeChecking(value: Output<out TypeCheckingArgs?>): Unit = fields.set("typeChecking", value)
+    fun typeChecking(value: TypeCheckingArgs?): Unit = fields.replace("typeChecking", value)
+    @JvmName("typeChecking-output") fun typeChecking(value: Output<out TypeCheckingArgs?>): Unit = fields.replace("typeChecking", value)
 }
 
 /** ValidatingWebhook describes an admission webhook and the resources and operations it applies to. */
@@ -1873,16 +1975,18 @@ class ValidatingWebhookArgs(block: ValidatingWebhookArgsBuilder.() -> Unit) : Ar
 /** Builds [ValidatingWebhookArgs]. */
 class ValidatingWebhookArgsBuilder : NestedArgsBuilder("clientConfig", "name") {
     /** AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`. */
-    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.set("admissionReviewVersions", value)
-    fun admissionReviewVersions(value: List<String>?): Unit = fields.set("admissionReviewVersions", value)
-    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.set("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-add") fun addAdmissionReviewVersions(vararg values: String): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-addOutputs") fun addAdmissionReviewVersions(vararg values: Output<out String>): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.replace("admissionReviewVersions", value)
+    fun admissionReviewVersions(value: List<String>?): Unit = fields.replace("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.replace("admissionReviewVersions", value)
 
     /** ClientConfig defines how to communicate with the hook. Required */
     inline fun clientConfig(block: WebhookClientConfigArgsBuilder.() -> Unit): Unit = block(fields.open("clientConfig", WebhookClientConfigArgsBuilder()))
-    fun clientConfig(value: WebhookClientConfigArgs): Unit = fields.set("clientConfig", value)
-    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigArgs?>): Unit = fields.set("clientConfig", value)
+    fun clientConfig(value: WebhookClientConfigArgs): Unit = fields.replace("clientConfig", value)
+    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigArgs?>): Unit = fields.replace("clientConfig", value)
 
     /** FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore. */
     fun failurePolicy(value: String?): Unit = fields.set("failurePolicy", value)
@@ -1942,22 +2046,24 @@ class ValidatingWebhookArgsBuilder : NestedArgsBuilder("clientConfig", "name") {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorArgsBuilder()))
-    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("objectSelector", value)
 
     /** Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects. */
     inline fun rules(block: RuleWithOperationsArgsBuilder.() -> Unit): Unit = block(fields.append("rules", RuleWithOperationsArgsBuilder()))
     fun rules(vararg blocks: RuleWithOperationsArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("rules", RuleWithOperationsArgsBuilder())) }
-    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsArgs): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsArgs>?>): Unit = fields.set("rules", value)
-    fun rules(value: List<RuleWithOperationsArgs>?): Unit = fields.set("rules", value)
-    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsArgs>> rules(value: List<T_>): Unit = fields.set("rules", value)
+    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsArgs): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-add") fun addRules(vararg values: RuleWithOperationsArgs): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-addOutputs") fun addRules(vararg values: Output<out RuleWithOperationsArgs>): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsArgs>?>): Unit = fields.replace("rules", value)
+    fun rules(value: List<RuleWithOperationsArgs>?): Unit = fields.replace("rules", value)
+    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsArgs>> rules(value: List<T_>): Unit = fields.replace("rules", value)
 
     /** SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown. */
     fun sideEffects(value: String?): Unit = fields.set("sideEffects", value)
@@ -1985,17 +2091,19 @@ class ValidatingWebhookConfigurationArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object metadata; More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata. */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Webhooks is a list of webhooks and the affected resources and operations. */
     inline fun webhooks(block: ValidatingWebhookArgsBuilder.() -> Unit): Unit = block(fields.append("webhooks", ValidatingWebhookArgsBuilder()))
     fun webhooks(vararg blocks: ValidatingWebhookArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("webhooks", ValidatingWebhookArgsBuilder())) }
-    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookArgs): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.set("webhooks", values.asList())
-    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookArgs>?>): Unit = fields.set("webhooks", value)
-    fun webhooks(value: List<ValidatingWebhookArgs>?): Unit = fields.set("webhooks", value)
-    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.set("webhooks", value)
+    @JvmName("webhooks-values") fun webhooks(vararg values: ValidatingWebhookArgs): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-outputs") fun webhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.replace("webhooks", values.asList())
+    @JvmName("webhooks-add") fun addWebhooks(vararg values: ValidatingWebhookArgs): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-addOutputs") fun addWebhooks(vararg values: Output<out ValidatingWebhookArgs>): Unit = fields.appendAll("webhooks", values)
+    @JvmName("webhooks-output") fun webhooks(value: Output<out List<ValidatingWebhookArgs>?>): Unit = fields.replace("webhooks", value)
+    fun webhooks(value: List<ValidatingWebhookArgs>?): Unit = fields.replace("webhooks", value)
+    @JvmName("webhooks-ofOutputs") fun <T_ : Output<out ValidatingWebhookArgs>> webhooks(value: List<T_>): Unit = fields.replace("webhooks", value)
 }
 
 /** ValidatingWebhook describes an admission webhook and the resources and operations it applies to. */
@@ -2004,16 +2112,18 @@ class ValidatingWebhookPatchArgs(block: ValidatingWebhookPatchArgsBuilder.() -> 
 /** Builds [ValidatingWebhookPatchArgs]. */
 class ValidatingWebhookPatchArgsBuilder : NestedArgsBuilder() {
     /** AdmissionReviewVersions is an ordered list of preferred `AdmissionReview` versions the Webhook expects. API server will try to use first version in the list which it supports. If none of the versions specified in this list supported by API server, validation will fail for this object. If a persisted webhook configuration specifies allowed versions and does not include any versions known to the API Server, calls to the webhook will fail and be subject to the failure policy. Default to `['v1beta1']`. */
-    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.set("admissionReviewVersions", values.asList())
-    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.set("admissionReviewVersions", value)
-    fun admissionReviewVersions(value: List<String>?): Unit = fields.set("admissionReviewVersions", value)
-    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.set("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-values") fun admissionReviewVersions(vararg values: String): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-outputs") fun admissionReviewVersions(vararg values: Output<out String>): Unit = fields.replace("admissionReviewVersions", values.asList())
+    @JvmName("admissionReviewVersions-add") fun addAdmissionReviewVersions(vararg values: String): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-addOutputs") fun addAdmissionReviewVersions(vararg values: Output<out String>): Unit = fields.appendAll("admissionReviewVersions", values)
+    @JvmName("admissionReviewVersions-output") fun admissionReviewVersions(value: Output<out List<String>?>): Unit = fields.replace("admissionReviewVersions", value)
+    fun admissionReviewVersions(value: List<String>?): Unit = fields.replace("admissionReviewVersions", value)
+    @JvmName("admissionReviewVersions-ofOutputs") fun <T_ : Output<out String>> admissionReviewVersions(value: List<T_>): Unit = fields.replace("admissionReviewVersions", value)
 
     /** ClientConfig defines how to communicate with the hook. Required */
     inline fun clientConfig(block: WebhookClientConfigPatchArgsBuilder.() -> Unit): Unit = block(fields.open("clientConfig", WebhookClientConfigPatchArgsBuilder()))
-    fun clientConfig(value: WebhookClientConfigPatchArgs?): Unit = fields.set("clientConfig", value)
-    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigPatchArgs?>): Unit = fields.set("clientConfig", value)
+    fun clientConfig(value: WebhookClientConfigPatchArgs?): Unit = fields.replace("clientConfig", value)
+    @JvmName("clientConfig-output") fun clientConfig(value: Output<out WebhookClientConfigPatchArgs?>): Unit = fields.replace("clientConfig", value)
 
     /** FailurePolicy defines how unrecognized errors from the admission endpoint are handled - allowed values are Ignore or Fail. Defaults to Ignore. */
     fun failurePolicy(value: String?): Unit = fields.set("failurePolicy", value)
@@ -2073,22 +2183,24 @@ class ValidatingWebhookPatchArgsBuilder : NestedArgsBuilder() {
      * Default to the empty LabelSelector, which matches everything.
      */
     inline fun namespaceSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("namespaceSelector", LabelSelectorPatchArgsBuilder()))
-    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("namespaceSelector", value)
-    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("namespaceSelector", value)
+    fun namespaceSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("namespaceSelector", value)
+    @JvmName("namespaceSelector-output") fun namespaceSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("namespaceSelector", value)
 
     /** ObjectSelector decides whether to run the webhook based on if the object has matching labels. objectSelector is evaluated against both the oldObject and newObject that would be sent to the webhook, and is considered to match if either object matches the selector. A null object (oldObject in the case of create, or newObject in the case of delete) or an object that cannot have labels (like a DeploymentRollback or a PodProxyOptions object) is not considered to match. Use the object selector only if the webhook is opt-in, because end users may skip the admission webhook by setting the labels. Default to the empty LabelSelector, which matches everything. */
     inline fun objectSelector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("objectSelector", LabelSelectorPatchArgsBuilder()))
-    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.set("objectSelector", value)
-    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("objectSelector", value)
+    fun objectSelector(value: LabelSelectorPatchArgs?): Unit = fields.replace("objectSelector", value)
+    @JvmName("objectSelector-output") fun objectSelector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("objectSelector", value)
 
     /** Rules describes what operations on what resources/subresources the webhook cares about. The webhook cares about an operation if it matches _any_ Rule. However, in order to prevent ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks from putting the cluster in a state which cannot be recovered from without completely disabling the plugin, ValidatingAdmissionWebhooks and MutatingAdmissionWebhooks are never called on admission requests for ValidatingWebhookConfiguration and MutatingWebhookConfiguration objects. */
     inline fun rules(block: RuleWithOperationsPatchArgsBuilder.() -> Unit): Unit = block(fields.append("rules", RuleWithOperationsPatchArgsBuilder()))
     fun rules(vararg blocks: RuleWithOperationsPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("rules", RuleWithOperationsPatchArgsBuilder())) }
-    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.set("rules", values.asList())
-    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsPatchArgs>?>): Unit = fields.set("rules", value)
-    fun rules(value: List<RuleWithOperationsPatchArgs>?): Unit = fields.set("rules", value)
-    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsPatchArgs>> rules(value: List<T_>): Unit = fields.set("rules", value)
+    @JvmName("rules-values") fun rules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-outputs") fun rules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.replace("rules", values.asList())
+    @JvmName("rules-add") fun addRules(vararg values: RuleWithOperationsPatchArgs): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-addOutputs") fun addRules(vararg values: Output<out RuleWithOperationsPatchArgs>): Unit = fields.appendAll("rules", values)
+    @JvmName("rules-output") fun rules(value: Output<out List<RuleWithOperationsPatchArgs>?>): Unit = fields.replace("rules", value)
+    fun rules(value: List<RuleWithOperationsPatchArgs>?): Unit = fields.replace("rules", value)
+    @JvmName("rules-ofOutputs") fun <T_ : Output<out RuleWithOperationsPatchArgs>> rules(value: List<T_>): Unit = fields.replace("rules", value)
 
     /** SideEffects states whether this webhook has side effects. Acceptable values are: Unknown, None, Some, NoneOnDryRun Webhooks with side effects MUST implement a reconciliation system, since a request may be rejected by a future step in the admission chain and the side effects therefore need to be undone. Requests with the dryRun attribute will be auto-rejected if they match a webhook with sideEffects == Unknown or Some. Defaults to Unknown. */
     fun sideEffects(value: String?): Unit = fields.set("sideEffects", value)
@@ -2145,7 +2257,11 @@ class ValidationArgsBuilder : NestedArgsBuilder("expression") {
     fun messageExpression(value: String?): Unit = fields.set("messageExpression", value)
     @JvmName("messageExpression-output") fun messageExpression(value: Output<out String?>): Unit = fields.set("messageExpression", value)
 
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     fun reason(value: String?): Unit = fields.set("reason", value)
     @JvmName("reason-output") fun reason(value: Output<out String?>): Unit = fields.set("reason", value)
     fun reason(value: ValidationReason): Unit = fields.set("reason", value)
@@ -2196,7 +2312,11 @@ class ValidationPatchArgsBuilder : NestedArgsBuilder() {
     fun messageExpression(value: String?): Unit = fields.set("messageExpression", value)
     @JvmName("messageExpression-output") fun messageExpression(value: Output<out String?>): Unit = fields.set("messageExpression", value)
 
-    /** Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client. */
+    /**
+     * Reason represents a machine-readable description of why this validation failed. If this is the first validation in the list to fail, this reason, as well as the corresponding HTTP response code, are used in the HTTP response to the client. The currently supported reasons are: "Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge". If not set, StatusReasonInvalid is used in the response to the client.
+     *
+     * The value "Unauthorized" is deprecated. Kubernetes documents this reason, but its API servers refuse it. Use Forbidden.
+     */
     fun reason(value: String?): Unit = fields.set("reason", value)
     @JvmName("reason-output") fun reason(value: Output<out String?>): Unit = fields.set("reason", value)
     fun reason(value: ValidationReason): Unit = fields.set("reason", value)
@@ -2246,8 +2366,8 @@ class WebhookClientConfigArgsBuilder : NestedArgsBuilder() {
      * If the webhook is running within the cluster, then you should use `service`.
      */
     inline fun service(block: ServiceReferenceArgsBuilder.() -> Unit): Unit = block(fields.open("service", ServiceReferenceArgsBuilder()))
-    fun service(value: ServiceReferenceArgs?): Unit = fields.set("service", value)
-    @JvmName("service-output") fun service(value: Output<out ServiceReferenceArgs?>): Unit = fields.set("service", value)
+    fun service(value: ServiceReferenceArgs?): Unit = fields.replace("service", value)
+    @JvmName("service-output") fun service(value: Output<out ServiceReferenceArgs?>): Unit = fields.replace("service", value)
 
     /**
      * `url` gives the location of the webhook, in standard URL form (`scheme://host:port/path`). Exactly one of `url` or `service` must be specified.
@@ -2281,8 +2401,8 @@ class WebhookClientConfigPatchArgsBuilder : NestedArgsBuilder() {
      * If the webhook is running within the cluster, then you should use `service`.
      */
     inline fun service(block: ServiceReferencePatchArgsBuilder.() -> Unit): Unit = block(fields.open("service", ServiceReferencePatchArgsBuilder()))
-    fun service(value: ServiceReferencePatchArgs?): Unit = fields.set("service", value)
-    @JvmName("service-output") fun service(value: Output<out ServiceReferencePatchArgs?>): Unit = fields.set("service", value)
+    fun service(value: ServiceReferencePatchArgs?): Unit = fields.replace("service", value)
+    @JvmName("service-output") fun service(value: Output<out ServiceReferencePatchArgs?>): Unit = fields.replace("service", value)
 
     /**
      * `url` gives the location of the webhook, in standard URL form (`scheme://host:port/path`). Exactly one of `url` or `service` must be specified.

@@ -8,6 +8,45 @@ import com.pulumi.core.Output
 import com.pulumi.k8spolicy.kotlin.Args
 import com.pulumi.k8spolicy.kotlin.NestedArgsBuilder
 import com.pulumi.k8spolicy.kotlin.describe
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ObjectMetaArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ObjectMetaArgsBuilder
+
+/** ConfigMap holds configuration data for pods to consume. */
+class ConfigMapArgs(block: ConfigMapArgsBuilder.() -> Unit) : Args(describe(ConfigMapArgsBuilder(), block))
+
+/** Builds [ConfigMapArgs]. */
+class ConfigMapArgsBuilder : NestedArgsBuilder() {
+    /** APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources */
+    fun apiVersion(value: String?): Unit = fields.set("apiVersion", value)
+    @JvmName("apiVersion-output") fun apiVersion(value: Output<out String?>): Unit = fields.set("apiVersion", value)
+
+    /** BinaryData contains the binary data. Each key must consist of alphanumeric characters, '-', '_' or '.'. BinaryData can contain byte sequences that are not in the UTF-8 range. The keys stored in BinaryData must not overlap with the ones in the Data field, this is enforced during validation process. Using this field will require 1.10+ apiserver and kubelet. */
+    @JvmName("binaryData-entries") fun binaryData(vararg entries: Pair<String, String>): Unit = fields.putAll("binaryData", entries)
+    @JvmName("binaryData-outputEntries") fun binaryData(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("binaryData", entries)
+    @JvmName("binaryData-output") fun binaryData(value: Output<out Map<String, String>?>): Unit = fields.replace("binaryData", value)
+    fun binaryData(value: Map<String, String>?): Unit = fields.replace("binaryData", value)
+    @JvmName("binaryData-ofOutputs") fun <T_ : Output<out String>> binaryData(value: Map<String, T_>): Unit = fields.replace("binaryData", value)
+
+    /** Data contains the configuration data. Each key must consist of alphanumeric characters, '-', '_' or '.'. Values with non-UTF-8 byte sequences must use the BinaryData field. The keys stored in Data must not overlap with the keys in the BinaryData field, this is enforced during validation process. */
+    @JvmName("data-entries") fun data(vararg entries: Pair<String, String>): Unit = fields.putAll("data", entries)
+    @JvmName("data-outputEntries") fun data(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("data", entries)
+    @JvmName("data-output") fun data(value: Output<out Map<String, String>?>): Unit = fields.replace("data", value)
+    fun data(value: Map<String, String>?): Unit = fields.replace("data", value)
+    @JvmName("data-ofOutputs") fun <T_ : Output<out String>> data(value: Map<String, T_>): Unit = fields.replace("data", value)
+
+    /** Immutable, if set to true, ensures that data stored in the ConfigMap cannot be updated (only object metadata can be modified). If not set to true, the field can be modified at any time. Defaulted to nil. */
+    fun immutable(value: Boolean?): Unit = fields.set("immutable", value)
+    @JvmName("immutable-output") fun immutable(value: Output<out Boolean?>): Unit = fields.set("immutable", value)
+
+    /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
+    fun kind(value: String?): Unit = fields.set("kind", value)
+    @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
+
+    /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
+    inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
+}
 
 /** SELinuxOptions are the labels to be applied to the container */
 class SELinuxOptionsArgs(block: SELinuxOptionsArgsBuilder.() -> Unit) : Args(describe(SELinuxOptionsArgsBuilder(), block))

@@ -4,7 +4,31 @@
 
 package com.pulumi.k8spolicy.core.v1.kotlin.outputs
 
+import com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs
+import com.pulumi.k8spolicy.core.v1.kotlin.inputs.SELinuxOptionsArgs
+import com.pulumi.k8spolicy.core.v1.kotlin.inputs.SELinuxOptionsPatchArgs
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
+import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMeta
+
+/** ConfigMap holds configuration data for pods to consume. */
+@Wire("apiVersion", "binaryData", "data", "immutable", "kind", "metadata", required = [])
+data class ConfigMap(
+    /** APIVersion defines the versioned schema of this representation of an object. Servers should convert recognized schemas to the latest internal value, and may reject unrecognized values. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources */
+    val apiVersion: String? = null,
+    /** BinaryData contains the binary data. Each key must consist of alphanumeric characters, '-', '_' or '.'. BinaryData can contain byte sequences that are not in the UTF-8 range. The keys stored in BinaryData must not overlap with the ones in the Data field, this is enforced during validation process. Using this field will require 1.10+ apiserver and kubelet. */
+    val binaryData: Map<String, String>? = null,
+    /** Data contains the configuration data. Each key must consist of alphanumeric characters, '-', '_' or '.'. Values with non-UTF-8 byte sequences must use the BinaryData field. The keys stored in Data must not overlap with the keys in the BinaryData field, this is enforced during validation process. */
+    val data: Map<String, String>? = null,
+    /** Immutable, if set to true, ensures that data stored in the ConfigMap cannot be updated (only object metadata can be modified). If not set to true, the field can be modified at any time. Defaulted to nil. */
+    val immutable: Boolean? = null,
+    /** Kind is a string value representing the REST resource this object represents. Servers may infer this from the endpoint the client submits requests to. Cannot be updated. In CamelCase. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds */
+    val kind: String? = null,
+    /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
+    val metadata: ObjectMeta? = null,
+) {
+    fun toArgs(): ConfigMapArgs = ConfigMapArgs(contentOf(this))
+}
 
 /** SELinuxOptions are the labels to be applied to the container */
 @Wire("level", "role", "type", "user", required = [])
@@ -17,7 +41,10 @@ data class SELinuxOptions(
     val type: String? = null,
     /** User is a SELinux user label that applies to the container. */
     val user: String? = null,
-)
+) {
+    fun toArgs(): SELinuxOptionsArgs = SELinuxOptionsArgs(contentOf(this))
+    fun toPatchArgs(): SELinuxOptionsPatchArgs = SELinuxOptionsPatchArgs(contentOf(this))
+}
 
 /** SELinuxOptions are the labels to be applied to the container */
 @Wire("level", "role", "type", "user", required = [])
@@ -30,4 +57,6 @@ data class SELinuxOptionsPatch(
     val type: String? = null,
     /** User is a SELinux user label that applies to the container. */
     val user: String? = null,
-)
+) {
+    fun toArgs(): SELinuxOptionsPatchArgs = SELinuxOptionsPatchArgs(contentOf(this))
+}

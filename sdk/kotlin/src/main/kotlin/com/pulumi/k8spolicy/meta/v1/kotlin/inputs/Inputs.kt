@@ -54,18 +54,20 @@ class LabelSelectorArgsBuilder : NestedArgsBuilder() {
     /** matchExpressions is a list of label selector requirements. The requirements are ANDed. */
     inline fun matchExpressions(block: LabelSelectorRequirementArgsBuilder.() -> Unit): Unit = block(fields.append("matchExpressions", LabelSelectorRequirementArgsBuilder()))
     fun matchExpressions(vararg blocks: LabelSelectorRequirementArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchExpressions", LabelSelectorRequirementArgsBuilder())) }
-    @JvmName("matchExpressions-values") fun matchExpressions(vararg values: LabelSelectorRequirementArgs): Unit = fields.set("matchExpressions", values.asList())
-    @JvmName("matchExpressions-outputs") fun matchExpressions(vararg values: Output<out LabelSelectorRequirementArgs>): Unit = fields.set("matchExpressions", values.asList())
-    @JvmName("matchExpressions-output") fun matchExpressions(value: Output<out List<LabelSelectorRequirementArgs>?>): Unit = fields.set("matchExpressions", value)
-    fun matchExpressions(value: List<LabelSelectorRequirementArgs>?): Unit = fields.set("matchExpressions", value)
-    @JvmName("matchExpressions-ofOutputs") fun <T_ : Output<out LabelSelectorRequirementArgs>> matchExpressions(value: List<T_>): Unit = fields.set("matchExpressions", value)
+    @JvmName("matchExpressions-values") fun matchExpressions(vararg values: LabelSelectorRequirementArgs): Unit = fields.replace("matchExpressions", values.asList())
+    @JvmName("matchExpressions-outputs") fun matchExpressions(vararg values: Output<out LabelSelectorRequirementArgs>): Unit = fields.replace("matchExpressions", values.asList())
+    @JvmName("matchExpressions-add") fun addMatchExpressions(vararg values: LabelSelectorRequirementArgs): Unit = fields.appendAll("matchExpressions", values)
+    @JvmName("matchExpressions-addOutputs") fun addMatchExpressions(vararg values: Output<out LabelSelectorRequirementArgs>): Unit = fields.appendAll("matchExpressions", values)
+    @JvmName("matchExpressions-output") fun matchExpressions(value: Output<out List<LabelSelectorRequirementArgs>?>): Unit = fields.replace("matchExpressions", value)
+    fun matchExpressions(value: List<LabelSelectorRequirementArgs>?): Unit = fields.replace("matchExpressions", value)
+    @JvmName("matchExpressions-ofOutputs") fun <T_ : Output<out LabelSelectorRequirementArgs>> matchExpressions(value: List<T_>): Unit = fields.replace("matchExpressions", value)
 
     /** matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed. */
     @JvmName("matchLabels-entries") fun matchLabels(vararg entries: Pair<String, String>): Unit = fields.putAll("matchLabels", entries)
     @JvmName("matchLabels-outputEntries") fun matchLabels(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("matchLabels", entries)
-    @JvmName("matchLabels-output") fun matchLabels(value: Output<out Map<String, String>?>): Unit = fields.set("matchLabels", value)
-    fun matchLabels(value: Map<String, String>?): Unit = fields.set("matchLabels", value)
-    @JvmName("matchLabels-ofOutputs") fun <T_ : Output<out String>> matchLabels(value: Map<String, T_>): Unit = fields.set("matchLabels", value)
+    @JvmName("matchLabels-output") fun matchLabels(value: Output<out Map<String, String>?>): Unit = fields.replace("matchLabels", value)
+    fun matchLabels(value: Map<String, String>?): Unit = fields.replace("matchLabels", value)
+    @JvmName("matchLabels-ofOutputs") fun <T_ : Output<out String>> matchLabels(value: Map<String, T_>): Unit = fields.replace("matchLabels", value)
 }
 
 /** A label selector is a label query over a set of resources. The result of matchLabels and matchExpressions are ANDed. An empty label selector matches all objects. A null label selector matches no objects. */
@@ -76,18 +78,20 @@ class LabelSelectorPatchArgsBuilder : NestedArgsBuilder() {
     /** matchExpressions is a list of label selector requirements. The requirements are ANDed. */
     inline fun matchExpressions(block: LabelSelectorRequirementPatchArgsBuilder.() -> Unit): Unit = block(fields.append("matchExpressions", LabelSelectorRequirementPatchArgsBuilder()))
     fun matchExpressions(vararg blocks: LabelSelectorRequirementPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("matchExpressions", LabelSelectorRequirementPatchArgsBuilder())) }
-    @JvmName("matchExpressions-values") fun matchExpressions(vararg values: LabelSelectorRequirementPatchArgs): Unit = fields.set("matchExpressions", values.asList())
-    @JvmName("matchExpressions-outputs") fun matchExpressions(vararg values: Output<out LabelSelectorRequirementPatchArgs>): Unit = fields.set("matchExpressions", values.asList())
-    @JvmName("matchExpressions-output") fun matchExpressions(value: Output<out List<LabelSelectorRequirementPatchArgs>?>): Unit = fields.set("matchExpressions", value)
-    fun matchExpressions(value: List<LabelSelectorRequirementPatchArgs>?): Unit = fields.set("matchExpressions", value)
-    @JvmName("matchExpressions-ofOutputs") fun <T_ : Output<out LabelSelectorRequirementPatchArgs>> matchExpressions(value: List<T_>): Unit = fields.set("matchExpressions", value)
+    @JvmName("matchExpressions-values") fun matchExpressions(vararg values: LabelSelectorRequirementPatchArgs): Unit = fields.replace("matchExpressions", values.asList())
+    @JvmName("matchExpressions-outputs") fun matchExpressions(vararg values: Output<out LabelSelectorRequirementPatchArgs>): Unit = fields.replace("matchExpressions", values.asList())
+    @JvmName("matchExpressions-add") fun addMatchExpressions(vararg values: LabelSelectorRequirementPatchArgs): Unit = fields.appendAll("matchExpressions", values)
+    @JvmName("matchExpressions-addOutputs") fun addMatchExpressions(vararg values: Output<out LabelSelectorRequirementPatchArgs>): Unit = fields.appendAll("matchExpressions", values)
+    @JvmName("matchExpressions-output") fun matchExpressions(value: Output<out List<LabelSelectorRequirementPatchArgs>?>): Unit = fields.replace("matchExpressions", value)
+    fun matchExpressions(value: List<LabelSelectorRequirementPatchArgs>?): Unit = fields.replace("matchExpressions", value)
+    @JvmName("matchExpressions-ofOutputs") fun <T_ : Output<out LabelSelectorRequirementPatchArgs>> matchExpressions(value: List<T_>): Unit = fields.replace("matchExpressions", value)
 
     /** matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed. */
     @JvmName("matchLabels-entries") fun matchLabels(vararg entries: Pair<String, String>): Unit = fields.putAll("matchLabels", entries)
     @JvmName("matchLabels-outputEntries") fun matchLabels(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("matchLabels", entries)
-    @JvmName("matchLabels-output") fun matchLabels(value: Output<out Map<String, String>?>): Unit = fields.set("matchLabels", value)
-    fun matchLabels(value: Map<String, String>?): Unit = fields.set("matchLabels", value)
-    @JvmName("matchLabels-ofOutputs") fun <T_ : Output<out String>> matchLabels(value: Map<String, T_>): Unit = fields.set("matchLabels", value)
+    @JvmName("matchLabels-output") fun matchLabels(value: Output<out Map<String, String>?>): Unit = fields.replace("matchLabels", value)
+    fun matchLabels(value: Map<String, String>?): Unit = fields.replace("matchLabels", value)
+    @JvmName("matchLabels-ofOutputs") fun <T_ : Output<out String>> matchLabels(value: Map<String, T_>): Unit = fields.replace("matchLabels", value)
 }
 
 /** A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values. */
@@ -106,11 +110,13 @@ class LabelSelectorRequirementArgsBuilder : NestedArgsBuilder("key", "operator")
     @JvmName("operator-output1") fun operator(value: Output<out LabelSelectorOperator?>): Unit = fields.set("operator", value)
 
     /** values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch. */
-    @JvmName("values-values") fun values(vararg values: String): Unit = fields.set("values", values.asList())
-    @JvmName("values-outputs") fun values(vararg values: Output<out String>): Unit = fields.set("values", values.asList())
-    @JvmName("values-output") fun values(value: Output<out List<String>?>): Unit = fields.set("values", value)
-    fun values(value: List<String>?): Unit = fields.set("values", value)
-    @JvmName("values-ofOutputs") fun <T_ : Output<out String>> values(value: List<T_>): Unit = fields.set("values", value)
+    @JvmName("values-values") fun values(vararg values: String): Unit = fields.replace("values", values.asList())
+    @JvmName("values-outputs") fun values(vararg values: Output<out String>): Unit = fields.replace("values", values.asList())
+    @JvmName("values-add") fun addValues(vararg values: String): Unit = fields.appendAll("values", values)
+    @JvmName("values-addOutputs") fun addValues(vararg values: Output<out String>): Unit = fields.appendAll("values", values)
+    @JvmName("values-output") fun values(value: Output<out List<String>?>): Unit = fields.replace("values", value)
+    fun values(value: List<String>?): Unit = fields.replace("values", value)
+    @JvmName("values-ofOutputs") fun <T_ : Output<out String>> values(value: List<T_>): Unit = fields.replace("values", value)
 }
 
 /** A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values. */
@@ -129,11 +135,13 @@ class LabelSelectorRequirementPatchArgsBuilder : NestedArgsBuilder() {
     @JvmName("operator-output1") fun operator(value: Output<out LabelSelectorOperator?>): Unit = fields.set("operator", value)
 
     /** values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch. */
-    @JvmName("values-values") fun values(vararg values: String): Unit = fields.set("values", values.asList())
-    @JvmName("values-outputs") fun values(vararg values: Output<out String>): Unit = fields.set("values", values.asList())
-    @JvmName("values-output") fun values(value: Output<out List<String>?>): Unit = fields.set("values", value)
-    fun values(value: List<String>?): Unit = fields.set("values", value)
-    @JvmName("values-ofOutputs") fun <T_ : Output<out String>> values(value: List<T_>): Unit = fields.set("values", value)
+    @JvmName("values-values") fun values(vararg values: String): Unit = fields.replace("values", values.asList())
+    @JvmName("values-outputs") fun values(vararg values: Output<out String>): Unit = fields.replace("values", values.asList())
+    @JvmName("values-add") fun addValues(vararg values: String): Unit = fields.appendAll("values", values)
+    @JvmName("values-addOutputs") fun addValues(vararg values: Output<out String>): Unit = fields.appendAll("values", values)
+    @JvmName("values-output") fun values(value: Output<out List<String>?>): Unit = fields.replace("values", value)
+    fun values(value: List<String>?): Unit = fields.replace("values", value)
+    @JvmName("values-ofOutputs") fun <T_ : Output<out String>> values(value: List<T_>): Unit = fields.replace("values", value)
 }
 
 /** ListMeta describes metadata that synthetic resources must have, including lists and various status objects. A resource may have only one of {ObjectMeta, ListMeta}. */
@@ -169,8 +177,8 @@ class ListMetaArgsBuilder : NestedArgsBuilder() {
      * This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
      */
     inline fun shardInfo(block: ShardInfoArgsBuilder.() -> Unit): Unit = block(fields.open("shardInfo", ShardInfoArgsBuilder()))
-    fun shardInfo(value: ShardInfoArgs?): Unit = fields.set("shardInfo", value)
-    @JvmName("shardInfo-output") fun shardInfo(value: Output<out ShardInfoArgs?>): Unit = fields.set("shardInfo", value)
+    fun shardInfo(value: ShardInfoArgs?): Unit = fields.replace("shardInfo", value)
+    @JvmName("shardInfo-output") fun shardInfo(value: Output<out ShardInfoArgs?>): Unit = fields.replace("shardInfo", value)
 }
 
 /** ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the resource that the fieldset applies to. */
@@ -253,9 +261,9 @@ class ObjectMetaArgsBuilder : NestedArgsBuilder() {
     /** Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations */
     @JvmName("annotations-entries") fun annotations(vararg entries: Pair<String, String>): Unit = fields.putAll("annotations", entries)
     @JvmName("annotations-outputEntries") fun annotations(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("annotations", entries)
-    @JvmName("annotations-output") fun annotations(value: Output<out Map<String, String>?>): Unit = fields.set("annotations", value)
-    fun annotations(value: Map<String, String>?): Unit = fields.set("annotations", value)
-    @JvmName("annotations-ofOutputs") fun <T_ : Output<out String>> annotations(value: Map<String, T_>): Unit = fields.set("annotations", value)
+    @JvmName("annotations-output") fun annotations(value: Output<out Map<String, String>?>): Unit = fields.replace("annotations", value)
+    fun annotations(value: Map<String, String>?): Unit = fields.replace("annotations", value)
+    @JvmName("annotations-ofOutputs") fun <T_ : Output<out String>> annotations(value: Map<String, T_>): Unit = fields.replace("annotations", value)
 
     /**
      * Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
@@ -288,11 +296,13 @@ class ObjectMetaArgsBuilder : NestedArgsBuilder() {
     @JvmName("deletionTimestamp-output") fun deletionTimestamp(value: Output<out String?>): Unit = fields.set("deletionTimestamp", value)
 
     /** Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list. */
-    @JvmName("finalizers-values") fun finalizers(vararg values: String): Unit = fields.set("finalizers", values.asList())
-    @JvmName("finalizers-outputs") fun finalizers(vararg values: Output<out String>): Unit = fields.set("finalizers", values.asList())
-    @JvmName("finalizers-output") fun finalizers(value: Output<out List<String>?>): Unit = fields.set("finalizers", value)
-    fun finalizers(value: List<String>?): Unit = fields.set("finalizers", value)
-    @JvmName("finalizers-ofOutputs") fun <T_ : Output<out String>> finalizers(value: List<T_>): Unit = fields.set("finalizers", value)
+    @JvmName("finalizers-values") fun finalizers(vararg values: String): Unit = fields.replace("finalizers", values.asList())
+    @JvmName("finalizers-outputs") fun finalizers(vararg values: Output<out String>): Unit = fields.replace("finalizers", values.asList())
+    @JvmName("finalizers-add") fun addFinalizers(vararg values: String): Unit = fields.appendAll("finalizers", values)
+    @JvmName("finalizers-addOutputs") fun addFinalizers(vararg values: Output<out String>): Unit = fields.appendAll("finalizers", values)
+    @JvmName("finalizers-output") fun finalizers(value: Output<out List<String>?>): Unit = fields.replace("finalizers", value)
+    fun finalizers(value: List<String>?): Unit = fields.replace("finalizers", value)
+    @JvmName("finalizers-ofOutputs") fun <T_ : Output<out String>> finalizers(value: List<T_>): Unit = fields.replace("finalizers", value)
 
     /**
      * GenerateName is an optional prefix, used by the server, to generate a unique name ONLY IF the Name field has not been provided. If this field is used, the name returned to the client will be different than the name passed. This value will also be combined with a unique suffix. The provided value has the same validation rules as the Name field, and may be truncated by the length of the suffix required to make the value unique on the server.
@@ -313,18 +323,20 @@ class ObjectMetaArgsBuilder : NestedArgsBuilder() {
     /** Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels */
     @JvmName("labels-entries") fun labels(vararg entries: Pair<String, String>): Unit = fields.putAll("labels", entries)
     @JvmName("labels-outputEntries") fun labels(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("labels", entries)
-    @JvmName("labels-output") fun labels(value: Output<out Map<String, String>?>): Unit = fields.set("labels", value)
-    fun labels(value: Map<String, String>?): Unit = fields.set("labels", value)
-    @JvmName("labels-ofOutputs") fun <T_ : Output<out String>> labels(value: Map<String, T_>): Unit = fields.set("labels", value)
+    @JvmName("labels-output") fun labels(value: Output<out Map<String, String>?>): Unit = fields.replace("labels", value)
+    fun labels(value: Map<String, String>?): Unit = fields.replace("labels", value)
+    @JvmName("labels-ofOutputs") fun <T_ : Output<out String>> labels(value: Map<String, T_>): Unit = fields.replace("labels", value)
 
     /** ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object. */
     inline fun managedFields(block: ManagedFieldsEntryArgsBuilder.() -> Unit): Unit = block(fields.append("managedFields", ManagedFieldsEntryArgsBuilder()))
     fun managedFields(vararg blocks: ManagedFieldsEntryArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("managedFields", ManagedFieldsEntryArgsBuilder())) }
-    @JvmName("managedFields-values") fun managedFields(vararg values: ManagedFieldsEntryArgs): Unit = fields.set("managedFields", values.asList())
-    @JvmName("managedFields-outputs") fun managedFields(vararg values: Output<out ManagedFieldsEntryArgs>): Unit = fields.set("managedFields", values.asList())
-    @JvmName("managedFields-output") fun managedFields(value: Output<out List<ManagedFieldsEntryArgs>?>): Unit = fields.set("managedFields", value)
-    fun managedFields(value: List<ManagedFieldsEntryArgs>?): Unit = fields.set("managedFields", value)
-    @JvmName("managedFields-ofOutputs") fun <T_ : Output<out ManagedFieldsEntryArgs>> managedFields(value: List<T_>): Unit = fields.set("managedFields", value)
+    @JvmName("managedFields-values") fun managedFields(vararg values: ManagedFieldsEntryArgs): Unit = fields.replace("managedFields", values.asList())
+    @JvmName("managedFields-outputs") fun managedFields(vararg values: Output<out ManagedFieldsEntryArgs>): Unit = fields.replace("managedFields", values.asList())
+    @JvmName("managedFields-add") fun addManagedFields(vararg values: ManagedFieldsEntryArgs): Unit = fields.appendAll("managedFields", values)
+    @JvmName("managedFields-addOutputs") fun addManagedFields(vararg values: Output<out ManagedFieldsEntryArgs>): Unit = fields.appendAll("managedFields", values)
+    @JvmName("managedFields-output") fun managedFields(value: Output<out List<ManagedFieldsEntryArgs>?>): Unit = fields.replace("managedFields", value)
+    fun managedFields(value: List<ManagedFieldsEntryArgs>?): Unit = fields.replace("managedFields", value)
+    @JvmName("managedFields-ofOutputs") fun <T_ : Output<out ManagedFieldsEntryArgs>> managedFields(value: List<T_>): Unit = fields.replace("managedFields", value)
 
     /** Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names */
     fun name(value: String?): Unit = fields.set("name", value)
@@ -341,11 +353,13 @@ class ObjectMetaArgsBuilder : NestedArgsBuilder() {
     /** List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller. */
     inline fun ownerReferences(block: OwnerReferenceArgsBuilder.() -> Unit): Unit = block(fields.append("ownerReferences", OwnerReferenceArgsBuilder()))
     fun ownerReferences(vararg blocks: OwnerReferenceArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ownerReferences", OwnerReferenceArgsBuilder())) }
-    @JvmName("ownerReferences-values") fun ownerReferences(vararg values: OwnerReferenceArgs): Unit = fields.set("ownerReferences", values.asList())
-    @JvmName("ownerReferences-outputs") fun ownerReferences(vararg values: Output<out OwnerReferenceArgs>): Unit = fields.set("ownerReferences", values.asList())
-    @JvmName("ownerReferences-output") fun ownerReferences(value: Output<out List<OwnerReferenceArgs>?>): Unit = fields.set("ownerReferences", value)
-    fun ownerReferences(value: List<OwnerReferenceArgs>?): Unit = fields.set("ownerReferences", value)
-    @JvmName("ownerReferences-ofOutputs") fun <T_ : Output<out OwnerReferenceArgs>> ownerReferences(value: List<T_>): Unit = fields.set("ownerReferences", value)
+    @JvmName("ownerReferences-values") fun ownerReferences(vararg values: OwnerReferenceArgs): Unit = fields.replace("ownerReferences", values.asList())
+    @JvmName("ownerReferences-outputs") fun ownerReferences(vararg values: Output<out OwnerReferenceArgs>): Unit = fields.replace("ownerReferences", values.asList())
+    @JvmName("ownerReferences-add") fun addOwnerReferences(vararg values: OwnerReferenceArgs): Unit = fields.appendAll("ownerReferences", values)
+    @JvmName("ownerReferences-addOutputs") fun addOwnerReferences(vararg values: Output<out OwnerReferenceArgs>): Unit = fields.appendAll("ownerReferences", values)
+    @JvmName("ownerReferences-output") fun ownerReferences(value: Output<out List<OwnerReferenceArgs>?>): Unit = fields.replace("ownerReferences", value)
+    fun ownerReferences(value: List<OwnerReferenceArgs>?): Unit = fields.replace("ownerReferences", value)
+    @JvmName("ownerReferences-ofOutputs") fun <T_ : Output<out OwnerReferenceArgs>> ownerReferences(value: List<T_>): Unit = fields.replace("ownerReferences", value)
 
     /**
      * An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.
@@ -376,9 +390,9 @@ class ObjectMetaPatchArgsBuilder : NestedArgsBuilder() {
     /** Annotations is an unstructured key value map stored with a resource that may be set by external tools to store and retrieve arbitrary metadata. They are not queryable and should be preserved when modifying objects. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/annotations */
     @JvmName("annotations-entries") fun annotations(vararg entries: Pair<String, String>): Unit = fields.putAll("annotations", entries)
     @JvmName("annotations-outputEntries") fun annotations(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("annotations", entries)
-    @JvmName("annotations-output") fun annotations(value: Output<out Map<String, String>?>): Unit = fields.set("annotations", value)
-    fun annotations(value: Map<String, String>?): Unit = fields.set("annotations", value)
-    @JvmName("annotations-ofOutputs") fun <T_ : Output<out String>> annotations(value: Map<String, T_>): Unit = fields.set("annotations", value)
+    @JvmName("annotations-output") fun annotations(value: Output<out Map<String, String>?>): Unit = fields.replace("annotations", value)
+    fun annotations(value: Map<String, String>?): Unit = fields.replace("annotations", value)
+    @JvmName("annotations-ofOutputs") fun <T_ : Output<out String>> annotations(value: Map<String, T_>): Unit = fields.replace("annotations", value)
 
     /**
      * Deprecated: ClusterName is a legacy field that was always cleared by the system and never used; it will be removed completely in 1.25.
@@ -411,11 +425,13 @@ class ObjectMetaPatchArgsBuilder : NestedArgsBuilder() {
     @JvmName("deletionTimestamp-output") fun deletionTimestamp(value: Output<out String?>): Unit = fields.set("deletionTimestamp", value)
 
     /** Must be empty before the object is deleted from the registry. Each entry is an identifier for the responsible component that will remove the entry from the list. If the deletionTimestamp of the object is non-nil, entries in this list can only be removed. Finalizers may be processed and removed in any order.  Order is NOT enforced because it introduces significant risk of stuck finalizers. finalizers is a shared field, any actor with permission can reorder it. If the finalizer list is processed in order, then this can lead to a situation in which the component responsible for the first finalizer in the list is waiting for a signal (field value, external system, or other) produced by a component responsible for a finalizer later in the list, resulting in a deadlock. Without enforced ordering finalizers are free to order amongst themselves and are not vulnerable to ordering changes in the list. */
-    @JvmName("finalizers-values") fun finalizers(vararg values: String): Unit = fields.set("finalizers", values.asList())
-    @JvmName("finalizers-outputs") fun finalizers(vararg values: Output<out String>): Unit = fields.set("finalizers", values.asList())
-    @JvmName("finalizers-output") fun finalizers(value: Output<out List<String>?>): Unit = fields.set("finalizers", value)
-    fun finalizers(value: List<String>?): Unit = fields.set("finalizers", value)
-    @JvmName("finalizers-ofOutputs") fun <T_ : Output<out String>> finalizers(value: List<T_>): Unit = fields.set("finalizers", value)
+    @JvmName("finalizers-values") fun finalizers(vararg values: String): Unit = fields.replace("finalizers", values.asList())
+    @JvmName("finalizers-outputs") fun finalizers(vararg values: Output<out String>): Unit = fields.replace("finalizers", values.asList())
+    @JvmName("finalizers-add") fun addFinalizers(vararg values: String): Unit = fields.appendAll("finalizers", values)
+    @JvmName("finalizers-addOutputs") fun addFinalizers(vararg values: Output<out String>): Unit = fields.appendAll("finalizers", values)
+    @JvmName("finalizers-output") fun finalizers(value: Output<out List<String>?>): Unit = fields.replace("finalizers", value)
+    fun finalizers(value: List<String>?): Unit = fields.replace("finalizers", value)
+    @JvmName("finalizers-ofOutputs") fun <T_ : Output<out String>> finalizers(value: List<T_>): Unit = fields.replace("finalizers", value)
 
     /**
      * GenerateName is an optional prefix, used by the server, to generate a unique name ONLY IF the Name field has not been provided. If this field is used, the name returned to the client will be different than the name passed. This value will also be combined with a unique suffix. The provided value has the same validation rules as the Name field, and may be truncated by the length of the suffix required to make the value unique on the server.
@@ -436,18 +452,20 @@ class ObjectMetaPatchArgsBuilder : NestedArgsBuilder() {
     /** Map of string keys and values that can be used to organize and categorize (scope and select) objects. May match selectors of replication controllers and services. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/labels */
     @JvmName("labels-entries") fun labels(vararg entries: Pair<String, String>): Unit = fields.putAll("labels", entries)
     @JvmName("labels-outputEntries") fun labels(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("labels", entries)
-    @JvmName("labels-output") fun labels(value: Output<out Map<String, String>?>): Unit = fields.set("labels", value)
-    fun labels(value: Map<String, String>?): Unit = fields.set("labels", value)
-    @JvmName("labels-ofOutputs") fun <T_ : Output<out String>> labels(value: Map<String, T_>): Unit = fields.set("labels", value)
+    @JvmName("labels-output") fun labels(value: Output<out Map<String, String>?>): Unit = fields.replace("labels", value)
+    fun labels(value: Map<String, String>?): Unit = fields.replace("labels", value)
+    @JvmName("labels-ofOutputs") fun <T_ : Output<out String>> labels(value: Map<String, T_>): Unit = fields.replace("labels", value)
 
     /** ManagedFields maps workflow-id and version to the set of fields that are managed by that workflow. This is mostly for internal housekeeping, and users typically shouldn't need to set or understand this field. A workflow can be the user's name, a controller's name, or the name of a specific apply path like "ci-cd". The set of fields is always in the version that the workflow used when modifying the object. */
     inline fun managedFields(block: ManagedFieldsEntryPatchArgsBuilder.() -> Unit): Unit = block(fields.append("managedFields", ManagedFieldsEntryPatchArgsBuilder()))
     fun managedFields(vararg blocks: ManagedFieldsEntryPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("managedFields", ManagedFieldsEntryPatchArgsBuilder())) }
-    @JvmName("managedFields-values") fun managedFields(vararg values: ManagedFieldsEntryPatchArgs): Unit = fields.set("managedFields", values.asList())
-    @JvmName("managedFields-outputs") fun managedFields(vararg values: Output<out ManagedFieldsEntryPatchArgs>): Unit = fields.set("managedFields", values.asList())
-    @JvmName("managedFields-output") fun managedFields(value: Output<out List<ManagedFieldsEntryPatchArgs>?>): Unit = fields.set("managedFields", value)
-    fun managedFields(value: List<ManagedFieldsEntryPatchArgs>?): Unit = fields.set("managedFields", value)
-    @JvmName("managedFields-ofOutputs") fun <T_ : Output<out ManagedFieldsEntryPatchArgs>> managedFields(value: List<T_>): Unit = fields.set("managedFields", value)
+    @JvmName("managedFields-values") fun managedFields(vararg values: ManagedFieldsEntryPatchArgs): Unit = fields.replace("managedFields", values.asList())
+    @JvmName("managedFields-outputs") fun managedFields(vararg values: Output<out ManagedFieldsEntryPatchArgs>): Unit = fields.replace("managedFields", values.asList())
+    @JvmName("managedFields-add") fun addManagedFields(vararg values: ManagedFieldsEntryPatchArgs): Unit = fields.appendAll("managedFields", values)
+    @JvmName("managedFields-addOutputs") fun addManagedFields(vararg values: Output<out ManagedFieldsEntryPatchArgs>): Unit = fields.appendAll("managedFields", values)
+    @JvmName("managedFields-output") fun managedFields(value: Output<out List<ManagedFieldsEntryPatchArgs>?>): Unit = fields.replace("managedFields", value)
+    fun managedFields(value: List<ManagedFieldsEntryPatchArgs>?): Unit = fields.replace("managedFields", value)
+    @JvmName("managedFields-ofOutputs") fun <T_ : Output<out ManagedFieldsEntryPatchArgs>> managedFields(value: List<T_>): Unit = fields.replace("managedFields", value)
 
     /** Name must be unique within a namespace. Is required when creating resources, although some resources may allow a client to request the generation of an appropriate name automatically. Name is primarily intended for creation idempotence and configuration definition. Cannot be updated. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#names */
     fun name(value: String?): Unit = fields.set("name", value)
@@ -464,11 +482,13 @@ class ObjectMetaPatchArgsBuilder : NestedArgsBuilder() {
     /** List of objects depended by this object. If ALL objects in the list have been deleted, this object will be garbage collected. If this object is managed by a controller, then an entry in this list will point to this controller, with the controller field set to true. There cannot be more than one managing controller. */
     inline fun ownerReferences(block: OwnerReferencePatchArgsBuilder.() -> Unit): Unit = block(fields.append("ownerReferences", OwnerReferencePatchArgsBuilder()))
     fun ownerReferences(vararg blocks: OwnerReferencePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ownerReferences", OwnerReferencePatchArgsBuilder())) }
-    @JvmName("ownerReferences-values") fun ownerReferences(vararg values: OwnerReferencePatchArgs): Unit = fields.set("ownerReferences", values.asList())
-    @JvmName("ownerReferences-outputs") fun ownerReferences(vararg values: Output<out OwnerReferencePatchArgs>): Unit = fields.set("ownerReferences", values.asList())
-    @JvmName("ownerReferences-output") fun ownerReferences(value: Output<out List<OwnerReferencePatchArgs>?>): Unit = fields.set("ownerReferences", value)
-    fun ownerReferences(value: List<OwnerReferencePatchArgs>?): Unit = fields.set("ownerReferences", value)
-    @JvmName("ownerReferences-ofOutputs") fun <T_ : Output<out OwnerReferencePatchArgs>> ownerReferences(value: List<T_>): Unit = fields.set("ownerReferences", value)
+    @JvmName("ownerReferences-values") fun ownerReferences(vararg values: OwnerReferencePatchArgs): Unit = fields.replace("ownerReferences", values.asList())
+    @JvmName("ownerReferences-outputs") fun ownerReferences(vararg values: Output<out OwnerReferencePatchArgs>): Unit = fields.replace("ownerReferences", values.asList())
+    @JvmName("ownerReferences-add") fun addOwnerReferences(vararg values: OwnerReferencePatchArgs): Unit = fields.appendAll("ownerReferences", values)
+    @JvmName("ownerReferences-addOutputs") fun addOwnerReferences(vararg values: Output<out OwnerReferencePatchArgs>): Unit = fields.appendAll("ownerReferences", values)
+    @JvmName("ownerReferences-output") fun ownerReferences(value: Output<out List<OwnerReferencePatchArgs>?>): Unit = fields.replace("ownerReferences", value)
+    fun ownerReferences(value: List<OwnerReferencePatchArgs>?): Unit = fields.replace("ownerReferences", value)
+    @JvmName("ownerReferences-ofOutputs") fun <T_ : Output<out OwnerReferencePatchArgs>> ownerReferences(value: List<T_>): Unit = fields.replace("ownerReferences", value)
 
     /**
      * An opaque value that represents the internal version of this object that can be used by clients to determine when objects have changed. May be used for optimistic concurrency, change detection, and the watch operation on a resource or set of resources. Clients must treat these values as opaque and passed unmodified back to the server. They may only be valid for a particular resource or set of resources.

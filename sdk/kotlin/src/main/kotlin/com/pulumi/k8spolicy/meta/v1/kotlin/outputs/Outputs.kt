@@ -5,6 +5,20 @@
 package com.pulumi.k8spolicy.meta.v1.kotlin.outputs
 
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ConditionArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.LabelSelectorArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.LabelSelectorPatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.LabelSelectorRequirementArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.LabelSelectorRequirementPatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ListMetaArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ManagedFieldsEntryArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ManagedFieldsEntryPatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ObjectMetaArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ObjectMetaPatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.OwnerReferenceArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.OwnerReferencePatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.ShardInfoArgs
 
 /** Condition contains details for one aspect of the current state of this API Resource. */
 @Wire("lastTransitionTime", "message", "observedGeneration", "reason", "status", "type", required = ["lastTransitionTime", "message", "reason", "status", "type"])
@@ -21,7 +35,9 @@ data class Condition(
     val status: String,
     /** type of condition in CamelCase or in foo.example.com/CamelCase. */
     val type: String,
-)
+) {
+    fun toArgs(): ConditionArgs = ConditionArgs(contentOf(this))
+}
 
 /** Condition contains details for one aspect of the current state of this API Resource. */
 @Wire("lastTransitionTime", "message", "observedGeneration", "reason", "status", "type", required = [])
@@ -47,7 +63,10 @@ data class LabelSelector(
     val matchExpressions: List<LabelSelectorRequirement>? = null,
     /** matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed. */
     val matchLabels: Map<String, String>? = null,
-)
+) {
+    fun toArgs(): LabelSelectorArgs = LabelSelectorArgs(contentOf(this))
+    fun toPatchArgs(): LabelSelectorPatchArgs = LabelSelectorPatchArgs(contentOf(this))
+}
 
 /** A label selector is a label query over a set of resources. The result of matchLabels and matchExpressions are ANDed. An empty label selector matches all objects. A null label selector matches no objects. */
 @Wire("matchExpressions", "matchLabels", required = [])
@@ -56,7 +75,9 @@ data class LabelSelectorPatch(
     val matchExpressions: List<LabelSelectorRequirementPatch>? = null,
     /** matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed. */
     val matchLabels: Map<String, String>? = null,
-)
+) {
+    fun toArgs(): LabelSelectorPatchArgs = LabelSelectorPatchArgs(contentOf(this))
+}
 
 /** A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values. */
 @Wire("key", "operator", "values", required = ["key", "operator"])
@@ -67,7 +88,10 @@ data class LabelSelectorRequirement(
     val operator: String,
     /** values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch. */
     val values: List<String>? = null,
-)
+) {
+    fun toArgs(): LabelSelectorRequirementArgs = LabelSelectorRequirementArgs(contentOf(this))
+    fun toPatchArgs(): LabelSelectorRequirementPatchArgs = LabelSelectorRequirementPatchArgs(contentOf(this))
+}
 
 /** A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values. */
 @Wire("key", "operator", "values", required = [])
@@ -78,7 +102,9 @@ data class LabelSelectorRequirementPatch(
     val operator: String? = null,
     /** values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch. */
     val values: List<String>? = null,
-)
+) {
+    fun toArgs(): LabelSelectorRequirementPatchArgs = LabelSelectorRequirementPatchArgs(contentOf(this))
+}
 
 /** ListMeta describes metadata that synthetic resources must have, including lists and various status objects. A resource may have only one of {ObjectMeta, ListMeta}. */
 @Wire("continue", "remainingItemCount", "resourceVersion", "selfLink", "shardInfo", required = [])
@@ -101,7 +127,9 @@ data class ListMeta(
      * This is an alpha field and requires enabling the ShardedListAndWatch feature gate.
      */
     val shardInfo: ShardInfo? = null,
-)
+) {
+    fun toArgs(): ListMetaArgs = ListMetaArgs(contentOf(this))
+}
 
 /** ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the resource that the fieldset applies to. */
 @Wire("apiVersion", "fieldsType", "fieldsV1", "manager", "operation", "subresource", "time", required = [])
@@ -120,7 +148,10 @@ data class ManagedFieldsEntry(
     val subresource: String? = null,
     /** Time is the timestamp of when the ManagedFields entry was added. The timestamp will also be updated if a field is added, the manager changes any of the owned fields value or removes a field. The timestamp does not update when a field is removed from the entry because another manager took it over. */
     val time: String? = null,
-)
+) {
+    fun toArgs(): ManagedFieldsEntryArgs = ManagedFieldsEntryArgs(contentOf(this))
+    fun toPatchArgs(): ManagedFieldsEntryPatchArgs = ManagedFieldsEntryPatchArgs(contentOf(this))
+}
 
 /** ManagedFieldsEntry is a workflow-id, a FieldSet and the group version of the resource that the fieldset applies to. */
 @Wire("apiVersion", "fieldsType", "fieldsV1", "manager", "operation", "subresource", "time", required = [])
@@ -139,7 +170,9 @@ data class ManagedFieldsEntryPatch(
     val subresource: String? = null,
     /** Time is the timestamp of when the ManagedFields entry was added. The timestamp will also be updated if a field is added, the manager changes any of the owned fields value or removes a field. The timestamp does not update when a field is removed from the entry because another manager took it over. */
     val time: String? = null,
-)
+) {
+    fun toArgs(): ManagedFieldsEntryPatchArgs = ManagedFieldsEntryPatchArgs(contentOf(this))
+}
 
 /** ObjectMeta is metadata that all persisted resources must have, which includes all objects users must create. */
 @Wire("annotations", "clusterName", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers", "generateName", "generation", "labels", "managedFields", "name", "namespace", "ownerReferences", "resourceVersion", "selfLink", "uid", required = [])
@@ -206,7 +239,10 @@ data class ObjectMeta(
      * Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
      */
     val uid: String? = null,
-)
+) {
+    fun toArgs(): ObjectMetaArgs = ObjectMetaArgs(contentOf(this))
+    fun toPatchArgs(): ObjectMetaPatchArgs = ObjectMetaPatchArgs(contentOf(this))
+}
 
 /** ObjectMeta is metadata that all persisted resources must have, which includes all objects users must create. */
 @Wire("annotations", "clusterName", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers", "generateName", "generation", "labels", "managedFields", "name", "namespace", "ownerReferences", "resourceVersion", "selfLink", "uid", required = [])
@@ -273,7 +309,9 @@ data class ObjectMetaPatch(
      * Populated by the system. Read-only. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids
      */
     val uid: String? = null,
-)
+) {
+    fun toArgs(): ObjectMetaPatchArgs = ObjectMetaPatchArgs(contentOf(this))
+}
 
 /** OwnerReference contains enough information to let you identify an owning object. An owning object must be in the same namespace as the dependent, or be cluster-scoped, so there is no namespace field. */
 @Wire("apiVersion", "blockOwnerDeletion", "controller", "kind", "name", "uid", required = ["apiVersion", "kind", "name", "uid"])
@@ -290,7 +328,10 @@ data class OwnerReference(
     val name: String,
     /** UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids */
     val uid: String,
-)
+) {
+    fun toArgs(): OwnerReferenceArgs = OwnerReferenceArgs(contentOf(this))
+    fun toPatchArgs(): OwnerReferencePatchArgs = OwnerReferencePatchArgs(contentOf(this))
+}
 
 /** OwnerReference contains enough information to let you identify an owning object. An owning object must be in the same namespace as the dependent, or be cluster-scoped, so there is no namespace field. */
 @Wire("apiVersion", "blockOwnerDeletion", "controller", "kind", "name", "uid", required = [])
@@ -307,7 +348,9 @@ data class OwnerReferencePatch(
     val name: String? = null,
     /** UID of the referent. More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names#uids */
     val uid: String? = null,
-)
+) {
+    fun toArgs(): OwnerReferencePatchArgs = OwnerReferencePatchArgs(contentOf(this))
+}
 
 /**
  * ShardInfo describes the shard selector that was applied to produce a list response.
@@ -320,4 +363,6 @@ data class ShardInfo(
      * can verify which shard they received and merge responses from multiple shards.
      */
     val selector: String,
-)
+) {
+    fun toArgs(): ShardInfoArgs = ShardInfoArgs(contentOf(this))
+}

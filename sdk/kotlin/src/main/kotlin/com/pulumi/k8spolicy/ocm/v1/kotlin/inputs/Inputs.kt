@@ -104,15 +104,17 @@ class DetailsPerTemplateArgsBuilder : NestedArgsBuilder() {
 
     inline fun history(block: ComplianceHistoryArgsBuilder.() -> Unit): Unit = block(fields.append("history", ComplianceHistoryArgsBuilder()))
     fun history(vararg blocks: ComplianceHistoryArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("history", ComplianceHistoryArgsBuilder())) }
-    @JvmName("history-values") fun history(vararg values: ComplianceHistoryArgs): Unit = fields.set("history", values.asList())
-    @JvmName("history-outputs") fun history(vararg values: Output<out ComplianceHistoryArgs>): Unit = fields.set("history", values.asList())
-    @JvmName("history-output") fun history(value: Output<out List<ComplianceHistoryArgs>?>): Unit = fields.set("history", value)
-    fun history(value: List<ComplianceHistoryArgs>?): Unit = fields.set("history", value)
-    @JvmName("history-ofOutputs") fun <T_ : Output<out ComplianceHistoryArgs>> history(value: List<T_>): Unit = fields.set("history", value)
+    @JvmName("history-values") fun history(vararg values: ComplianceHistoryArgs): Unit = fields.replace("history", values.asList())
+    @JvmName("history-outputs") fun history(vararg values: Output<out ComplianceHistoryArgs>): Unit = fields.replace("history", values.asList())
+    @JvmName("history-add") fun addHistory(vararg values: ComplianceHistoryArgs): Unit = fields.appendAll("history", values)
+    @JvmName("history-addOutputs") fun addHistory(vararg values: Output<out ComplianceHistoryArgs>): Unit = fields.appendAll("history", values)
+    @JvmName("history-output") fun history(value: Output<out List<ComplianceHistoryArgs>?>): Unit = fields.replace("history", value)
+    fun history(value: List<ComplianceHistoryArgs>?): Unit = fields.replace("history", value)
+    @JvmName("history-ofOutputs") fun <T_ : Output<out ComplianceHistoryArgs>> history(value: List<T_>): Unit = fields.replace("history", value)
 
     inline fun templateMeta(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("templateMeta", ObjectMetaArgsBuilder()))
-    fun templateMeta(value: ObjectMetaArgs?): Unit = fields.set("templateMeta", value)
-    @JvmName("templateMeta-output") fun templateMeta(value: Output<out ObjectMetaArgs?>): Unit = fields.set("templateMeta", value)
+    fun templateMeta(value: ObjectMetaArgs?): Unit = fields.replace("templateMeta", value)
+    @JvmName("templateMeta-output") fun templateMeta(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("templateMeta", value)
 }
 
 class HubTemplateOptionsArgs(block: HubTemplateOptionsArgsBuilder.() -> Unit) : Args(describe(HubTemplateOptionsArgsBuilder(), block))
@@ -151,11 +153,13 @@ class PlacementArgsBuilder : NestedArgsBuilder() {
     /** Decisions is the list of managed clusters returned by the placement resource for this binding. */
     inline fun decisions(block: PlacementDecisionArgsBuilder.() -> Unit): Unit = block(fields.append("decisions", PlacementDecisionArgsBuilder()))
     fun decisions(vararg blocks: PlacementDecisionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("decisions", PlacementDecisionArgsBuilder())) }
-    @JvmName("decisions-values") fun decisions(vararg values: PlacementDecisionArgs): Unit = fields.set("decisions", values.asList())
-    @JvmName("decisions-outputs") fun decisions(vararg values: Output<out PlacementDecisionArgs>): Unit = fields.set("decisions", values.asList())
-    @JvmName("decisions-output") fun decisions(value: Output<out List<PlacementDecisionArgs>?>): Unit = fields.set("decisions", value)
-    fun decisions(value: List<PlacementDecisionArgs>?): Unit = fields.set("decisions", value)
-    @JvmName("decisions-ofOutputs") fun <T_ : Output<out PlacementDecisionArgs>> decisions(value: List<T_>): Unit = fields.set("decisions", value)
+    @JvmName("decisions-values") fun decisions(vararg values: PlacementDecisionArgs): Unit = fields.replace("decisions", values.asList())
+    @JvmName("decisions-outputs") fun decisions(vararg values: Output<out PlacementDecisionArgs>): Unit = fields.replace("decisions", values.asList())
+    @JvmName("decisions-add") fun addDecisions(vararg values: PlacementDecisionArgs): Unit = fields.appendAll("decisions", values)
+    @JvmName("decisions-addOutputs") fun addDecisions(vararg values: Output<out PlacementDecisionArgs>): Unit = fields.appendAll("decisions", values)
+    @JvmName("decisions-output") fun decisions(value: Output<out List<PlacementDecisionArgs>?>): Unit = fields.replace("decisions", value)
+    fun decisions(value: List<PlacementDecisionArgs>?): Unit = fields.replace("decisions", value)
+    @JvmName("decisions-ofOutputs") fun <T_ : Output<out PlacementDecisionArgs>> decisions(value: List<T_>): Unit = fields.replace("decisions", value)
 
     /**
      * Placement is the name of the Placement resource, from the cluster.open-cluster-management.io
@@ -206,8 +210,8 @@ class PlacementBindingArgsBuilder : NestedArgsBuilder("placementRef", "subjects"
 
     /** BindingOverrides defines the overrides for the subjects. */
     inline fun bindingOverrides(block: BindingOverridesArgsBuilder.() -> Unit): Unit = block(fields.open("bindingOverrides", BindingOverridesArgsBuilder()))
-    fun bindingOverrides(value: BindingOverridesArgs?): Unit = fields.set("bindingOverrides", value)
-    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesArgs?>): Unit = fields.set("bindingOverrides", value)
+    fun bindingOverrides(value: BindingOverridesArgs?): Unit = fields.replace("bindingOverrides", value)
+    @JvmName("bindingOverrides-output") fun bindingOverrides(value: Output<out BindingOverridesArgs?>): Unit = fields.replace("bindingOverrides", value)
 
     /**
      * Kind is a string value representing the REST resource this object represents.
@@ -220,16 +224,16 @@ class PlacementBindingArgsBuilder : NestedArgsBuilder("placementRef", "subjects"
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PlacementSubject defines the placement resource that is being bound to the subjects defined in
      * the placement binding.
      */
     inline fun placementRef(block: PlacementSubjectArgsBuilder.() -> Unit): Unit = block(fields.open("placementRef", PlacementSubjectArgsBuilder()))
-    fun placementRef(value: PlacementSubjectArgs): Unit = fields.set("placementRef", value)
-    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectArgs?>): Unit = fields.set("placementRef", value)
+    fun placementRef(value: PlacementSubjectArgs): Unit = fields.replace("placementRef", value)
+    @JvmName("placementRef-output") fun placementRef(value: Output<out PlacementSubjectArgs?>): Unit = fields.replace("placementRef", value)
 
     /** PlacementBindingStatus defines the observed state of the PlacementBinding resource. */
     fun status(value: Any?): Unit = fields.set("status", value)
@@ -248,11 +252,13 @@ class PlacementBindingArgsBuilder : NestedArgsBuilder("placementRef", "subjects"
 
     inline fun subjects(block: SubjectArgsBuilder.() -> Unit): Unit = block(fields.append("subjects", SubjectArgsBuilder()))
     fun subjects(vararg blocks: SubjectArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("subjects", SubjectArgsBuilder())) }
-    @JvmName("subjects-values") fun subjects(vararg values: SubjectArgs): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectArgs>): Unit = fields.set("subjects", values.asList())
-    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectArgs>?>): Unit = fields.set("subjects", value)
-    fun subjects(value: List<SubjectArgs>): Unit = fields.set("subjects", value)
-    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectArgs>> subjects(value: List<T_>): Unit = fields.set("subjects", value)
+    @JvmName("subjects-values") fun subjects(vararg values: SubjectArgs): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectArgs>): Unit = fields.replace("subjects", values.asList())
+    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectArgs): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectArgs>): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectArgs>?>): Unit = fields.replace("subjects", value)
+    fun subjects(value: List<SubjectArgs>): Unit = fields.replace("subjects", value)
+    @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectArgs>> subjects(value: List<T_>): Unit = fields.replace("subjects", value)
 }
 
 /** PlacementDecision is the cluster name returned by the placement resource. */
@@ -359,21 +365,21 @@ class PolicyArgsBuilder : NestedArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /**
      * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
      * clusters.
      */
     inline fun spec(block: PolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySpecArgsBuilder()))
-    fun spec(value: PolicySpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySpecArgs?>): Unit = fields.replace("spec", value)
 
     /** PolicyStatus reports the observed status of the policy resulting from its policy templates. */
     inline fun status(block: PolicyStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", PolicyStatusArgsBuilder()))
-    fun status(value: PolicyStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out PolicyStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: PolicyStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out PolicyStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /**
@@ -493,11 +499,13 @@ class PolicySpecArgsBuilder : NestedArgsBuilder("disabled", "policyTemplates") {
      */
     inline fun dependencies(block: PolicyDependencyArgsBuilder.() -> Unit): Unit = block(fields.append("dependencies", PolicyDependencyArgsBuilder()))
     fun dependencies(vararg blocks: PolicyDependencyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("dependencies", PolicyDependencyArgsBuilder())) }
-    @JvmName("dependencies-values") fun dependencies(vararg values: PolicyDependencyArgs): Unit = fields.set("dependencies", values.asList())
-    @JvmName("dependencies-outputs") fun dependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.set("dependencies", values.asList())
-    @JvmName("dependencies-output") fun dependencies(value: Output<out List<PolicyDependencyArgs>?>): Unit = fields.set("dependencies", value)
-    fun dependencies(value: List<PolicyDependencyArgs>?): Unit = fields.set("dependencies", value)
-    @JvmName("dependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyArgs>> dependencies(value: List<T_>): Unit = fields.set("dependencies", value)
+    @JvmName("dependencies-values") fun dependencies(vararg values: PolicyDependencyArgs): Unit = fields.replace("dependencies", values.asList())
+    @JvmName("dependencies-outputs") fun dependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.replace("dependencies", values.asList())
+    @JvmName("dependencies-add") fun addDependencies(vararg values: PolicyDependencyArgs): Unit = fields.appendAll("dependencies", values)
+    @JvmName("dependencies-addOutputs") fun addDependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.appendAll("dependencies", values)
+    @JvmName("dependencies-output") fun dependencies(value: Output<out List<PolicyDependencyArgs>?>): Unit = fields.replace("dependencies", value)
+    fun dependencies(value: List<PolicyDependencyArgs>?): Unit = fields.replace("dependencies", value)
+    @JvmName("dependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyArgs>> dependencies(value: List<T_>): Unit = fields.replace("dependencies", value)
 
     /**
      * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
@@ -508,8 +516,8 @@ class PolicySpecArgsBuilder : NestedArgsBuilder("disabled", "policyTemplates") {
 
     /** HubTemplateOptions changes the default behavior of hub templates. */
     inline fun hubTemplateOptions(block: HubTemplateOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("hubTemplateOptions", HubTemplateOptionsArgsBuilder()))
-    fun hubTemplateOptions(value: HubTemplateOptionsArgs?): Unit = fields.set("hubTemplateOptions", value)
-    @JvmName("hubTemplateOptions-output") fun hubTemplateOptions(value: Output<out HubTemplateOptionsArgs?>): Unit = fields.set("hubTemplateOptions", value)
+    fun hubTemplateOptions(value: HubTemplateOptionsArgs?): Unit = fields.replace("hubTemplateOptions", value)
+    @JvmName("hubTemplateOptions-output") fun hubTemplateOptions(value: Output<out HubTemplateOptionsArgs?>): Unit = fields.replace("hubTemplateOptions", value)
 
     /**
      * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
@@ -519,11 +527,13 @@ class PolicySpecArgsBuilder : NestedArgsBuilder("disabled", "policyTemplates") {
      */
     inline fun policyTemplates(block: PolicyTemplateArgsBuilder.() -> Unit): Unit = block(fields.append("policyTemplates", PolicyTemplateArgsBuilder()))
     fun policyTemplates(vararg blocks: PolicyTemplateArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("policyTemplates", PolicyTemplateArgsBuilder())) }
-    @JvmName("policyTemplates-values") fun policyTemplates(vararg values: PolicyTemplateArgs): Unit = fields.set("policyTemplates", values.asList())
-    @JvmName("policyTemplates-outputs") fun policyTemplates(vararg values: Output<out PolicyTemplateArgs>): Unit = fields.set("policyTemplates", values.asList())
-    @JvmName("policyTemplates-output") fun policyTemplates(value: Output<out List<PolicyTemplateArgs>?>): Unit = fields.set("policyTemplates", value)
-    fun policyTemplates(value: List<PolicyTemplateArgs>): Unit = fields.set("policyTemplates", value)
-    @JvmName("policyTemplates-ofOutputs") fun <T_ : Output<out PolicyTemplateArgs>> policyTemplates(value: List<T_>): Unit = fields.set("policyTemplates", value)
+    @JvmName("policyTemplates-values") fun policyTemplates(vararg values: PolicyTemplateArgs): Unit = fields.replace("policyTemplates", values.asList())
+    @JvmName("policyTemplates-outputs") fun policyTemplates(vararg values: Output<out PolicyTemplateArgs>): Unit = fields.replace("policyTemplates", values.asList())
+    @JvmName("policyTemplates-add") fun addPolicyTemplates(vararg values: PolicyTemplateArgs): Unit = fields.appendAll("policyTemplates", values)
+    @JvmName("policyTemplates-addOutputs") fun addPolicyTemplates(vararg values: Output<out PolicyTemplateArgs>): Unit = fields.appendAll("policyTemplates", values)
+    @JvmName("policyTemplates-output") fun policyTemplates(value: Output<out List<PolicyTemplateArgs>?>): Unit = fields.replace("policyTemplates", value)
+    fun policyTemplates(value: List<PolicyTemplateArgs>): Unit = fields.replace("policyTemplates", value)
+    @JvmName("policyTemplates-ofOutputs") fun <T_ : Output<out PolicyTemplateArgs>> policyTemplates(value: List<T_>): Unit = fields.replace("policyTemplates", value)
 
     /**
      * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
@@ -564,11 +574,13 @@ class PolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun dependencies(block: PolicyDependencyPatchArgsBuilder.() -> Unit): Unit = block(fields.append("dependencies", PolicyDependencyPatchArgsBuilder()))
     fun dependencies(vararg blocks: PolicyDependencyPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("dependencies", PolicyDependencyPatchArgsBuilder())) }
-    @JvmName("dependencies-values") fun dependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.set("dependencies", values.asList())
-    @JvmName("dependencies-outputs") fun dependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.set("dependencies", values.asList())
-    @JvmName("dependencies-output") fun dependencies(value: Output<out List<PolicyDependencyPatchArgs>?>): Unit = fields.set("dependencies", value)
-    fun dependencies(value: List<PolicyDependencyPatchArgs>?): Unit = fields.set("dependencies", value)
-    @JvmName("dependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyPatchArgs>> dependencies(value: List<T_>): Unit = fields.set("dependencies", value)
+    @JvmName("dependencies-values") fun dependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.replace("dependencies", values.asList())
+    @JvmName("dependencies-outputs") fun dependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.replace("dependencies", values.asList())
+    @JvmName("dependencies-add") fun addDependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.appendAll("dependencies", values)
+    @JvmName("dependencies-addOutputs") fun addDependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.appendAll("dependencies", values)
+    @JvmName("dependencies-output") fun dependencies(value: Output<out List<PolicyDependencyPatchArgs>?>): Unit = fields.replace("dependencies", value)
+    fun dependencies(value: List<PolicyDependencyPatchArgs>?): Unit = fields.replace("dependencies", value)
+    @JvmName("dependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyPatchArgs>> dependencies(value: List<T_>): Unit = fields.replace("dependencies", value)
 
     /**
      * Disabled is a boolean parameter you can use to enable and disable the policy. When disabled,
@@ -579,8 +591,8 @@ class PolicySpecPatchArgsBuilder : NestedArgsBuilder() {
 
     /** HubTemplateOptions changes the default behavior of hub templates. */
     inline fun hubTemplateOptions(block: HubTemplateOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("hubTemplateOptions", HubTemplateOptionsPatchArgsBuilder()))
-    fun hubTemplateOptions(value: HubTemplateOptionsPatchArgs?): Unit = fields.set("hubTemplateOptions", value)
-    @JvmName("hubTemplateOptions-output") fun hubTemplateOptions(value: Output<out HubTemplateOptionsPatchArgs?>): Unit = fields.set("hubTemplateOptions", value)
+    fun hubTemplateOptions(value: HubTemplateOptionsPatchArgs?): Unit = fields.replace("hubTemplateOptions", value)
+    @JvmName("hubTemplateOptions-output") fun hubTemplateOptions(value: Output<out HubTemplateOptionsPatchArgs?>): Unit = fields.replace("hubTemplateOptions", value)
 
     /**
      * PolicyTemplates is a list of definitions of policy engine resources to apply to managed
@@ -590,11 +602,13 @@ class PolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun policyTemplates(block: PolicyTemplatePatchArgsBuilder.() -> Unit): Unit = block(fields.append("policyTemplates", PolicyTemplatePatchArgsBuilder()))
     fun policyTemplates(vararg blocks: PolicyTemplatePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("policyTemplates", PolicyTemplatePatchArgsBuilder())) }
-    @JvmName("policyTemplates-values") fun policyTemplates(vararg values: PolicyTemplatePatchArgs): Unit = fields.set("policyTemplates", values.asList())
-    @JvmName("policyTemplates-outputs") fun policyTemplates(vararg values: Output<out PolicyTemplatePatchArgs>): Unit = fields.set("policyTemplates", values.asList())
-    @JvmName("policyTemplates-output") fun policyTemplates(value: Output<out List<PolicyTemplatePatchArgs>?>): Unit = fields.set("policyTemplates", value)
-    fun policyTemplates(value: List<PolicyTemplatePatchArgs>?): Unit = fields.set("policyTemplates", value)
-    @JvmName("policyTemplates-ofOutputs") fun <T_ : Output<out PolicyTemplatePatchArgs>> policyTemplates(value: List<T_>): Unit = fields.set("policyTemplates", value)
+    @JvmName("policyTemplates-values") fun policyTemplates(vararg values: PolicyTemplatePatchArgs): Unit = fields.replace("policyTemplates", values.asList())
+    @JvmName("policyTemplates-outputs") fun policyTemplates(vararg values: Output<out PolicyTemplatePatchArgs>): Unit = fields.replace("policyTemplates", values.asList())
+    @JvmName("policyTemplates-add") fun addPolicyTemplates(vararg values: PolicyTemplatePatchArgs): Unit = fields.appendAll("policyTemplates", values)
+    @JvmName("policyTemplates-addOutputs") fun addPolicyTemplates(vararg values: Output<out PolicyTemplatePatchArgs>): Unit = fields.appendAll("policyTemplates", values)
+    @JvmName("policyTemplates-output") fun policyTemplates(value: Output<out List<PolicyTemplatePatchArgs>?>): Unit = fields.replace("policyTemplates", value)
+    fun policyTemplates(value: List<PolicyTemplatePatchArgs>?): Unit = fields.replace("policyTemplates", value)
+    @JvmName("policyTemplates-ofOutputs") fun <T_ : Output<out PolicyTemplatePatchArgs>> policyTemplates(value: List<T_>): Unit = fields.replace("policyTemplates", value)
 
     /**
      * RemediationAction specifies the remediation of the policy. The parameter values are "enforce"
@@ -628,11 +642,13 @@ class PolicyStatusArgsBuilder : NestedArgsBuilder() {
      */
     inline fun details(block: DetailsPerTemplateArgsBuilder.() -> Unit): Unit = block(fields.append("details", DetailsPerTemplateArgsBuilder()))
     fun details(vararg blocks: DetailsPerTemplateArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("details", DetailsPerTemplateArgsBuilder())) }
-    @JvmName("details-values") fun details(vararg values: DetailsPerTemplateArgs): Unit = fields.set("details", values.asList())
-    @JvmName("details-outputs") fun details(vararg values: Output<out DetailsPerTemplateArgs>): Unit = fields.set("details", values.asList())
-    @JvmName("details-output") fun details(value: Output<out List<DetailsPerTemplateArgs>?>): Unit = fields.set("details", value)
-    fun details(value: List<DetailsPerTemplateArgs>?): Unit = fields.set("details", value)
-    @JvmName("details-ofOutputs") fun <T_ : Output<out DetailsPerTemplateArgs>> details(value: List<T_>): Unit = fields.set("details", value)
+    @JvmName("details-values") fun details(vararg values: DetailsPerTemplateArgs): Unit = fields.replace("details", values.asList())
+    @JvmName("details-outputs") fun details(vararg values: Output<out DetailsPerTemplateArgs>): Unit = fields.replace("details", values.asList())
+    @JvmName("details-add") fun addDetails(vararg values: DetailsPerTemplateArgs): Unit = fields.appendAll("details", values)
+    @JvmName("details-addOutputs") fun addDetails(vararg values: Output<out DetailsPerTemplateArgs>): Unit = fields.appendAll("details", values)
+    @JvmName("details-output") fun details(value: Output<out List<DetailsPerTemplateArgs>?>): Unit = fields.replace("details", value)
+    fun details(value: List<DetailsPerTemplateArgs>?): Unit = fields.replace("details", value)
+    @JvmName("details-ofOutputs") fun <T_ : Output<out DetailsPerTemplateArgs>> details(value: List<T_>): Unit = fields.replace("details", value)
 
     /**
      * Placement is a list of managed cluster placement resources bound to the policy. This status
@@ -640,11 +656,13 @@ class PolicyStatusArgsBuilder : NestedArgsBuilder() {
      */
     inline fun placement(block: PlacementArgsBuilder.() -> Unit): Unit = block(fields.append("placement", PlacementArgsBuilder()))
     fun placement(vararg blocks: PlacementArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("placement", PlacementArgsBuilder())) }
-    @JvmName("placement-values") fun placement(vararg values: PlacementArgs): Unit = fields.set("placement", values.asList())
-    @JvmName("placement-outputs") fun placement(vararg values: Output<out PlacementArgs>): Unit = fields.set("placement", values.asList())
-    @JvmName("placement-output") fun placement(value: Output<out List<PlacementArgs>?>): Unit = fields.set("placement", value)
-    fun placement(value: List<PlacementArgs>?): Unit = fields.set("placement", value)
-    @JvmName("placement-ofOutputs") fun <T_ : Output<out PlacementArgs>> placement(value: List<T_>): Unit = fields.set("placement", value)
+    @JvmName("placement-values") fun placement(vararg values: PlacementArgs): Unit = fields.replace("placement", values.asList())
+    @JvmName("placement-outputs") fun placement(vararg values: Output<out PlacementArgs>): Unit = fields.replace("placement", values.asList())
+    @JvmName("placement-add") fun addPlacement(vararg values: PlacementArgs): Unit = fields.appendAll("placement", values)
+    @JvmName("placement-addOutputs") fun addPlacement(vararg values: Output<out PlacementArgs>): Unit = fields.appendAll("placement", values)
+    @JvmName("placement-output") fun placement(value: Output<out List<PlacementArgs>?>): Unit = fields.replace("placement", value)
+    fun placement(value: List<PlacementArgs>?): Unit = fields.replace("placement", value)
+    @JvmName("placement-ofOutputs") fun <T_ : Output<out PlacementArgs>> placement(value: List<T_>): Unit = fields.replace("placement", value)
 
     /**
      * Status is a list of managed clusters and the current compliance state of each one. This
@@ -652,11 +670,13 @@ class PolicyStatusArgsBuilder : NestedArgsBuilder() {
      */
     inline fun status(block: CompliancePerClusterStatusArgsBuilder.() -> Unit): Unit = block(fields.append("status", CompliancePerClusterStatusArgsBuilder()))
     fun status(vararg blocks: CompliancePerClusterStatusArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("status", CompliancePerClusterStatusArgsBuilder())) }
-    @JvmName("status-values") fun status(vararg values: CompliancePerClusterStatusArgs): Unit = fields.set("status", values.asList())
-    @JvmName("status-outputs") fun status(vararg values: Output<out CompliancePerClusterStatusArgs>): Unit = fields.set("status", values.asList())
-    @JvmName("status-output") fun status(value: Output<out List<CompliancePerClusterStatusArgs>?>): Unit = fields.set("status", value)
-    fun status(value: List<CompliancePerClusterStatusArgs>?): Unit = fields.set("status", value)
-    @JvmName("status-ofOutputs") fun <T_ : Output<out CompliancePerClusterStatusArgs>> status(value: List<T_>): Unit = fields.set("status", value)
+    @JvmName("status-values") fun status(vararg values: CompliancePerClusterStatusArgs): Unit = fields.replace("status", values.asList())
+    @JvmName("status-outputs") fun status(vararg values: Output<out CompliancePerClusterStatusArgs>): Unit = fields.replace("status", values.asList())
+    @JvmName("status-add") fun addStatus(vararg values: CompliancePerClusterStatusArgs): Unit = fields.appendAll("status", values)
+    @JvmName("status-addOutputs") fun addStatus(vararg values: Output<out CompliancePerClusterStatusArgs>): Unit = fields.appendAll("status", values)
+    @JvmName("status-output") fun status(value: Output<out List<CompliancePerClusterStatusArgs>?>): Unit = fields.replace("status", value)
+    fun status(value: List<CompliancePerClusterStatusArgs>?): Unit = fields.replace("status", value)
+    @JvmName("status-ofOutputs") fun <T_ : Output<out CompliancePerClusterStatusArgs>> status(value: List<T_>): Unit = fields.replace("status", value)
 }
 
 /**
@@ -675,11 +695,13 @@ class PolicyTemplateArgsBuilder : NestedArgsBuilder("objectDefinition") {
      */
     inline fun extraDependencies(block: PolicyDependencyArgsBuilder.() -> Unit): Unit = block(fields.append("extraDependencies", PolicyDependencyArgsBuilder()))
     fun extraDependencies(vararg blocks: PolicyDependencyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("extraDependencies", PolicyDependencyArgsBuilder())) }
-    @JvmName("extraDependencies-values") fun extraDependencies(vararg values: PolicyDependencyArgs): Unit = fields.set("extraDependencies", values.asList())
-    @JvmName("extraDependencies-outputs") fun extraDependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.set("extraDependencies", values.asList())
-    @JvmName("extraDependencies-output") fun extraDependencies(value: Output<out List<PolicyDependencyArgs>?>): Unit = fields.set("extraDependencies", value)
-    fun extraDependencies(value: List<PolicyDependencyArgs>?): Unit = fields.set("extraDependencies", value)
-    @JvmName("extraDependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyArgs>> extraDependencies(value: List<T_>): Unit = fields.set("extraDependencies", value)
+    @JvmName("extraDependencies-values") fun extraDependencies(vararg values: PolicyDependencyArgs): Unit = fields.replace("extraDependencies", values.asList())
+    @JvmName("extraDependencies-outputs") fun extraDependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.replace("extraDependencies", values.asList())
+    @JvmName("extraDependencies-add") fun addExtraDependencies(vararg values: PolicyDependencyArgs): Unit = fields.appendAll("extraDependencies", values)
+    @JvmName("extraDependencies-addOutputs") fun addExtraDependencies(vararg values: Output<out PolicyDependencyArgs>): Unit = fields.appendAll("extraDependencies", values)
+    @JvmName("extraDependencies-output") fun extraDependencies(value: Output<out List<PolicyDependencyArgs>?>): Unit = fields.replace("extraDependencies", value)
+    fun extraDependencies(value: List<PolicyDependencyArgs>?): Unit = fields.replace("extraDependencies", value)
+    @JvmName("extraDependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyArgs>> extraDependencies(value: List<T_>): Unit = fields.replace("extraDependencies", value)
 
     /**
      * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this
@@ -710,11 +732,13 @@ class PolicyTemplatePatchArgsBuilder : NestedArgsBuilder() {
      */
     inline fun extraDependencies(block: PolicyDependencyPatchArgsBuilder.() -> Unit): Unit = block(fields.append("extraDependencies", PolicyDependencyPatchArgsBuilder()))
     fun extraDependencies(vararg blocks: PolicyDependencyPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("extraDependencies", PolicyDependencyPatchArgsBuilder())) }
-    @JvmName("extraDependencies-values") fun extraDependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.set("extraDependencies", values.asList())
-    @JvmName("extraDependencies-outputs") fun extraDependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.set("extraDependencies", values.asList())
-    @JvmName("extraDependencies-output") fun extraDependencies(value: Output<out List<PolicyDependencyPatchArgs>?>): Unit = fields.set("extraDependencies", value)
-    fun extraDependencies(value: List<PolicyDependencyPatchArgs>?): Unit = fields.set("extraDependencies", value)
-    @JvmName("extraDependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyPatchArgs>> extraDependencies(value: List<T_>): Unit = fields.set("extraDependencies", value)
+    @JvmName("extraDependencies-values") fun extraDependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.replace("extraDependencies", values.asList())
+    @JvmName("extraDependencies-outputs") fun extraDependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.replace("extraDependencies", values.asList())
+    @JvmName("extraDependencies-add") fun addExtraDependencies(vararg values: PolicyDependencyPatchArgs): Unit = fields.appendAll("extraDependencies", values)
+    @JvmName("extraDependencies-addOutputs") fun addExtraDependencies(vararg values: Output<out PolicyDependencyPatchArgs>): Unit = fields.appendAll("extraDependencies", values)
+    @JvmName("extraDependencies-output") fun extraDependencies(value: Output<out List<PolicyDependencyPatchArgs>?>): Unit = fields.replace("extraDependencies", value)
+    fun extraDependencies(value: List<PolicyDependencyPatchArgs>?): Unit = fields.replace("extraDependencies", value)
+    @JvmName("extraDependencies-ofOutputs") fun <T_ : Output<out PolicyDependencyPatchArgs>> extraDependencies(value: List<T_>): Unit = fields.replace("extraDependencies", value)
 
     /**
      * IgnorePending is a boolean parameter to specify whether to ignore the "Pending" status of this

@@ -5,8 +5,31 @@
 package com.pulumi.k8spolicy.ocm.v1.kotlin.outputs
 
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMeta
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMetaPatch
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.BindingOverridesArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.BindingOverridesPatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.ComplianceHistoryArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.CompliancePerClusterStatusArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.DetailsPerTemplateArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.HubTemplateOptionsArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.HubTemplateOptionsPatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementDecisionArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementSubjectArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementSubjectPatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyDependencyArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyDependencyPatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicySpecArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicySpecPatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyStatusArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyTemplateArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyTemplatePatchArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.SubjectArgs
+import com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.SubjectPatchArgs
 
 /** BindingOverrides defines the overrides for the subjects. */
 @Wire("remediationAction", required = [])
@@ -16,7 +39,10 @@ data class BindingOverrides(
      * optional. If you set it, you must set it to "enforce".
      */
     val remediationAction: String? = null,
-)
+) {
+    fun toArgs(): BindingOverridesArgs = BindingOverridesArgs(contentOf(this))
+    fun toPatchArgs(): BindingOverridesPatchArgs = BindingOverridesPatchArgs(contentOf(this))
+}
 
 /** BindingOverrides defines the overrides for the subjects. */
 @Wire("remediationAction", required = [])
@@ -26,7 +52,9 @@ data class BindingOverridesPatch(
      * optional. If you set it, you must set it to "enforce".
      */
     val remediationAction: String? = null,
-)
+) {
+    fun toArgs(): BindingOverridesPatchArgs = BindingOverridesPatchArgs(contentOf(this))
+}
 
 /** ComplianceHistory reports a compliance message from a given time and event. */
 @Wire("eventName", "lastTimestamp", "message", required = [])
@@ -37,7 +65,9 @@ data class ComplianceHistory(
     val lastTimestamp: String? = null,
     /** Message is the compliance message resulting from evaluating the policy resource. */
     val message: String? = null,
-)
+) {
+    fun toArgs(): ComplianceHistoryArgs = ComplianceHistoryArgs(contentOf(this))
+}
 
 /** ComplianceHistory reports a compliance message from a given time and event. */
 @Wire("eventName", "lastTimestamp", "message", required = [])
@@ -60,7 +90,9 @@ data class CompliancePerClusterStatus(
     val clusternamespace: String? = null,
     /** ComplianceState reports the observed status resulting from the definitions of the policy. */
     val compliant: String? = null,
-)
+) {
+    fun toArgs(): CompliancePerClusterStatusArgs = CompliancePerClusterStatusArgs(contentOf(this))
+}
 
 /**
  * CompliancePerClusterStatus reports the name of a managed cluster and its compliance state for
@@ -84,7 +116,9 @@ data class DetailsPerTemplate(
     val compliant: String? = null,
     val history: List<ComplianceHistory>? = null,
     val templateMeta: ObjectMeta? = null,
-)
+) {
+    fun toArgs(): DetailsPerTemplateArgs = DetailsPerTemplateArgs(contentOf(this))
+}
 
 /**
  * DetailsPerTemplate reports the current compliance state and list of recent compliance messages
@@ -107,7 +141,10 @@ data class HubTemplateOptions(
      * to the `ManagedCluster` object associated with the propagated policy.
      */
     val serviceAccountName: String? = null,
-)
+) {
+    fun toArgs(): HubTemplateOptionsArgs = HubTemplateOptionsArgs(contentOf(this))
+    fun toPatchArgs(): HubTemplateOptionsPatchArgs = HubTemplateOptionsPatchArgs(contentOf(this))
+}
 
 @Wire("serviceAccountName", required = [])
 data class HubTemplateOptionsPatch(
@@ -118,7 +155,9 @@ data class HubTemplateOptionsPatch(
      * to the `ManagedCluster` object associated with the propagated policy.
      */
     val serviceAccountName: String? = null,
-)
+) {
+    fun toArgs(): HubTemplateOptionsPatchArgs = HubTemplateOptionsPatchArgs(contentOf(this))
+}
 
 /** Placement reports how and what managed cluster placement resources are attached to the policy. */
 @Wire("decisions", "placement", "placementBinding", "placementRule", "policySet", required = [])
@@ -146,7 +185,9 @@ data class Placement(
      * rather than the policy being bound directly to a placement and propagated individually.
      */
     val policySet: String? = null,
-)
+) {
+    fun toArgs(): PlacementArgs = PlacementArgs(contentOf(this))
+}
 
 /**
  * PlacementBinding is the schema for the placementbindings API. A PlacementBinding resource binds a
@@ -187,14 +228,18 @@ data class PlacementBinding(
      */
     val subFilter: String? = null,
     val subjects: List<Subject>,
-)
+) {
+    fun toArgs(): PlacementBindingArgs = PlacementBindingArgs(contentOf(this))
+}
 
 /** PlacementDecision is the cluster name returned by the placement resource. */
 @Wire("clusterName", "clusterNamespace", required = [])
 data class PlacementDecision(
     val clusterName: String? = null,
     val clusterNamespace: String? = null,
-)
+) {
+    fun toArgs(): PlacementDecisionArgs = PlacementDecisionArgs(contentOf(this))
+}
 
 /** PlacementDecision is the cluster name returned by the placement resource. */
 @Wire("clusterName", "clusterNamespace", required = [])
@@ -250,7 +295,10 @@ data class PlacementSubject(
     val kind: String,
     /** Name is the name of the placement resource being bound. */
     val name: String,
-)
+) {
+    fun toArgs(): PlacementSubjectArgs = PlacementSubjectArgs(contentOf(this))
+    fun toPatchArgs(): PlacementSubjectPatchArgs = PlacementSubjectPatchArgs(contentOf(this))
+}
 
 /**
  * PlacementSubject defines the placement resource that is being bound to the subjects defined in
@@ -271,7 +319,9 @@ data class PlacementSubjectPatch(
     val kind: String? = null,
     /** Name is the name of the placement resource being bound. */
     val name: String? = null,
-)
+) {
+    fun toArgs(): PlacementSubjectPatchArgs = PlacementSubjectPatchArgs(contentOf(this))
+}
 
 /**
  * Policy is the schema for the policies API. Policy wraps other policy engine resources in its
@@ -302,7 +352,9 @@ data class Policy(
     val spec: PolicySpec,
     /** PolicyStatus reports the observed status of the policy resulting from its policy templates. */
     val status: PolicyStatus? = null,
-)
+) {
+    fun toArgs(): PolicyArgs = PolicyArgs(contentOf(this))
+}
 
 /**
  * Each PolicyDependency defines an object reference which must be in a certain compliance
@@ -334,7 +386,10 @@ data class PolicyDependency(
     val name: String,
     /** Namespace is the namespace of the object that the policy depends on (optional). */
     val namespace: String? = null,
-)
+) {
+    fun toArgs(): PolicyDependencyArgs = PolicyDependencyArgs(contentOf(this))
+    fun toPatchArgs(): PolicyDependencyPatchArgs = PolicyDependencyPatchArgs(contentOf(this))
+}
 
 /**
  * Each PolicyDependency defines an object reference which must be in a certain compliance
@@ -366,7 +421,9 @@ data class PolicyDependencyPatch(
     val name: String? = null,
     /** Namespace is the namespace of the object that the policy depends on (optional). */
     val namespace: String? = null,
-)
+) {
+    fun toArgs(): PolicyDependencyPatchArgs = PolicyDependencyPatchArgs(contentOf(this))
+}
 
 /**
  * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
@@ -411,7 +468,10 @@ data class PolicySpec(
      * engine kinds support the enforce feature.
      */
     val remediationAction: String? = null,
-)
+) {
+    fun toArgs(): PolicySpecArgs = PolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): PolicySpecPatchArgs = PolicySpecPatchArgs(contentOf(this))
+}
 
 /**
  * PolicySpec defines the configurations of the policy engine resources to deliver to the managed
@@ -456,7 +516,9 @@ data class PolicySpecPatch(
      * engine kinds support the enforce feature.
      */
     val remediationAction: String? = null,
-)
+) {
+    fun toArgs(): PolicySpecPatchArgs = PolicySpecPatchArgs(contentOf(this))
+}
 
 /** PolicyStatus reports the observed status of the policy resulting from its policy templates. */
 @Wire("compliant", "details", "placement", "status", required = [])
@@ -481,7 +543,9 @@ data class PolicyStatus(
      * status field is only used in the root policy on the hub cluster.
      */
     val status: List<CompliancePerClusterStatus>? = null,
-)
+) {
+    fun toArgs(): PolicyStatusArgs = PolicyStatusArgs(contentOf(this))
+}
 
 /** PolicyStatus reports the observed status of the policy resulting from its policy templates. */
 @Wire("compliant", "details", "placement", "status", required = [])
@@ -529,7 +593,10 @@ data class PolicyTemplate(
     val ignorePending: Boolean? = null,
     /** A Kubernetes object defining the policy to apply to a managed cluster */
     val objectDefinition: Any,
-)
+) {
+    fun toArgs(): PolicyTemplateArgs = PolicyTemplateArgs(contentOf(this))
+    fun toPatchArgs(): PolicyTemplatePatchArgs = PolicyTemplatePatchArgs(contentOf(this))
+}
 
 /**
  * PolicyTemplate is the definition of the policy engine resource to apply to the managed cluster,
@@ -552,7 +619,9 @@ data class PolicyTemplatePatch(
     val ignorePending: Boolean? = null,
     /** A Kubernetes object defining the policy to apply to a managed cluster */
     val objectDefinition: Any? = null,
-)
+) {
+    fun toArgs(): PolicyTemplatePatchArgs = PolicyTemplatePatchArgs(contentOf(this))
+}
 
 /** Subject defines the resource to bind to the placement resource. */
 @Wire("apiGroup", "kind", "name", required = ["apiGroup", "kind", "name"])
@@ -569,7 +638,10 @@ data class Subject(
     val kind: String,
     /** Name is the name of the policy or policy set to bind to the placement resource. */
     val name: String,
-)
+) {
+    fun toArgs(): SubjectArgs = SubjectArgs(contentOf(this))
+    fun toPatchArgs(): SubjectPatchArgs = SubjectPatchArgs(contentOf(this))
+}
 
 /** Subject defines the resource to bind to the placement resource. */
 @Wire("apiGroup", "kind", "name", required = [])
@@ -586,4 +658,6 @@ data class SubjectPatch(
     val kind: String? = null,
     /** Name is the name of the policy or policy set to bind to the placement resource. */
     val name: String? = null,
-)
+) {
+    fun toArgs(): SubjectPatchArgs = SubjectPatchArgs(contentOf(this))
+}

@@ -140,18 +140,18 @@ class PolicyAutomationArgsBuilder : NestedArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
     inline fun spec(block: PolicyAutomationSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicyAutomationSpecArgsBuilder()))
-    fun spec(value: PolicyAutomationSpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicyAutomationSpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicyAutomationSpecArgs?>): Unit = fields.replace("spec", value)
 
     /** PolicyAutomationStatus defines the observed state of the PolicyAutomation resource. */
     inline fun status(block: PolicyAutomationStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", PolicyAutomationStatusArgsBuilder()))
-    fun status(value: PolicyAutomationStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out PolicyAutomationStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: PolicyAutomationStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out PolicyAutomationStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
@@ -161,8 +161,8 @@ class PolicyAutomationSpecArgs(block: PolicyAutomationSpecArgsBuilder.() -> Unit
 class PolicyAutomationSpecArgsBuilder : NestedArgsBuilder("automationDef", "mode", "policyRef") {
     /** AutomationDef defines the automation to invoke. */
     inline fun automationDef(block: AutomationDefArgsBuilder.() -> Unit): Unit = block(fields.open("automationDef", AutomationDefArgsBuilder()))
-    fun automationDef(value: AutomationDefArgs): Unit = fields.set("automationDef", value)
-    @JvmName("automationDef-output") fun automationDef(value: Output<out AutomationDefArgs?>): Unit = fields.set("automationDef", value)
+    fun automationDef(value: AutomationDefArgs): Unit = fields.replace("automationDef", value)
+    @JvmName("automationDef-output") fun automationDef(value: Output<out AutomationDefArgs?>): Unit = fields.replace("automationDef", value)
 
     /**
      * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
@@ -210,8 +210,8 @@ class PolicyAutomationSpecPatchArgs(block: PolicyAutomationSpecPatchArgsBuilder.
 class PolicyAutomationSpecPatchArgsBuilder : NestedArgsBuilder() {
     /** AutomationDef defines the automation to invoke. */
     inline fun automationDef(block: AutomationDefPatchArgsBuilder.() -> Unit): Unit = block(fields.open("automationDef", AutomationDefPatchArgsBuilder()))
-    fun automationDef(value: AutomationDefPatchArgs?): Unit = fields.set("automationDef", value)
-    @JvmName("automationDef-output") fun automationDef(value: Output<out AutomationDefPatchArgs?>): Unit = fields.set("automationDef", value)
+    fun automationDef(value: AutomationDefPatchArgs?): Unit = fields.replace("automationDef", value)
+    @JvmName("automationDef-output") fun automationDef(value: Output<out AutomationDefPatchArgs?>): Unit = fields.replace("automationDef", value)
 
     /**
      * DelayAfterRunSeconds sets the minimum number of seconds before an automation can run again due
@@ -261,9 +261,9 @@ class PolicyAutomationStatusArgsBuilder : NestedArgsBuilder() {
     inline fun clustersWithEvent(key: String, block: ClusterEventArgsBuilder.() -> Unit): Unit = block(fields.put("clustersWithEvent", key, ClusterEventArgsBuilder()))
     @JvmName("clustersWithEvent-entries") fun clustersWithEvent(vararg entries: Pair<String, ClusterEventArgs>): Unit = fields.putAll("clustersWithEvent", entries)
     @JvmName("clustersWithEvent-outputEntries") fun clustersWithEvent(vararg entries: Pair<String, Output<out ClusterEventArgs?>>): Unit = fields.putAll("clustersWithEvent", entries)
-    @JvmName("clustersWithEvent-output") fun clustersWithEvent(value: Output<out Map<String, ClusterEventArgs>?>): Unit = fields.set("clustersWithEvent", value)
-    fun clustersWithEvent(value: Map<String, ClusterEventArgs>?): Unit = fields.set("clustersWithEvent", value)
-    @JvmName("clustersWithEvent-ofOutputs") fun <T_ : Output<out ClusterEventArgs>> clustersWithEvent(value: Map<String, T_>): Unit = fields.set("clustersWithEvent", value)
+    @JvmName("clustersWithEvent-output") fun clustersWithEvent(value: Output<out Map<String, ClusterEventArgs>?>): Unit = fields.replace("clustersWithEvent", value)
+    fun clustersWithEvent(value: Map<String, ClusterEventArgs>?): Unit = fields.replace("clustersWithEvent", value)
+    @JvmName("clustersWithEvent-ofOutputs") fun <T_ : Output<out ClusterEventArgs>> clustersWithEvent(value: Map<String, T_>): Unit = fields.replace("clustersWithEvent", value)
 }
 
 /**
@@ -295,18 +295,18 @@ class PolicySetArgsBuilder : NestedArgsBuilder("spec") {
     @JvmName("kind-output") fun kind(value: Output<out String?>): Unit = fields.set("kind", value)
 
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** PolicySetSpec defines the group of policies to be included in the policy set. */
     inline fun spec(block: PolicySetSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PolicySetSpecArgsBuilder()))
-    fun spec(value: PolicySetSpecArgs): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PolicySetSpecArgs): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PolicySetSpecArgs?>): Unit = fields.replace("spec", value)
 
     /** PolicySetStatus reports the observed status of the policy set resulting from its policies. */
     inline fun status(block: PolicySetStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", PolicySetStatusArgsBuilder()))
-    fun status(value: PolicySetStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out PolicySetStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: PolicySetStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out PolicySetStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /** PolicySetSpec defines the group of policies to be included in the policy set. */
@@ -319,11 +319,13 @@ class PolicySetSpecArgsBuilder : NestedArgsBuilder("policies") {
     @JvmName("description-output") fun description(value: Output<out String?>): Unit = fields.set("description", value)
 
     /** Policies is a list of policy names that are contained within the policy set. */
-    @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.set("policies", values.asList())
-    @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.set("policies", values.asList())
-    @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.set("policies", value)
-    fun policies(value: List<String>): Unit = fields.set("policies", value)
-    @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.set("policies", value)
+    @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.replace("policies", values.asList())
+    @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.replace("policies", values.asList())
+    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.replace("policies", value)
+    fun policies(value: List<String>): Unit = fields.replace("policies", value)
+    @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.replace("policies", value)
 }
 
 /** PolicySetSpec defines the group of policies to be included in the policy set. */
@@ -336,11 +338,13 @@ class PolicySetSpecPatchArgsBuilder : NestedArgsBuilder() {
     @JvmName("description-output") fun description(value: Output<out String?>): Unit = fields.set("description", value)
 
     /** Policies is a list of policy names that are contained within the policy set. */
-    @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.set("policies", values.asList())
-    @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.set("policies", values.asList())
-    @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.set("policies", value)
-    fun policies(value: List<String>?): Unit = fields.set("policies", value)
-    @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.set("policies", value)
+    @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.replace("policies", values.asList())
+    @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.replace("policies", values.asList())
+    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.replace("policies", value)
+    fun policies(value: List<String>?): Unit = fields.replace("policies", value)
+    @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.replace("policies", value)
 }
 
 /** PolicySetStatus reports the observed status of the policy set resulting from its policies. */
@@ -356,11 +360,13 @@ class PolicySetStatusArgsBuilder : NestedArgsBuilder() {
 
     inline fun placement(block: PolicySetStatusPlacementArgsBuilder.() -> Unit): Unit = block(fields.append("placement", PolicySetStatusPlacementArgsBuilder()))
     fun placement(vararg blocks: PolicySetStatusPlacementArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("placement", PolicySetStatusPlacementArgsBuilder())) }
-    @JvmName("placement-values") fun placement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.set("placement", values.asList())
-    @JvmName("placement-outputs") fun placement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.set("placement", values.asList())
-    @JvmName("placement-output") fun placement(value: Output<out List<PolicySetStatusPlacementArgs>?>): Unit = fields.set("placement", value)
-    fun placement(value: List<PolicySetStatusPlacementArgs>?): Unit = fields.set("placement", value)
-    @JvmName("placement-ofOutputs") fun <T_ : Output<out PolicySetStatusPlacementArgs>> placement(value: List<T_>): Unit = fields.set("placement", value)
+    @JvmName("placement-values") fun placement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.replace("placement", values.asList())
+    @JvmName("placement-outputs") fun placement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.replace("placement", values.asList())
+    @JvmName("placement-add") fun addPlacement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.appendAll("placement", values)
+    @JvmName("placement-addOutputs") fun addPlacement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.appendAll("placement", values)
+    @JvmName("placement-output") fun placement(value: Output<out List<PolicySetStatusPlacementArgs>?>): Unit = fields.replace("placement", value)
+    fun placement(value: List<PolicySetStatusPlacementArgs>?): Unit = fields.replace("placement", value)
+    @JvmName("placement-ofOutputs") fun <T_ : Output<out PolicySetStatusPlacementArgs>> placement(value: List<T_>): Unit = fields.replace("placement", value)
 
     /** StatusMessge reports the current state while determining the compliance of the policy set. */
     fun statusMessage(value: String?): Unit = fields.set("statusMessage", value)

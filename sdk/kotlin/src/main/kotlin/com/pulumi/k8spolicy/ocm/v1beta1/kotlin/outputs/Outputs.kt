@@ -5,7 +5,20 @@
 package com.pulumi.k8spolicy.ocm.v1beta1.kotlin.outputs
 
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMeta
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.AutomationDefArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.AutomationDefPatchArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.ClusterEventArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationSpecArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationSpecPatchArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationStatusArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetSpecArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetSpecPatchArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetStatusArgs
+import com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetStatusPlacementArgs
 
 /** AutomationDef defines the automation to invoke. */
 @Wire("extra_vars", "jobTtl", "name", "policyViolationsLimit", "secret", "type", required = ["name", "secret"])
@@ -29,7 +42,10 @@ data class AutomationDef(
     val secret: String,
     /** Type of the automation to invoke */
     val type: String? = null,
-)
+) {
+    fun toArgs(): AutomationDefArgs = AutomationDefArgs(contentOf(this))
+    fun toPatchArgs(): AutomationDefPatchArgs = AutomationDefPatchArgs(contentOf(this))
+}
 
 /** AutomationDef defines the automation to invoke. */
 @Wire("extra_vars", "jobTtl", "name", "policyViolationsLimit", "secret", "type", required = [])
@@ -53,7 +69,9 @@ data class AutomationDefPatch(
     val secret: String? = null,
     /** Type of the automation to invoke */
     val type: String? = null,
-)
+) {
+    fun toArgs(): AutomationDefPatchArgs = AutomationDefPatchArgs(contentOf(this))
+}
 
 /** ClusterEvent shows the PolicyAutomation event on each target cluster. */
 @Wire("automationStartTime", "eventTime", required = ["automationStartTime", "eventTime"])
@@ -62,7 +80,9 @@ data class ClusterEvent(
     val automationStartTime: String,
     /** EventTime is the last policy compliance transition event time. */
     val eventTime: String,
-)
+) {
+    fun toArgs(): ClusterEventArgs = ClusterEventArgs(contentOf(this))
+}
 
 /** ClusterEvent shows the PolicyAutomation event on each target cluster. */
 @Wire("automationStartTime", "eventTime", required = [])
@@ -101,7 +121,9 @@ data class PolicyAutomation(
     val spec: PolicyAutomationSpec,
     /** PolicyAutomationStatus defines the observed state of the PolicyAutomation resource. */
     val status: PolicyAutomationStatus? = null,
-)
+) {
+    fun toArgs(): PolicyAutomationArgs = PolicyAutomationArgs(contentOf(this))
+}
 
 /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
 @Wire("automationDef", "delayAfterRunSeconds", "eventHook", "mode", "policyRef", "rescanAfter", required = ["automationDef", "mode", "policyRef"])
@@ -130,7 +152,10 @@ data class PolicyAutomationSpec(
     val policyRef: String,
     /** RescanAfter is reserved for future use and should not be set. */
     val rescanAfter: String? = null,
-)
+) {
+    fun toArgs(): PolicyAutomationSpecArgs = PolicyAutomationSpecArgs(contentOf(this))
+    fun toPatchArgs(): PolicyAutomationSpecPatchArgs = PolicyAutomationSpecPatchArgs(contentOf(this))
+}
 
 /** PolicyAutomationSpec defines how and when automation is initiated for the referenced policy. */
 @Wire("automationDef", "delayAfterRunSeconds", "eventHook", "mode", "policyRef", "rescanAfter", required = [])
@@ -159,14 +184,18 @@ data class PolicyAutomationSpecPatch(
     val policyRef: String? = null,
     /** RescanAfter is reserved for future use and should not be set. */
     val rescanAfter: String? = null,
-)
+) {
+    fun toArgs(): PolicyAutomationSpecPatchArgs = PolicyAutomationSpecPatchArgs(contentOf(this))
+}
 
 /** PolicyAutomationStatus defines the observed state of the PolicyAutomation resource. */
 @Wire("clustersWithEvent", required = [])
 data class PolicyAutomationStatus(
     /** Cluster name as the key of ClustersWithEvent */
     val clustersWithEvent: Map<String, ClusterEvent>? = null,
-)
+) {
+    fun toArgs(): PolicyAutomationStatusArgs = PolicyAutomationStatusArgs(contentOf(this))
+}
 
 /** PolicyAutomationStatus defines the observed state of the PolicyAutomation resource. */
 @Wire("clustersWithEvent", required = [])
@@ -202,7 +231,9 @@ data class PolicySet(
     val spec: PolicySetSpec,
     /** PolicySetStatus reports the observed status of the policy set resulting from its policies. */
     val status: PolicySetStatus? = null,
-)
+) {
+    fun toArgs(): PolicySetArgs = PolicySetArgs(contentOf(this))
+}
 
 /** PolicySetSpec defines the group of policies to be included in the policy set. */
 @Wire("description", "policies", required = ["policies"])
@@ -211,7 +242,10 @@ data class PolicySetSpec(
     val description: String? = null,
     /** Policies is a list of policy names that are contained within the policy set. */
     val policies: List<String>,
-)
+) {
+    fun toArgs(): PolicySetSpecArgs = PolicySetSpecArgs(contentOf(this))
+    fun toPatchArgs(): PolicySetSpecPatchArgs = PolicySetSpecPatchArgs(contentOf(this))
+}
 
 /** PolicySetSpec defines the group of policies to be included in the policy set. */
 @Wire("description", "policies", required = [])
@@ -220,7 +254,9 @@ data class PolicySetSpecPatch(
     val description: String? = null,
     /** Policies is a list of policy names that are contained within the policy set. */
     val policies: List<String>? = null,
-)
+) {
+    fun toArgs(): PolicySetSpecPatchArgs = PolicySetSpecPatchArgs(contentOf(this))
+}
 
 /** PolicySetStatus reports the observed status of the policy set resulting from its policies. */
 @Wire("compliant", "placement", "statusMessage", required = [])
@@ -230,7 +266,9 @@ data class PolicySetStatus(
     val placement: List<PolicySetStatusPlacement>? = null,
     /** StatusMessge reports the current state while determining the compliance of the policy set. */
     val statusMessage: String? = null,
-)
+) {
+    fun toArgs(): PolicySetStatusArgs = PolicySetStatusArgs(contentOf(this))
+}
 
 /** PolicySetStatus reports the observed status of the policy set resulting from its policies. */
 @Wire("compliant", "placement", "statusMessage", required = [])
@@ -264,7 +302,9 @@ data class PolicySetStatusPlacement(
      * apps.open-cluster-management.io API group, that is bound to the policy.
      */
     val placementRule: String? = null,
-)
+) {
+    fun toArgs(): PolicySetStatusPlacementArgs = PolicySetStatusPlacementArgs(contentOf(this))
+}
 
 /**
  * PolicySetStatusPlacement reports how and what managed cluster placement resources are attached to

@@ -34,18 +34,18 @@ class PodDisruptionBudgetArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the PodDisruptionBudget. */
     inline fun spec(block: PodDisruptionBudgetSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PodDisruptionBudgetSpecArgsBuilder()))
-    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.replace("spec", value)
 
     /** Most recently observed status of the PodDisruptionBudget. */
     inline fun status(block: PodDisruptionBudgetStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", PodDisruptionBudgetStatusArgsBuilder()))
-    fun status(value: PodDisruptionBudgetStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out PodDisruptionBudgetStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: PodDisruptionBudgetStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out PodDisruptionBudgetStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
@@ -71,8 +71,8 @@ class PodDisruptionBudgetSpecArgsBuilder : NestedArgsBuilder() {
 
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace. */
     inline fun selector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorArgsBuilder()))
-    fun selector(value: LabelSelectorArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("selector", value)
 
     /**
      * UnhealthyPodEvictionPolicy defines the criteria for when unhealthy pods should be considered for eviction. Current implementation considers healthy pods, as pods that have status.conditions item with type="Ready",status="True".
@@ -118,8 +118,8 @@ class PodDisruptionBudgetSpecPatchArgsBuilder : NestedArgsBuilder() {
 
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector will match no pods, while an empty ({}) selector will select all pods within the namespace. */
     inline fun selector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorPatchArgsBuilder()))
-    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("selector", value)
 
     /**
      * UnhealthyPodEvictionPolicy defines the criteria for when unhealthy pods should be considered for eviction. Current implementation considers healthy pods, as pods that have status.conditions item with type="Ready",status="True".
@@ -160,11 +160,13 @@ class PodDisruptionBudgetStatusArgsBuilder : NestedArgsBuilder("currentHealthy",
      */
     inline fun conditions(block: ConditionArgsBuilder.() -> Unit): Unit = block(fields.append("conditions", ConditionArgsBuilder()))
     fun conditions(vararg blocks: ConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("conditions", ConditionArgsBuilder())) }
-    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.set("conditions", value)
-    fun conditions(value: List<ConditionArgs>?): Unit = fields.set("conditions", value)
-    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.set("conditions", value)
+    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-add") fun addConditions(vararg values: ConditionArgs): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-addOutputs") fun addConditions(vararg values: Output<out ConditionArgs>): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.replace("conditions", value)
+    fun conditions(value: List<ConditionArgs>?): Unit = fields.replace("conditions", value)
+    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.replace("conditions", value)
 
     /** current number of healthy pods */
     fun currentHealthy(value: Int): Unit = fields.set("currentHealthy", value)
@@ -177,9 +179,9 @@ class PodDisruptionBudgetStatusArgsBuilder : NestedArgsBuilder("currentHealthy",
     /** DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions. */
     @JvmName("disruptedPods-entries") fun disruptedPods(vararg entries: Pair<String, String>): Unit = fields.putAll("disruptedPods", entries)
     @JvmName("disruptedPods-outputEntries") fun disruptedPods(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("disruptedPods", entries)
-    @JvmName("disruptedPods-output") fun disruptedPods(value: Output<out Map<String, String>?>): Unit = fields.set("disruptedPods", value)
-    fun disruptedPods(value: Map<String, String>?): Unit = fields.set("disruptedPods", value)
-    @JvmName("disruptedPods-ofOutputs") fun <T_ : Output<out String>> disruptedPods(value: Map<String, T_>): Unit = fields.set("disruptedPods", value)
+    @JvmName("disruptedPods-output") fun disruptedPods(value: Output<out Map<String, String>?>): Unit = fields.replace("disruptedPods", value)
+    fun disruptedPods(value: Map<String, String>?): Unit = fields.replace("disruptedPods", value)
+    @JvmName("disruptedPods-ofOutputs") fun <T_ : Output<out String>> disruptedPods(value: Map<String, T_>): Unit = fields.replace("disruptedPods", value)
 
     /** Number of pod disruptions that are currently allowed. */
     fun disruptionsAllowed(value: Int): Unit = fields.set("disruptionsAllowed", value)

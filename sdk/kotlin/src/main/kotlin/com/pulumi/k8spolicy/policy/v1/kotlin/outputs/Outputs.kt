@@ -6,11 +6,16 @@ package com.pulumi.k8spolicy.policy.v1.kotlin.outputs
 
 import com.pulumi.core.Either
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.Condition
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ConditionPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelector
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelectorPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMeta
+import com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetArgs
+import com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetSpecArgs
+import com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetSpecPatchArgs
+import com.pulumi.k8spolicy.policy.v1.kotlin.inputs.PodDisruptionBudgetStatusArgs
 
 /** PodDisruptionBudget is an object to define the max disruption that can be caused to a collection of pods */
 @Wire("apiVersion", "kind", "metadata", "spec", "status", required = [])
@@ -25,7 +30,9 @@ data class PodDisruptionBudget(
     val spec: PodDisruptionBudgetSpec? = null,
     /** Most recently observed status of the PodDisruptionBudget. */
     val status: PodDisruptionBudgetStatus? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetArgs = PodDisruptionBudgetArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
 @Wire("maxUnavailable", "minAvailable", "selector", "unhealthyPodEvictionPolicy", required = [])
@@ -52,7 +59,10 @@ data class PodDisruptionBudgetSpec(
      *  - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
      */
     val unhealthyPodEvictionPolicy: String? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetSpecArgs = PodDisruptionBudgetSpecArgs(contentOf(this))
+    fun toPatchArgs(): PodDisruptionBudgetSpecPatchArgs = PodDisruptionBudgetSpecPatchArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
 @Wire("maxUnavailable", "minAvailable", "selector", "unhealthyPodEvictionPolicy", required = [])
@@ -79,7 +89,9 @@ data class PodDisruptionBudgetSpecPatch(
      *  - `"IfHealthyBudget"` policy means that running pods (status.phase="Running"), but not yet healthy can be evicted only if the guarded application is not disrupted (status.currentHealthy is at least equal to status.desiredHealthy). Healthy pods will be subject to the PDB for eviction.
      */
     val unhealthyPodEvictionPolicy: String? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetSpecPatchArgs = PodDisruptionBudgetSpecPatchArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system. */
 @Wire("conditions", "currentHealthy", "desiredHealthy", "disruptedPods", "disruptionsAllowed", "expectedPods", "observedGeneration", required = ["currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"])
@@ -108,7 +120,9 @@ data class PodDisruptionBudgetStatus(
     val expectedPods: Int,
     /** Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation. */
     val observedGeneration: Long? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetStatusArgs = PodDisruptionBudgetStatusArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system. */
 @Wire("conditions", "currentHealthy", "desiredHealthy", "disruptedPods", "disruptionsAllowed", "expectedPods", "observedGeneration", required = [])

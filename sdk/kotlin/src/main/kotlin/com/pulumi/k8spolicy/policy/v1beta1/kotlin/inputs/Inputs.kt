@@ -111,11 +111,13 @@ class FSGroupStrategyOptionsArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangeArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangeArgsBuilder()))
     fun ranges(vararg blocks: IDRangeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangeArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangeArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangeArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangeArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangeArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate what FSGroup is used in the SecurityContext. */
     fun rule(value: String?): Unit = fields.set("rule", value)
@@ -132,11 +134,13 @@ class FSGroupStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of fs groups.  If you would like to force a single fs group then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangePatchArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangePatchArgsBuilder()))
     fun ranges(vararg blocks: IDRangePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangePatchArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangePatchArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate what FSGroup is used in the SecurityContext. */
     fun rule(value: String?): Unit = fields.set("rule", value)
@@ -224,18 +228,18 @@ class PodDisruptionBudgetArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** Specification of the desired behavior of the PodDisruptionBudget. */
     inline fun spec(block: PodDisruptionBudgetSpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PodDisruptionBudgetSpecArgsBuilder()))
-    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PodDisruptionBudgetSpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PodDisruptionBudgetSpecArgs?>): Unit = fields.replace("spec", value)
 
     /** Most recently observed status of the PodDisruptionBudget. */
     inline fun status(block: PodDisruptionBudgetStatusArgsBuilder.() -> Unit): Unit = block(fields.open("status", PodDisruptionBudgetStatusArgsBuilder()))
-    fun status(value: PodDisruptionBudgetStatusArgs?): Unit = fields.set("status", value)
-    @JvmName("status-output") fun status(value: Output<out PodDisruptionBudgetStatusArgs?>): Unit = fields.set("status", value)
+    fun status(value: PodDisruptionBudgetStatusArgs?): Unit = fields.replace("status", value)
+    @JvmName("status-output") fun status(value: Output<out PodDisruptionBudgetStatusArgs?>): Unit = fields.replace("status", value)
 }
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
@@ -261,8 +265,8 @@ class PodDisruptionBudgetSpecArgsBuilder : NestedArgsBuilder() {
 
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace. */
     inline fun selector(block: LabelSelectorArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorArgsBuilder()))
-    fun selector(value: LabelSelectorArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorArgs?>): Unit = fields.replace("selector", value)
 }
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
@@ -288,8 +292,8 @@ class PodDisruptionBudgetSpecPatchArgsBuilder : NestedArgsBuilder() {
 
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace. */
     inline fun selector(block: LabelSelectorPatchArgsBuilder.() -> Unit): Unit = block(fields.open("selector", LabelSelectorPatchArgsBuilder()))
-    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.set("selector", value)
-    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.set("selector", value)
+    fun selector(value: LabelSelectorPatchArgs?): Unit = fields.replace("selector", value)
+    @JvmName("selector-output") fun selector(value: Output<out LabelSelectorPatchArgs?>): Unit = fields.replace("selector", value)
 }
 
 /** PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system. */
@@ -310,11 +314,13 @@ class PodDisruptionBudgetStatusArgsBuilder : NestedArgsBuilder("currentHealthy",
      */
     inline fun conditions(block: ConditionArgsBuilder.() -> Unit): Unit = block(fields.append("conditions", ConditionArgsBuilder()))
     fun conditions(vararg blocks: ConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("conditions", ConditionArgsBuilder())) }
-    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.set("conditions", values.asList())
-    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.set("conditions", value)
-    fun conditions(value: List<ConditionArgs>?): Unit = fields.set("conditions", value)
-    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.set("conditions", value)
+    @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.replace("conditions", values.asList())
+    @JvmName("conditions-add") fun addConditions(vararg values: ConditionArgs): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-addOutputs") fun addConditions(vararg values: Output<out ConditionArgs>): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.replace("conditions", value)
+    fun conditions(value: List<ConditionArgs>?): Unit = fields.replace("conditions", value)
+    @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.replace("conditions", value)
 
     /** current number of healthy pods */
     fun currentHealthy(value: Int): Unit = fields.set("currentHealthy", value)
@@ -327,9 +333,9 @@ class PodDisruptionBudgetStatusArgsBuilder : NestedArgsBuilder("currentHealthy",
     /** DisruptedPods contains information about pods whose eviction was processed by the API server eviction subresource handler but has not yet been observed by the PodDisruptionBudget controller. A pod will be in this map from the time when the API server processed the eviction request to the time when the pod is seen by PDB controller as having been marked for deletion (or after a timeout). The key in the map is the name of the pod and the value is the time when the API server processed the eviction request. If the deletion didn't occur and a pod is still there it will be removed from the list automatically by PodDisruptionBudget controller after some time. If everything goes smooth this map should be empty for the most of the time. Large number of entries in the map may indicate problems with pod deletions. */
     @JvmName("disruptedPods-entries") fun disruptedPods(vararg entries: Pair<String, String>): Unit = fields.putAll("disruptedPods", entries)
     @JvmName("disruptedPods-outputEntries") fun disruptedPods(vararg entries: Pair<String, Output<out String?>>): Unit = fields.putAll("disruptedPods", entries)
-    @JvmName("disruptedPods-output") fun disruptedPods(value: Output<out Map<String, String>?>): Unit = fields.set("disruptedPods", value)
-    fun disruptedPods(value: Map<String, String>?): Unit = fields.set("disruptedPods", value)
-    @JvmName("disruptedPods-ofOutputs") fun <T_ : Output<out String>> disruptedPods(value: Map<String, T_>): Unit = fields.set("disruptedPods", value)
+    @JvmName("disruptedPods-output") fun disruptedPods(value: Output<out Map<String, String>?>): Unit = fields.replace("disruptedPods", value)
+    fun disruptedPods(value: Map<String, String>?): Unit = fields.replace("disruptedPods", value)
+    @JvmName("disruptedPods-ofOutputs") fun <T_ : Output<out String>> disruptedPods(value: Map<String, T_>): Unit = fields.replace("disruptedPods", value)
 
     /** Number of pod disruptions that are currently allowed. */
     fun disruptionsAllowed(value: Int): Unit = fields.set("disruptionsAllowed", value)
@@ -361,13 +367,13 @@ class PodSecurityPolicyArgsBuilder : NestedArgsBuilder() {
 
     /** Standard object's metadata. More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#metadata */
     inline fun metadata(block: ObjectMetaArgsBuilder.() -> Unit): Unit = block(fields.open("metadata", ObjectMetaArgsBuilder()))
-    fun metadata(value: ObjectMetaArgs?): Unit = fields.set("metadata", value)
-    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.set("metadata", value)
+    fun metadata(value: ObjectMetaArgs?): Unit = fields.replace("metadata", value)
+    @JvmName("metadata-output") fun metadata(value: Output<out ObjectMetaArgs?>): Unit = fields.replace("metadata", value)
 
     /** spec defines the policy enforced. */
     inline fun spec(block: PodSecurityPolicySpecArgsBuilder.() -> Unit): Unit = block(fields.open("spec", PodSecurityPolicySpecArgsBuilder()))
-    fun spec(value: PodSecurityPolicySpecArgs?): Unit = fields.set("spec", value)
-    @JvmName("spec-output") fun spec(value: Output<out PodSecurityPolicySpecArgs?>): Unit = fields.set("spec", value)
+    fun spec(value: PodSecurityPolicySpecArgs?): Unit = fields.replace("spec", value)
+    @JvmName("spec-output") fun spec(value: Output<out PodSecurityPolicySpecArgs?>): Unit = fields.replace("spec", value)
 }
 
 /** PodSecurityPolicySpec defines the policy enforced. */
@@ -382,65 +388,81 @@ class PodSecurityPolicySpecArgsBuilder : NestedArgsBuilder("fsGroup", "runAsUser
     /** AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate. */
     inline fun allowedCSIDrivers(block: AllowedCSIDriverArgsBuilder.() -> Unit): Unit = block(fields.append("allowedCSIDrivers", AllowedCSIDriverArgsBuilder()))
     fun allowedCSIDrivers(vararg blocks: AllowedCSIDriverArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedCSIDrivers", AllowedCSIDriverArgsBuilder())) }
-    @JvmName("allowedCSIDrivers-values") fun allowedCSIDrivers(vararg values: AllowedCSIDriverArgs): Unit = fields.set("allowedCSIDrivers", values.asList())
-    @JvmName("allowedCSIDrivers-outputs") fun allowedCSIDrivers(vararg values: Output<out AllowedCSIDriverArgs>): Unit = fields.set("allowedCSIDrivers", values.asList())
-    @JvmName("allowedCSIDrivers-output") fun allowedCSIDrivers(value: Output<out List<AllowedCSIDriverArgs>?>): Unit = fields.set("allowedCSIDrivers", value)
-    fun allowedCSIDrivers(value: List<AllowedCSIDriverArgs>?): Unit = fields.set("allowedCSIDrivers", value)
-    @JvmName("allowedCSIDrivers-ofOutputs") fun <T_ : Output<out AllowedCSIDriverArgs>> allowedCSIDrivers(value: List<T_>): Unit = fields.set("allowedCSIDrivers", value)
+    @JvmName("allowedCSIDrivers-values") fun allowedCSIDrivers(vararg values: AllowedCSIDriverArgs): Unit = fields.replace("allowedCSIDrivers", values.asList())
+    @JvmName("allowedCSIDrivers-outputs") fun allowedCSIDrivers(vararg values: Output<out AllowedCSIDriverArgs>): Unit = fields.replace("allowedCSIDrivers", values.asList())
+    @JvmName("allowedCSIDrivers-add") fun addAllowedCSIDrivers(vararg values: AllowedCSIDriverArgs): Unit = fields.appendAll("allowedCSIDrivers", values)
+    @JvmName("allowedCSIDrivers-addOutputs") fun addAllowedCSIDrivers(vararg values: Output<out AllowedCSIDriverArgs>): Unit = fields.appendAll("allowedCSIDrivers", values)
+    @JvmName("allowedCSIDrivers-output") fun allowedCSIDrivers(value: Output<out List<AllowedCSIDriverArgs>?>): Unit = fields.replace("allowedCSIDrivers", value)
+    fun allowedCSIDrivers(value: List<AllowedCSIDriverArgs>?): Unit = fields.replace("allowedCSIDrivers", value)
+    @JvmName("allowedCSIDrivers-ofOutputs") fun <T_ : Output<out AllowedCSIDriverArgs>> allowedCSIDrivers(value: List<T_>): Unit = fields.replace("allowedCSIDrivers", value)
 
     /** allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities. */
-    @JvmName("allowedCapabilities-values") fun allowedCapabilities(vararg values: String): Unit = fields.set("allowedCapabilities", values.asList())
-    @JvmName("allowedCapabilities-outputs") fun allowedCapabilities(vararg values: Output<out String>): Unit = fields.set("allowedCapabilities", values.asList())
-    @JvmName("allowedCapabilities-output") fun allowedCapabilities(value: Output<out List<String>?>): Unit = fields.set("allowedCapabilities", value)
-    fun allowedCapabilities(value: List<String>?): Unit = fields.set("allowedCapabilities", value)
-    @JvmName("allowedCapabilities-ofOutputs") fun <T_ : Output<out String>> allowedCapabilities(value: List<T_>): Unit = fields.set("allowedCapabilities", value)
+    @JvmName("allowedCapabilities-values") fun allowedCapabilities(vararg values: String): Unit = fields.replace("allowedCapabilities", values.asList())
+    @JvmName("allowedCapabilities-outputs") fun allowedCapabilities(vararg values: Output<out String>): Unit = fields.replace("allowedCapabilities", values.asList())
+    @JvmName("allowedCapabilities-add") fun addAllowedCapabilities(vararg values: String): Unit = fields.appendAll("allowedCapabilities", values)
+    @JvmName("allowedCapabilities-addOutputs") fun addAllowedCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("allowedCapabilities", values)
+    @JvmName("allowedCapabilities-output") fun allowedCapabilities(value: Output<out List<String>?>): Unit = fields.replace("allowedCapabilities", value)
+    fun allowedCapabilities(value: List<String>?): Unit = fields.replace("allowedCapabilities", value)
+    @JvmName("allowedCapabilities-ofOutputs") fun <T_ : Output<out String>> allowedCapabilities(value: List<T_>): Unit = fields.replace("allowedCapabilities", value)
 
     /** allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field. */
     inline fun allowedFlexVolumes(block: AllowedFlexVolumeArgsBuilder.() -> Unit): Unit = block(fields.append("allowedFlexVolumes", AllowedFlexVolumeArgsBuilder()))
     fun allowedFlexVolumes(vararg blocks: AllowedFlexVolumeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedFlexVolumes", AllowedFlexVolumeArgsBuilder())) }
-    @JvmName("allowedFlexVolumes-values") fun allowedFlexVolumes(vararg values: AllowedFlexVolumeArgs): Unit = fields.set("allowedFlexVolumes", values.asList())
-    @JvmName("allowedFlexVolumes-outputs") fun allowedFlexVolumes(vararg values: Output<out AllowedFlexVolumeArgs>): Unit = fields.set("allowedFlexVolumes", values.asList())
-    @JvmName("allowedFlexVolumes-output") fun allowedFlexVolumes(value: Output<out List<AllowedFlexVolumeArgs>?>): Unit = fields.set("allowedFlexVolumes", value)
-    fun allowedFlexVolumes(value: List<AllowedFlexVolumeArgs>?): Unit = fields.set("allowedFlexVolumes", value)
-    @JvmName("allowedFlexVolumes-ofOutputs") fun <T_ : Output<out AllowedFlexVolumeArgs>> allowedFlexVolumes(value: List<T_>): Unit = fields.set("allowedFlexVolumes", value)
+    @JvmName("allowedFlexVolumes-values") fun allowedFlexVolumes(vararg values: AllowedFlexVolumeArgs): Unit = fields.replace("allowedFlexVolumes", values.asList())
+    @JvmName("allowedFlexVolumes-outputs") fun allowedFlexVolumes(vararg values: Output<out AllowedFlexVolumeArgs>): Unit = fields.replace("allowedFlexVolumes", values.asList())
+    @JvmName("allowedFlexVolumes-add") fun addAllowedFlexVolumes(vararg values: AllowedFlexVolumeArgs): Unit = fields.appendAll("allowedFlexVolumes", values)
+    @JvmName("allowedFlexVolumes-addOutputs") fun addAllowedFlexVolumes(vararg values: Output<out AllowedFlexVolumeArgs>): Unit = fields.appendAll("allowedFlexVolumes", values)
+    @JvmName("allowedFlexVolumes-output") fun allowedFlexVolumes(value: Output<out List<AllowedFlexVolumeArgs>?>): Unit = fields.replace("allowedFlexVolumes", value)
+    fun allowedFlexVolumes(value: List<AllowedFlexVolumeArgs>?): Unit = fields.replace("allowedFlexVolumes", value)
+    @JvmName("allowedFlexVolumes-ofOutputs") fun <T_ : Output<out AllowedFlexVolumeArgs>> allowedFlexVolumes(value: List<T_>): Unit = fields.replace("allowedFlexVolumes", value)
 
     /** allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used. */
     inline fun allowedHostPaths(block: AllowedHostPathArgsBuilder.() -> Unit): Unit = block(fields.append("allowedHostPaths", AllowedHostPathArgsBuilder()))
     fun allowedHostPaths(vararg blocks: AllowedHostPathArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedHostPaths", AllowedHostPathArgsBuilder())) }
-    @JvmName("allowedHostPaths-values") fun allowedHostPaths(vararg values: AllowedHostPathArgs): Unit = fields.set("allowedHostPaths", values.asList())
-    @JvmName("allowedHostPaths-outputs") fun allowedHostPaths(vararg values: Output<out AllowedHostPathArgs>): Unit = fields.set("allowedHostPaths", values.asList())
-    @JvmName("allowedHostPaths-output") fun allowedHostPaths(value: Output<out List<AllowedHostPathArgs>?>): Unit = fields.set("allowedHostPaths", value)
-    fun allowedHostPaths(value: List<AllowedHostPathArgs>?): Unit = fields.set("allowedHostPaths", value)
-    @JvmName("allowedHostPaths-ofOutputs") fun <T_ : Output<out AllowedHostPathArgs>> allowedHostPaths(value: List<T_>): Unit = fields.set("allowedHostPaths", value)
+    @JvmName("allowedHostPaths-values") fun allowedHostPaths(vararg values: AllowedHostPathArgs): Unit = fields.replace("allowedHostPaths", values.asList())
+    @JvmName("allowedHostPaths-outputs") fun allowedHostPaths(vararg values: Output<out AllowedHostPathArgs>): Unit = fields.replace("allowedHostPaths", values.asList())
+    @JvmName("allowedHostPaths-add") fun addAllowedHostPaths(vararg values: AllowedHostPathArgs): Unit = fields.appendAll("allowedHostPaths", values)
+    @JvmName("allowedHostPaths-addOutputs") fun addAllowedHostPaths(vararg values: Output<out AllowedHostPathArgs>): Unit = fields.appendAll("allowedHostPaths", values)
+    @JvmName("allowedHostPaths-output") fun allowedHostPaths(value: Output<out List<AllowedHostPathArgs>?>): Unit = fields.replace("allowedHostPaths", value)
+    fun allowedHostPaths(value: List<AllowedHostPathArgs>?): Unit = fields.replace("allowedHostPaths", value)
+    @JvmName("allowedHostPaths-ofOutputs") fun <T_ : Output<out AllowedHostPathArgs>> allowedHostPaths(value: List<T_>): Unit = fields.replace("allowedHostPaths", value)
 
     /** AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled. */
-    @JvmName("allowedProcMountTypes-values") fun allowedProcMountTypes(vararg values: String): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-outputs") fun allowedProcMountTypes(vararg values: Output<out String>): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-output") fun allowedProcMountTypes(value: Output<out List<String>?>): Unit = fields.set("allowedProcMountTypes", value)
-    fun allowedProcMountTypes(value: List<String>?): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-ofOutputs") fun <T_ : Output<out String>> allowedProcMountTypes(value: List<T_>): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-values1") fun allowedProcMountTypes(vararg values: ProcMountType): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-outputs1") fun allowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-output1") fun allowedProcMountTypes(value: Output<out List<ProcMountType>?>): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-of1") fun <T_ : ProcMountType> allowedProcMountTypes(value: List<T_>): Unit = fields.set("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-values") fun allowedProcMountTypes(vararg values: String): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-outputs") fun allowedProcMountTypes(vararg values: Output<out String>): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-add") fun addAllowedProcMountTypes(vararg values: String): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-addOutputs") fun addAllowedProcMountTypes(vararg values: Output<out String>): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-output") fun allowedProcMountTypes(value: Output<out List<String>?>): Unit = fields.replace("allowedProcMountTypes", value)
+    fun allowedProcMountTypes(value: List<String>?): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-ofOutputs") fun <T_ : Output<out String>> allowedProcMountTypes(value: List<T_>): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-values1") fun allowedProcMountTypes(vararg values: ProcMountType): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-outputs1") fun allowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-add1") fun addAllowedProcMountTypes(vararg values: ProcMountType): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-addOutputs1") fun addAllowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-output1") fun allowedProcMountTypes(value: Output<out List<ProcMountType>?>): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-of1") fun <T_ : ProcMountType> allowedProcMountTypes(value: List<T_>): Unit = fields.replace("allowedProcMountTypes", value)
 
     /**
      * allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "\*" in which case it is considered as a prefix of allowed sysctls. Single \* means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
      *
      * Examples: e.g. "foo/\*" allows "foo/bar", "foo/baz", etc. e.g. "foo.\*" allows "foo.bar", "foo.baz", etc.
      */
-    @JvmName("allowedUnsafeSysctls-values") fun allowedUnsafeSysctls(vararg values: String): Unit = fields.set("allowedUnsafeSysctls", values.asList())
-    @JvmName("allowedUnsafeSysctls-outputs") fun allowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.set("allowedUnsafeSysctls", values.asList())
-    @JvmName("allowedUnsafeSysctls-output") fun allowedUnsafeSysctls(value: Output<out List<String>?>): Unit = fields.set("allowedUnsafeSysctls", value)
-    fun allowedUnsafeSysctls(value: List<String>?): Unit = fields.set("allowedUnsafeSysctls", value)
-    @JvmName("allowedUnsafeSysctls-ofOutputs") fun <T_ : Output<out String>> allowedUnsafeSysctls(value: List<T_>): Unit = fields.set("allowedUnsafeSysctls", value)
+    @JvmName("allowedUnsafeSysctls-values") fun allowedUnsafeSysctls(vararg values: String): Unit = fields.replace("allowedUnsafeSysctls", values.asList())
+    @JvmName("allowedUnsafeSysctls-outputs") fun allowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.replace("allowedUnsafeSysctls", values.asList())
+    @JvmName("allowedUnsafeSysctls-add") fun addAllowedUnsafeSysctls(vararg values: String): Unit = fields.appendAll("allowedUnsafeSysctls", values)
+    @JvmName("allowedUnsafeSysctls-addOutputs") fun addAllowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.appendAll("allowedUnsafeSysctls", values)
+    @JvmName("allowedUnsafeSysctls-output") fun allowedUnsafeSysctls(value: Output<out List<String>?>): Unit = fields.replace("allowedUnsafeSysctls", value)
+    fun allowedUnsafeSysctls(value: List<String>?): Unit = fields.replace("allowedUnsafeSysctls", value)
+    @JvmName("allowedUnsafeSysctls-ofOutputs") fun <T_ : Output<out String>> allowedUnsafeSysctls(value: List<T_>): Unit = fields.replace("allowedUnsafeSysctls", value)
 
     /** defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list. */
-    @JvmName("defaultAddCapabilities-values") fun defaultAddCapabilities(vararg values: String): Unit = fields.set("defaultAddCapabilities", values.asList())
-    @JvmName("defaultAddCapabilities-outputs") fun defaultAddCapabilities(vararg values: Output<out String>): Unit = fields.set("defaultAddCapabilities", values.asList())
-    @JvmName("defaultAddCapabilities-output") fun defaultAddCapabilities(value: Output<out List<String>?>): Unit = fields.set("defaultAddCapabilities", value)
-    fun defaultAddCapabilities(value: List<String>?): Unit = fields.set("defaultAddCapabilities", value)
-    @JvmName("defaultAddCapabilities-ofOutputs") fun <T_ : Output<out String>> defaultAddCapabilities(value: List<T_>): Unit = fields.set("defaultAddCapabilities", value)
+    @JvmName("defaultAddCapabilities-values") fun defaultAddCapabilities(vararg values: String): Unit = fields.replace("defaultAddCapabilities", values.asList())
+    @JvmName("defaultAddCapabilities-outputs") fun defaultAddCapabilities(vararg values: Output<out String>): Unit = fields.replace("defaultAddCapabilities", values.asList())
+    @JvmName("defaultAddCapabilities-add") fun addDefaultAddCapabilities(vararg values: String): Unit = fields.appendAll("defaultAddCapabilities", values)
+    @JvmName("defaultAddCapabilities-addOutputs") fun addDefaultAddCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("defaultAddCapabilities", values)
+    @JvmName("defaultAddCapabilities-output") fun defaultAddCapabilities(value: Output<out List<String>?>): Unit = fields.replace("defaultAddCapabilities", value)
+    fun defaultAddCapabilities(value: List<String>?): Unit = fields.replace("defaultAddCapabilities", value)
+    @JvmName("defaultAddCapabilities-ofOutputs") fun <T_ : Output<out String>> defaultAddCapabilities(value: List<T_>): Unit = fields.replace("defaultAddCapabilities", value)
 
     /** defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process. */
     fun defaultAllowPrivilegeEscalation(value: Boolean?): Unit = fields.set("defaultAllowPrivilegeEscalation", value)
@@ -451,16 +473,18 @@ class PodSecurityPolicySpecArgsBuilder : NestedArgsBuilder("fsGroup", "runAsUser
      *
      * Examples: e.g. "foo/\*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.\*" forbids "foo.bar", "foo.baz", etc.
      */
-    @JvmName("forbiddenSysctls-values") fun forbiddenSysctls(vararg values: String): Unit = fields.set("forbiddenSysctls", values.asList())
-    @JvmName("forbiddenSysctls-outputs") fun forbiddenSysctls(vararg values: Output<out String>): Unit = fields.set("forbiddenSysctls", values.asList())
-    @JvmName("forbiddenSysctls-output") fun forbiddenSysctls(value: Output<out List<String>?>): Unit = fields.set("forbiddenSysctls", value)
-    fun forbiddenSysctls(value: List<String>?): Unit = fields.set("forbiddenSysctls", value)
-    @JvmName("forbiddenSysctls-ofOutputs") fun <T_ : Output<out String>> forbiddenSysctls(value: List<T_>): Unit = fields.set("forbiddenSysctls", value)
+    @JvmName("forbiddenSysctls-values") fun forbiddenSysctls(vararg values: String): Unit = fields.replace("forbiddenSysctls", values.asList())
+    @JvmName("forbiddenSysctls-outputs") fun forbiddenSysctls(vararg values: Output<out String>): Unit = fields.replace("forbiddenSysctls", values.asList())
+    @JvmName("forbiddenSysctls-add") fun addForbiddenSysctls(vararg values: String): Unit = fields.appendAll("forbiddenSysctls", values)
+    @JvmName("forbiddenSysctls-addOutputs") fun addForbiddenSysctls(vararg values: Output<out String>): Unit = fields.appendAll("forbiddenSysctls", values)
+    @JvmName("forbiddenSysctls-output") fun forbiddenSysctls(value: Output<out List<String>?>): Unit = fields.replace("forbiddenSysctls", value)
+    fun forbiddenSysctls(value: List<String>?): Unit = fields.replace("forbiddenSysctls", value)
+    @JvmName("forbiddenSysctls-ofOutputs") fun <T_ : Output<out String>> forbiddenSysctls(value: List<T_>): Unit = fields.replace("forbiddenSysctls", value)
 
     /** fsGroup is the strategy that will dictate what fs group is used by the SecurityContext. */
     inline fun fsGroup(block: FSGroupStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("fsGroup", FSGroupStrategyOptionsArgsBuilder()))
-    fun fsGroup(value: FSGroupStrategyOptionsArgs): Unit = fields.set("fsGroup", value)
-    @JvmName("fsGroup-output") fun fsGroup(value: Output<out FSGroupStrategyOptionsArgs?>): Unit = fields.set("fsGroup", value)
+    fun fsGroup(value: FSGroupStrategyOptionsArgs): Unit = fields.replace("fsGroup", value)
+    @JvmName("fsGroup-output") fun fsGroup(value: Output<out FSGroupStrategyOptionsArgs?>): Unit = fields.replace("fsGroup", value)
 
     /** hostIPC determines if the policy allows the use of HostIPC in the pod spec. */
     fun hostIPC(value: Boolean?): Unit = fields.set("hostIPC", value)
@@ -477,11 +501,13 @@ class PodSecurityPolicySpecArgsBuilder : NestedArgsBuilder("fsGroup", "runAsUser
     /** hostPorts determines which host port ranges are allowed to be exposed. */
     inline fun hostPorts(block: HostPortRangeArgsBuilder.() -> Unit): Unit = block(fields.append("hostPorts", HostPortRangeArgsBuilder()))
     fun hostPorts(vararg blocks: HostPortRangeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("hostPorts", HostPortRangeArgsBuilder())) }
-    @JvmName("hostPorts-values") fun hostPorts(vararg values: HostPortRangeArgs): Unit = fields.set("hostPorts", values.asList())
-    @JvmName("hostPorts-outputs") fun hostPorts(vararg values: Output<out HostPortRangeArgs>): Unit = fields.set("hostPorts", values.asList())
-    @JvmName("hostPorts-output") fun hostPorts(value: Output<out List<HostPortRangeArgs>?>): Unit = fields.set("hostPorts", value)
-    fun hostPorts(value: List<HostPortRangeArgs>?): Unit = fields.set("hostPorts", value)
-    @JvmName("hostPorts-ofOutputs") fun <T_ : Output<out HostPortRangeArgs>> hostPorts(value: List<T_>): Unit = fields.set("hostPorts", value)
+    @JvmName("hostPorts-values") fun hostPorts(vararg values: HostPortRangeArgs): Unit = fields.replace("hostPorts", values.asList())
+    @JvmName("hostPorts-outputs") fun hostPorts(vararg values: Output<out HostPortRangeArgs>): Unit = fields.replace("hostPorts", values.asList())
+    @JvmName("hostPorts-add") fun addHostPorts(vararg values: HostPortRangeArgs): Unit = fields.appendAll("hostPorts", values)
+    @JvmName("hostPorts-addOutputs") fun addHostPorts(vararg values: Output<out HostPortRangeArgs>): Unit = fields.appendAll("hostPorts", values)
+    @JvmName("hostPorts-output") fun hostPorts(value: Output<out List<HostPortRangeArgs>?>): Unit = fields.replace("hostPorts", value)
+    fun hostPorts(value: List<HostPortRangeArgs>?): Unit = fields.replace("hostPorts", value)
+    @JvmName("hostPorts-ofOutputs") fun <T_ : Output<out HostPortRangeArgs>> hostPorts(value: List<T_>): Unit = fields.replace("hostPorts", value)
 
     /** privileged determines if a pod can request to be run as privileged. */
     fun privileged(value: Boolean?): Unit = fields.set("privileged", value)
@@ -492,47 +518,53 @@ class PodSecurityPolicySpecArgsBuilder : NestedArgsBuilder("fsGroup", "runAsUser
     @JvmName("readOnlyRootFilesystem-output") fun readOnlyRootFilesystem(value: Output<out Boolean?>): Unit = fields.set("readOnlyRootFilesystem", value)
 
     /** requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added. */
-    @JvmName("requiredDropCapabilities-values") fun requiredDropCapabilities(vararg values: String): Unit = fields.set("requiredDropCapabilities", values.asList())
-    @JvmName("requiredDropCapabilities-outputs") fun requiredDropCapabilities(vararg values: Output<out String>): Unit = fields.set("requiredDropCapabilities", values.asList())
-    @JvmName("requiredDropCapabilities-output") fun requiredDropCapabilities(value: Output<out List<String>?>): Unit = fields.set("requiredDropCapabilities", value)
-    fun requiredDropCapabilities(value: List<String>?): Unit = fields.set("requiredDropCapabilities", value)
-    @JvmName("requiredDropCapabilities-ofOutputs") fun <T_ : Output<out String>> requiredDropCapabilities(value: List<T_>): Unit = fields.set("requiredDropCapabilities", value)
+    @JvmName("requiredDropCapabilities-values") fun requiredDropCapabilities(vararg values: String): Unit = fields.replace("requiredDropCapabilities", values.asList())
+    @JvmName("requiredDropCapabilities-outputs") fun requiredDropCapabilities(vararg values: Output<out String>): Unit = fields.replace("requiredDropCapabilities", values.asList())
+    @JvmName("requiredDropCapabilities-add") fun addRequiredDropCapabilities(vararg values: String): Unit = fields.appendAll("requiredDropCapabilities", values)
+    @JvmName("requiredDropCapabilities-addOutputs") fun addRequiredDropCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("requiredDropCapabilities", values)
+    @JvmName("requiredDropCapabilities-output") fun requiredDropCapabilities(value: Output<out List<String>?>): Unit = fields.replace("requiredDropCapabilities", value)
+    fun requiredDropCapabilities(value: List<String>?): Unit = fields.replace("requiredDropCapabilities", value)
+    @JvmName("requiredDropCapabilities-ofOutputs") fun <T_ : Output<out String>> requiredDropCapabilities(value: List<T_>): Unit = fields.replace("requiredDropCapabilities", value)
 
     /** RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled. */
     inline fun runAsGroup(block: RunAsGroupStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("runAsGroup", RunAsGroupStrategyOptionsArgsBuilder()))
-    fun runAsGroup(value: RunAsGroupStrategyOptionsArgs?): Unit = fields.set("runAsGroup", value)
-    @JvmName("runAsGroup-output") fun runAsGroup(value: Output<out RunAsGroupStrategyOptionsArgs?>): Unit = fields.set("runAsGroup", value)
+    fun runAsGroup(value: RunAsGroupStrategyOptionsArgs?): Unit = fields.replace("runAsGroup", value)
+    @JvmName("runAsGroup-output") fun runAsGroup(value: Output<out RunAsGroupStrategyOptionsArgs?>): Unit = fields.replace("runAsGroup", value)
 
     /** runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set. */
     inline fun runAsUser(block: RunAsUserStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("runAsUser", RunAsUserStrategyOptionsArgsBuilder()))
-    fun runAsUser(value: RunAsUserStrategyOptionsArgs): Unit = fields.set("runAsUser", value)
-    @JvmName("runAsUser-output") fun runAsUser(value: Output<out RunAsUserStrategyOptionsArgs?>): Unit = fields.set("runAsUser", value)
+    fun runAsUser(value: RunAsUserStrategyOptionsArgs): Unit = fields.replace("runAsUser", value)
+    @JvmName("runAsUser-output") fun runAsUser(value: Output<out RunAsUserStrategyOptionsArgs?>): Unit = fields.replace("runAsUser", value)
 
     /** runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled. */
     inline fun runtimeClass(block: RuntimeClassStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("runtimeClass", RuntimeClassStrategyOptionsArgsBuilder()))
-    fun runtimeClass(value: RuntimeClassStrategyOptionsArgs?): Unit = fields.set("runtimeClass", value)
-    @JvmName("runtimeClass-output") fun runtimeClass(value: Output<out RuntimeClassStrategyOptionsArgs?>): Unit = fields.set("runtimeClass", value)
+    fun runtimeClass(value: RuntimeClassStrategyOptionsArgs?): Unit = fields.replace("runtimeClass", value)
+    @JvmName("runtimeClass-output") fun runtimeClass(value: Output<out RuntimeClassStrategyOptionsArgs?>): Unit = fields.replace("runtimeClass", value)
 
     /** seLinux is the strategy that will dictate the allowable labels that may be set. */
     inline fun seLinux(block: SELinuxStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("seLinux", SELinuxStrategyOptionsArgsBuilder()))
-    fun seLinux(value: SELinuxStrategyOptionsArgs): Unit = fields.set("seLinux", value)
-    @JvmName("seLinux-output") fun seLinux(value: Output<out SELinuxStrategyOptionsArgs?>): Unit = fields.set("seLinux", value)
+    fun seLinux(value: SELinuxStrategyOptionsArgs): Unit = fields.replace("seLinux", value)
+    @JvmName("seLinux-output") fun seLinux(value: Output<out SELinuxStrategyOptionsArgs?>): Unit = fields.replace("seLinux", value)
 
     /** supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext. */
     inline fun supplementalGroups(block: SupplementalGroupsStrategyOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("supplementalGroups", SupplementalGroupsStrategyOptionsArgsBuilder()))
-    fun supplementalGroups(value: SupplementalGroupsStrategyOptionsArgs): Unit = fields.set("supplementalGroups", value)
-    @JvmName("supplementalGroups-output") fun supplementalGroups(value: Output<out SupplementalGroupsStrategyOptionsArgs?>): Unit = fields.set("supplementalGroups", value)
+    fun supplementalGroups(value: SupplementalGroupsStrategyOptionsArgs): Unit = fields.replace("supplementalGroups", value)
+    @JvmName("supplementalGroups-output") fun supplementalGroups(value: Output<out SupplementalGroupsStrategyOptionsArgs?>): Unit = fields.replace("supplementalGroups", value)
 
     /** volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '\*'. */
-    @JvmName("volumes-values") fun volumes(vararg values: String): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-outputs") fun volumes(vararg values: Output<out String>): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-output") fun volumes(value: Output<out List<String>?>): Unit = fields.set("volumes", value)
-    fun volumes(value: List<String>?): Unit = fields.set("volumes", value)
-    @JvmName("volumes-ofOutputs") fun <T_ : Output<out String>> volumes(value: List<T_>): Unit = fields.set("volumes", value)
-    @JvmName("volumes-values1") fun volumes(vararg values: VolumeType): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-outputs1") fun volumes(vararg values: Output<out VolumeType>): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-output1") fun volumes(value: Output<out List<VolumeType>?>): Unit = fields.set("volumes", value)
-    @JvmName("volumes-of1") fun <T_ : VolumeType> volumes(value: List<T_>): Unit = fields.set("volumes", value)
+    @JvmName("volumes-values") fun volumes(vararg values: String): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-outputs") fun volumes(vararg values: Output<out String>): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-add") fun addVolumes(vararg values: String): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-addOutputs") fun addVolumes(vararg values: Output<out String>): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-output") fun volumes(value: Output<out List<String>?>): Unit = fields.replace("volumes", value)
+    fun volumes(value: List<String>?): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-ofOutputs") fun <T_ : Output<out String>> volumes(value: List<T_>): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-values1") fun volumes(vararg values: VolumeType): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-outputs1") fun volumes(vararg values: Output<out VolumeType>): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-add1") fun addVolumes(vararg values: VolumeType): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-addOutputs1") fun addVolumes(vararg values: Output<out VolumeType>): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-output1") fun volumes(value: Output<out List<VolumeType>?>): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-of1") fun <T_ : VolumeType> volumes(value: List<T_>): Unit = fields.replace("volumes", value)
 }
 
 /** PodSecurityPolicySpec defines the policy enforced. */
@@ -547,65 +579,81 @@ class PodSecurityPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
     /** AllowedCSIDrivers is an allowlist of inline CSI drivers that must be explicitly set to be embedded within a pod spec. An empty value indicates that any CSI driver can be used for inline ephemeral volumes. This is a beta field, and is only honored if the API server enables the CSIInlineVolume feature gate. */
     inline fun allowedCSIDrivers(block: AllowedCSIDriverPatchArgsBuilder.() -> Unit): Unit = block(fields.append("allowedCSIDrivers", AllowedCSIDriverPatchArgsBuilder()))
     fun allowedCSIDrivers(vararg blocks: AllowedCSIDriverPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedCSIDrivers", AllowedCSIDriverPatchArgsBuilder())) }
-    @JvmName("allowedCSIDrivers-values") fun allowedCSIDrivers(vararg values: AllowedCSIDriverPatchArgs): Unit = fields.set("allowedCSIDrivers", values.asList())
-    @JvmName("allowedCSIDrivers-outputs") fun allowedCSIDrivers(vararg values: Output<out AllowedCSIDriverPatchArgs>): Unit = fields.set("allowedCSIDrivers", values.asList())
-    @JvmName("allowedCSIDrivers-output") fun allowedCSIDrivers(value: Output<out List<AllowedCSIDriverPatchArgs>?>): Unit = fields.set("allowedCSIDrivers", value)
-    fun allowedCSIDrivers(value: List<AllowedCSIDriverPatchArgs>?): Unit = fields.set("allowedCSIDrivers", value)
-    @JvmName("allowedCSIDrivers-ofOutputs") fun <T_ : Output<out AllowedCSIDriverPatchArgs>> allowedCSIDrivers(value: List<T_>): Unit = fields.set("allowedCSIDrivers", value)
+    @JvmName("allowedCSIDrivers-values") fun allowedCSIDrivers(vararg values: AllowedCSIDriverPatchArgs): Unit = fields.replace("allowedCSIDrivers", values.asList())
+    @JvmName("allowedCSIDrivers-outputs") fun allowedCSIDrivers(vararg values: Output<out AllowedCSIDriverPatchArgs>): Unit = fields.replace("allowedCSIDrivers", values.asList())
+    @JvmName("allowedCSIDrivers-add") fun addAllowedCSIDrivers(vararg values: AllowedCSIDriverPatchArgs): Unit = fields.appendAll("allowedCSIDrivers", values)
+    @JvmName("allowedCSIDrivers-addOutputs") fun addAllowedCSIDrivers(vararg values: Output<out AllowedCSIDriverPatchArgs>): Unit = fields.appendAll("allowedCSIDrivers", values)
+    @JvmName("allowedCSIDrivers-output") fun allowedCSIDrivers(value: Output<out List<AllowedCSIDriverPatchArgs>?>): Unit = fields.replace("allowedCSIDrivers", value)
+    fun allowedCSIDrivers(value: List<AllowedCSIDriverPatchArgs>?): Unit = fields.replace("allowedCSIDrivers", value)
+    @JvmName("allowedCSIDrivers-ofOutputs") fun <T_ : Output<out AllowedCSIDriverPatchArgs>> allowedCSIDrivers(value: List<T_>): Unit = fields.replace("allowedCSIDrivers", value)
 
     /** allowedCapabilities is a list of capabilities that can be requested to add to the container. Capabilities in this field may be added at the pod author's discretion. You must not list a capability in both allowedCapabilities and requiredDropCapabilities. */
-    @JvmName("allowedCapabilities-values") fun allowedCapabilities(vararg values: String): Unit = fields.set("allowedCapabilities", values.asList())
-    @JvmName("allowedCapabilities-outputs") fun allowedCapabilities(vararg values: Output<out String>): Unit = fields.set("allowedCapabilities", values.asList())
-    @JvmName("allowedCapabilities-output") fun allowedCapabilities(value: Output<out List<String>?>): Unit = fields.set("allowedCapabilities", value)
-    fun allowedCapabilities(value: List<String>?): Unit = fields.set("allowedCapabilities", value)
-    @JvmName("allowedCapabilities-ofOutputs") fun <T_ : Output<out String>> allowedCapabilities(value: List<T_>): Unit = fields.set("allowedCapabilities", value)
+    @JvmName("allowedCapabilities-values") fun allowedCapabilities(vararg values: String): Unit = fields.replace("allowedCapabilities", values.asList())
+    @JvmName("allowedCapabilities-outputs") fun allowedCapabilities(vararg values: Output<out String>): Unit = fields.replace("allowedCapabilities", values.asList())
+    @JvmName("allowedCapabilities-add") fun addAllowedCapabilities(vararg values: String): Unit = fields.appendAll("allowedCapabilities", values)
+    @JvmName("allowedCapabilities-addOutputs") fun addAllowedCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("allowedCapabilities", values)
+    @JvmName("allowedCapabilities-output") fun allowedCapabilities(value: Output<out List<String>?>): Unit = fields.replace("allowedCapabilities", value)
+    fun allowedCapabilities(value: List<String>?): Unit = fields.replace("allowedCapabilities", value)
+    @JvmName("allowedCapabilities-ofOutputs") fun <T_ : Output<out String>> allowedCapabilities(value: List<T_>): Unit = fields.replace("allowedCapabilities", value)
 
     /** allowedFlexVolumes is an allowlist of Flexvolumes.  Empty or nil indicates that all Flexvolumes may be used.  This parameter is effective only when the usage of the Flexvolumes is allowed in the "volumes" field. */
     inline fun allowedFlexVolumes(block: AllowedFlexVolumePatchArgsBuilder.() -> Unit): Unit = block(fields.append("allowedFlexVolumes", AllowedFlexVolumePatchArgsBuilder()))
     fun allowedFlexVolumes(vararg blocks: AllowedFlexVolumePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedFlexVolumes", AllowedFlexVolumePatchArgsBuilder())) }
-    @JvmName("allowedFlexVolumes-values") fun allowedFlexVolumes(vararg values: AllowedFlexVolumePatchArgs): Unit = fields.set("allowedFlexVolumes", values.asList())
-    @JvmName("allowedFlexVolumes-outputs") fun allowedFlexVolumes(vararg values: Output<out AllowedFlexVolumePatchArgs>): Unit = fields.set("allowedFlexVolumes", values.asList())
-    @JvmName("allowedFlexVolumes-output") fun allowedFlexVolumes(value: Output<out List<AllowedFlexVolumePatchArgs>?>): Unit = fields.set("allowedFlexVolumes", value)
-    fun allowedFlexVolumes(value: List<AllowedFlexVolumePatchArgs>?): Unit = fields.set("allowedFlexVolumes", value)
-    @JvmName("allowedFlexVolumes-ofOutputs") fun <T_ : Output<out AllowedFlexVolumePatchArgs>> allowedFlexVolumes(value: List<T_>): Unit = fields.set("allowedFlexVolumes", value)
+    @JvmName("allowedFlexVolumes-values") fun allowedFlexVolumes(vararg values: AllowedFlexVolumePatchArgs): Unit = fields.replace("allowedFlexVolumes", values.asList())
+    @JvmName("allowedFlexVolumes-outputs") fun allowedFlexVolumes(vararg values: Output<out AllowedFlexVolumePatchArgs>): Unit = fields.replace("allowedFlexVolumes", values.asList())
+    @JvmName("allowedFlexVolumes-add") fun addAllowedFlexVolumes(vararg values: AllowedFlexVolumePatchArgs): Unit = fields.appendAll("allowedFlexVolumes", values)
+    @JvmName("allowedFlexVolumes-addOutputs") fun addAllowedFlexVolumes(vararg values: Output<out AllowedFlexVolumePatchArgs>): Unit = fields.appendAll("allowedFlexVolumes", values)
+    @JvmName("allowedFlexVolumes-output") fun allowedFlexVolumes(value: Output<out List<AllowedFlexVolumePatchArgs>?>): Unit = fields.replace("allowedFlexVolumes", value)
+    fun allowedFlexVolumes(value: List<AllowedFlexVolumePatchArgs>?): Unit = fields.replace("allowedFlexVolumes", value)
+    @JvmName("allowedFlexVolumes-ofOutputs") fun <T_ : Output<out AllowedFlexVolumePatchArgs>> allowedFlexVolumes(value: List<T_>): Unit = fields.replace("allowedFlexVolumes", value)
 
     /** allowedHostPaths is an allowlist of host paths. Empty indicates that all host paths may be used. */
     inline fun allowedHostPaths(block: AllowedHostPathPatchArgsBuilder.() -> Unit): Unit = block(fields.append("allowedHostPaths", AllowedHostPathPatchArgsBuilder()))
     fun allowedHostPaths(vararg blocks: AllowedHostPathPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("allowedHostPaths", AllowedHostPathPatchArgsBuilder())) }
-    @JvmName("allowedHostPaths-values") fun allowedHostPaths(vararg values: AllowedHostPathPatchArgs): Unit = fields.set("allowedHostPaths", values.asList())
-    @JvmName("allowedHostPaths-outputs") fun allowedHostPaths(vararg values: Output<out AllowedHostPathPatchArgs>): Unit = fields.set("allowedHostPaths", values.asList())
-    @JvmName("allowedHostPaths-output") fun allowedHostPaths(value: Output<out List<AllowedHostPathPatchArgs>?>): Unit = fields.set("allowedHostPaths", value)
-    fun allowedHostPaths(value: List<AllowedHostPathPatchArgs>?): Unit = fields.set("allowedHostPaths", value)
-    @JvmName("allowedHostPaths-ofOutputs") fun <T_ : Output<out AllowedHostPathPatchArgs>> allowedHostPaths(value: List<T_>): Unit = fields.set("allowedHostPaths", value)
+    @JvmName("allowedHostPaths-values") fun allowedHostPaths(vararg values: AllowedHostPathPatchArgs): Unit = fields.replace("allowedHostPaths", values.asList())
+    @JvmName("allowedHostPaths-outputs") fun allowedHostPaths(vararg values: Output<out AllowedHostPathPatchArgs>): Unit = fields.replace("allowedHostPaths", values.asList())
+    @JvmName("allowedHostPaths-add") fun addAllowedHostPaths(vararg values: AllowedHostPathPatchArgs): Unit = fields.appendAll("allowedHostPaths", values)
+    @JvmName("allowedHostPaths-addOutputs") fun addAllowedHostPaths(vararg values: Output<out AllowedHostPathPatchArgs>): Unit = fields.appendAll("allowedHostPaths", values)
+    @JvmName("allowedHostPaths-output") fun allowedHostPaths(value: Output<out List<AllowedHostPathPatchArgs>?>): Unit = fields.replace("allowedHostPaths", value)
+    fun allowedHostPaths(value: List<AllowedHostPathPatchArgs>?): Unit = fields.replace("allowedHostPaths", value)
+    @JvmName("allowedHostPaths-ofOutputs") fun <T_ : Output<out AllowedHostPathPatchArgs>> allowedHostPaths(value: List<T_>): Unit = fields.replace("allowedHostPaths", value)
 
     /** AllowedProcMountTypes is an allowlist of allowed ProcMountTypes. Empty or nil indicates that only the DefaultProcMountType may be used. This requires the ProcMountType feature flag to be enabled. */
-    @JvmName("allowedProcMountTypes-values") fun allowedProcMountTypes(vararg values: String): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-outputs") fun allowedProcMountTypes(vararg values: Output<out String>): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-output") fun allowedProcMountTypes(value: Output<out List<String>?>): Unit = fields.set("allowedProcMountTypes", value)
-    fun allowedProcMountTypes(value: List<String>?): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-ofOutputs") fun <T_ : Output<out String>> allowedProcMountTypes(value: List<T_>): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-values1") fun allowedProcMountTypes(vararg values: ProcMountType): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-outputs1") fun allowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.set("allowedProcMountTypes", values.asList())
-    @JvmName("allowedProcMountTypes-output1") fun allowedProcMountTypes(value: Output<out List<ProcMountType>?>): Unit = fields.set("allowedProcMountTypes", value)
-    @JvmName("allowedProcMountTypes-of1") fun <T_ : ProcMountType> allowedProcMountTypes(value: List<T_>): Unit = fields.set("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-values") fun allowedProcMountTypes(vararg values: String): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-outputs") fun allowedProcMountTypes(vararg values: Output<out String>): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-add") fun addAllowedProcMountTypes(vararg values: String): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-addOutputs") fun addAllowedProcMountTypes(vararg values: Output<out String>): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-output") fun allowedProcMountTypes(value: Output<out List<String>?>): Unit = fields.replace("allowedProcMountTypes", value)
+    fun allowedProcMountTypes(value: List<String>?): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-ofOutputs") fun <T_ : Output<out String>> allowedProcMountTypes(value: List<T_>): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-values1") fun allowedProcMountTypes(vararg values: ProcMountType): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-outputs1") fun allowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.replace("allowedProcMountTypes", values.asList())
+    @JvmName("allowedProcMountTypes-add1") fun addAllowedProcMountTypes(vararg values: ProcMountType): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-addOutputs1") fun addAllowedProcMountTypes(vararg values: Output<out ProcMountType>): Unit = fields.appendAll("allowedProcMountTypes", values)
+    @JvmName("allowedProcMountTypes-output1") fun allowedProcMountTypes(value: Output<out List<ProcMountType>?>): Unit = fields.replace("allowedProcMountTypes", value)
+    @JvmName("allowedProcMountTypes-of1") fun <T_ : ProcMountType> allowedProcMountTypes(value: List<T_>): Unit = fields.replace("allowedProcMountTypes", value)
 
     /**
      * allowedUnsafeSysctls is a list of explicitly allowed unsafe sysctls, defaults to none. Each entry is either a plain sysctl name or ends in "\*" in which case it is considered as a prefix of allowed sysctls. Single \* means all unsafe sysctls are allowed. Kubelet has to allowlist all allowed unsafe sysctls explicitly to avoid rejection.
      *
      * Examples: e.g. "foo/\*" allows "foo/bar", "foo/baz", etc. e.g. "foo.\*" allows "foo.bar", "foo.baz", etc.
      */
-    @JvmName("allowedUnsafeSysctls-values") fun allowedUnsafeSysctls(vararg values: String): Unit = fields.set("allowedUnsafeSysctls", values.asList())
-    @JvmName("allowedUnsafeSysctls-outputs") fun allowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.set("allowedUnsafeSysctls", values.asList())
-    @JvmName("allowedUnsafeSysctls-output") fun allowedUnsafeSysctls(value: Output<out List<String>?>): Unit = fields.set("allowedUnsafeSysctls", value)
-    fun allowedUnsafeSysctls(value: List<String>?): Unit = fields.set("allowedUnsafeSysctls", value)
-    @JvmName("allowedUnsafeSysctls-ofOutputs") fun <T_ : Output<out String>> allowedUnsafeSysctls(value: List<T_>): Unit = fields.set("allowedUnsafeSysctls", value)
+    @JvmName("allowedUnsafeSysctls-values") fun allowedUnsafeSysctls(vararg values: String): Unit = fields.replace("allowedUnsafeSysctls", values.asList())
+    @JvmName("allowedUnsafeSysctls-outputs") fun allowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.replace("allowedUnsafeSysctls", values.asList())
+    @JvmName("allowedUnsafeSysctls-add") fun addAllowedUnsafeSysctls(vararg values: String): Unit = fields.appendAll("allowedUnsafeSysctls", values)
+    @JvmName("allowedUnsafeSysctls-addOutputs") fun addAllowedUnsafeSysctls(vararg values: Output<out String>): Unit = fields.appendAll("allowedUnsafeSysctls", values)
+    @JvmName("allowedUnsafeSysctls-output") fun allowedUnsafeSysctls(value: Output<out List<String>?>): Unit = fields.replace("allowedUnsafeSysctls", value)
+    fun allowedUnsafeSysctls(value: List<String>?): Unit = fields.replace("allowedUnsafeSysctls", value)
+    @JvmName("allowedUnsafeSysctls-ofOutputs") fun <T_ : Output<out String>> allowedUnsafeSysctls(value: List<T_>): Unit = fields.replace("allowedUnsafeSysctls", value)
 
     /** defaultAddCapabilities is the default set of capabilities that will be added to the container unless the pod spec specifically drops the capability.  You may not list a capability in both defaultAddCapabilities and requiredDropCapabilities. Capabilities added here are implicitly allowed, and need not be included in the allowedCapabilities list. */
-    @JvmName("defaultAddCapabilities-values") fun defaultAddCapabilities(vararg values: String): Unit = fields.set("defaultAddCapabilities", values.asList())
-    @JvmName("defaultAddCapabilities-outputs") fun defaultAddCapabilities(vararg values: Output<out String>): Unit = fields.set("defaultAddCapabilities", values.asList())
-    @JvmName("defaultAddCapabilities-output") fun defaultAddCapabilities(value: Output<out List<String>?>): Unit = fields.set("defaultAddCapabilities", value)
-    fun defaultAddCapabilities(value: List<String>?): Unit = fields.set("defaultAddCapabilities", value)
-    @JvmName("defaultAddCapabilities-ofOutputs") fun <T_ : Output<out String>> defaultAddCapabilities(value: List<T_>): Unit = fields.set("defaultAddCapabilities", value)
+    @JvmName("defaultAddCapabilities-values") fun defaultAddCapabilities(vararg values: String): Unit = fields.replace("defaultAddCapabilities", values.asList())
+    @JvmName("defaultAddCapabilities-outputs") fun defaultAddCapabilities(vararg values: Output<out String>): Unit = fields.replace("defaultAddCapabilities", values.asList())
+    @JvmName("defaultAddCapabilities-add") fun addDefaultAddCapabilities(vararg values: String): Unit = fields.appendAll("defaultAddCapabilities", values)
+    @JvmName("defaultAddCapabilities-addOutputs") fun addDefaultAddCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("defaultAddCapabilities", values)
+    @JvmName("defaultAddCapabilities-output") fun defaultAddCapabilities(value: Output<out List<String>?>): Unit = fields.replace("defaultAddCapabilities", value)
+    fun defaultAddCapabilities(value: List<String>?): Unit = fields.replace("defaultAddCapabilities", value)
+    @JvmName("defaultAddCapabilities-ofOutputs") fun <T_ : Output<out String>> defaultAddCapabilities(value: List<T_>): Unit = fields.replace("defaultAddCapabilities", value)
 
     /** defaultAllowPrivilegeEscalation controls the default setting for whether a process can gain more privileges than its parent process. */
     fun defaultAllowPrivilegeEscalation(value: Boolean?): Unit = fields.set("defaultAllowPrivilegeEscalation", value)
@@ -616,16 +664,18 @@ class PodSecurityPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
      *
      * Examples: e.g. "foo/\*" forbids "foo/bar", "foo/baz", etc. e.g. "foo.\*" forbids "foo.bar", "foo.baz", etc.
      */
-    @JvmName("forbiddenSysctls-values") fun forbiddenSysctls(vararg values: String): Unit = fields.set("forbiddenSysctls", values.asList())
-    @JvmName("forbiddenSysctls-outputs") fun forbiddenSysctls(vararg values: Output<out String>): Unit = fields.set("forbiddenSysctls", values.asList())
-    @JvmName("forbiddenSysctls-output") fun forbiddenSysctls(value: Output<out List<String>?>): Unit = fields.set("forbiddenSysctls", value)
-    fun forbiddenSysctls(value: List<String>?): Unit = fields.set("forbiddenSysctls", value)
-    @JvmName("forbiddenSysctls-ofOutputs") fun <T_ : Output<out String>> forbiddenSysctls(value: List<T_>): Unit = fields.set("forbiddenSysctls", value)
+    @JvmName("forbiddenSysctls-values") fun forbiddenSysctls(vararg values: String): Unit = fields.replace("forbiddenSysctls", values.asList())
+    @JvmName("forbiddenSysctls-outputs") fun forbiddenSysctls(vararg values: Output<out String>): Unit = fields.replace("forbiddenSysctls", values.asList())
+    @JvmName("forbiddenSysctls-add") fun addForbiddenSysctls(vararg values: String): Unit = fields.appendAll("forbiddenSysctls", values)
+    @JvmName("forbiddenSysctls-addOutputs") fun addForbiddenSysctls(vararg values: Output<out String>): Unit = fields.appendAll("forbiddenSysctls", values)
+    @JvmName("forbiddenSysctls-output") fun forbiddenSysctls(value: Output<out List<String>?>): Unit = fields.replace("forbiddenSysctls", value)
+    fun forbiddenSysctls(value: List<String>?): Unit = fields.replace("forbiddenSysctls", value)
+    @JvmName("forbiddenSysctls-ofOutputs") fun <T_ : Output<out String>> forbiddenSysctls(value: List<T_>): Unit = fields.replace("forbiddenSysctls", value)
 
     /** fsGroup is the strategy that will dictate what fs group is used by the SecurityContext. */
     inline fun fsGroup(block: FSGroupStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("fsGroup", FSGroupStrategyOptionsPatchArgsBuilder()))
-    fun fsGroup(value: FSGroupStrategyOptionsPatchArgs?): Unit = fields.set("fsGroup", value)
-    @JvmName("fsGroup-output") fun fsGroup(value: Output<out FSGroupStrategyOptionsPatchArgs?>): Unit = fields.set("fsGroup", value)
+    fun fsGroup(value: FSGroupStrategyOptionsPatchArgs?): Unit = fields.replace("fsGroup", value)
+    @JvmName("fsGroup-output") fun fsGroup(value: Output<out FSGroupStrategyOptionsPatchArgs?>): Unit = fields.replace("fsGroup", value)
 
     /** hostIPC determines if the policy allows the use of HostIPC in the pod spec. */
     fun hostIPC(value: Boolean?): Unit = fields.set("hostIPC", value)
@@ -642,11 +692,13 @@ class PodSecurityPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
     /** hostPorts determines which host port ranges are allowed to be exposed. */
     inline fun hostPorts(block: HostPortRangePatchArgsBuilder.() -> Unit): Unit = block(fields.append("hostPorts", HostPortRangePatchArgsBuilder()))
     fun hostPorts(vararg blocks: HostPortRangePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("hostPorts", HostPortRangePatchArgsBuilder())) }
-    @JvmName("hostPorts-values") fun hostPorts(vararg values: HostPortRangePatchArgs): Unit = fields.set("hostPorts", values.asList())
-    @JvmName("hostPorts-outputs") fun hostPorts(vararg values: Output<out HostPortRangePatchArgs>): Unit = fields.set("hostPorts", values.asList())
-    @JvmName("hostPorts-output") fun hostPorts(value: Output<out List<HostPortRangePatchArgs>?>): Unit = fields.set("hostPorts", value)
-    fun hostPorts(value: List<HostPortRangePatchArgs>?): Unit = fields.set("hostPorts", value)
-    @JvmName("hostPorts-ofOutputs") fun <T_ : Output<out HostPortRangePatchArgs>> hostPorts(value: List<T_>): Unit = fields.set("hostPorts", value)
+    @JvmName("hostPorts-values") fun hostPorts(vararg values: HostPortRangePatchArgs): Unit = fields.replace("hostPorts", values.asList())
+    @JvmName("hostPorts-outputs") fun hostPorts(vararg values: Output<out HostPortRangePatchArgs>): Unit = fields.replace("hostPorts", values.asList())
+    @JvmName("hostPorts-add") fun addHostPorts(vararg values: HostPortRangePatchArgs): Unit = fields.appendAll("hostPorts", values)
+    @JvmName("hostPorts-addOutputs") fun addHostPorts(vararg values: Output<out HostPortRangePatchArgs>): Unit = fields.appendAll("hostPorts", values)
+    @JvmName("hostPorts-output") fun hostPorts(value: Output<out List<HostPortRangePatchArgs>?>): Unit = fields.replace("hostPorts", value)
+    fun hostPorts(value: List<HostPortRangePatchArgs>?): Unit = fields.replace("hostPorts", value)
+    @JvmName("hostPorts-ofOutputs") fun <T_ : Output<out HostPortRangePatchArgs>> hostPorts(value: List<T_>): Unit = fields.replace("hostPorts", value)
 
     /** privileged determines if a pod can request to be run as privileged. */
     fun privileged(value: Boolean?): Unit = fields.set("privileged", value)
@@ -657,47 +709,53 @@ class PodSecurityPolicySpecPatchArgsBuilder : NestedArgsBuilder() {
     @JvmName("readOnlyRootFilesystem-output") fun readOnlyRootFilesystem(value: Output<out Boolean?>): Unit = fields.set("readOnlyRootFilesystem", value)
 
     /** requiredDropCapabilities are the capabilities that will be dropped from the container.  These are required to be dropped and cannot be added. */
-    @JvmName("requiredDropCapabilities-values") fun requiredDropCapabilities(vararg values: String): Unit = fields.set("requiredDropCapabilities", values.asList())
-    @JvmName("requiredDropCapabilities-outputs") fun requiredDropCapabilities(vararg values: Output<out String>): Unit = fields.set("requiredDropCapabilities", values.asList())
-    @JvmName("requiredDropCapabilities-output") fun requiredDropCapabilities(value: Output<out List<String>?>): Unit = fields.set("requiredDropCapabilities", value)
-    fun requiredDropCapabilities(value: List<String>?): Unit = fields.set("requiredDropCapabilities", value)
-    @JvmName("requiredDropCapabilities-ofOutputs") fun <T_ : Output<out String>> requiredDropCapabilities(value: List<T_>): Unit = fields.set("requiredDropCapabilities", value)
+    @JvmName("requiredDropCapabilities-values") fun requiredDropCapabilities(vararg values: String): Unit = fields.replace("requiredDropCapabilities", values.asList())
+    @JvmName("requiredDropCapabilities-outputs") fun requiredDropCapabilities(vararg values: Output<out String>): Unit = fields.replace("requiredDropCapabilities", values.asList())
+    @JvmName("requiredDropCapabilities-add") fun addRequiredDropCapabilities(vararg values: String): Unit = fields.appendAll("requiredDropCapabilities", values)
+    @JvmName("requiredDropCapabilities-addOutputs") fun addRequiredDropCapabilities(vararg values: Output<out String>): Unit = fields.appendAll("requiredDropCapabilities", values)
+    @JvmName("requiredDropCapabilities-output") fun requiredDropCapabilities(value: Output<out List<String>?>): Unit = fields.replace("requiredDropCapabilities", value)
+    fun requiredDropCapabilities(value: List<String>?): Unit = fields.replace("requiredDropCapabilities", value)
+    @JvmName("requiredDropCapabilities-ofOutputs") fun <T_ : Output<out String>> requiredDropCapabilities(value: List<T_>): Unit = fields.replace("requiredDropCapabilities", value)
 
     /** RunAsGroup is the strategy that will dictate the allowable RunAsGroup values that may be set. If this field is omitted, the pod's RunAsGroup can take any value. This field requires the RunAsGroup feature gate to be enabled. */
     inline fun runAsGroup(block: RunAsGroupStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("runAsGroup", RunAsGroupStrategyOptionsPatchArgsBuilder()))
-    fun runAsGroup(value: RunAsGroupStrategyOptionsPatchArgs?): Unit = fields.set("runAsGroup", value)
-    @JvmName("runAsGroup-output") fun runAsGroup(value: Output<out RunAsGroupStrategyOptionsPatchArgs?>): Unit = fields.set("runAsGroup", value)
+    fun runAsGroup(value: RunAsGroupStrategyOptionsPatchArgs?): Unit = fields.replace("runAsGroup", value)
+    @JvmName("runAsGroup-output") fun runAsGroup(value: Output<out RunAsGroupStrategyOptionsPatchArgs?>): Unit = fields.replace("runAsGroup", value)
 
     /** runAsUser is the strategy that will dictate the allowable RunAsUser values that may be set. */
     inline fun runAsUser(block: RunAsUserStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("runAsUser", RunAsUserStrategyOptionsPatchArgsBuilder()))
-    fun runAsUser(value: RunAsUserStrategyOptionsPatchArgs?): Unit = fields.set("runAsUser", value)
-    @JvmName("runAsUser-output") fun runAsUser(value: Output<out RunAsUserStrategyOptionsPatchArgs?>): Unit = fields.set("runAsUser", value)
+    fun runAsUser(value: RunAsUserStrategyOptionsPatchArgs?): Unit = fields.replace("runAsUser", value)
+    @JvmName("runAsUser-output") fun runAsUser(value: Output<out RunAsUserStrategyOptionsPatchArgs?>): Unit = fields.replace("runAsUser", value)
 
     /** runtimeClass is the strategy that will dictate the allowable RuntimeClasses for a pod. If this field is omitted, the pod's runtimeClassName field is unrestricted. Enforcement of this field depends on the RuntimeClass feature gate being enabled. */
     inline fun runtimeClass(block: RuntimeClassStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("runtimeClass", RuntimeClassStrategyOptionsPatchArgsBuilder()))
-    fun runtimeClass(value: RuntimeClassStrategyOptionsPatchArgs?): Unit = fields.set("runtimeClass", value)
-    @JvmName("runtimeClass-output") fun runtimeClass(value: Output<out RuntimeClassStrategyOptionsPatchArgs?>): Unit = fields.set("runtimeClass", value)
+    fun runtimeClass(value: RuntimeClassStrategyOptionsPatchArgs?): Unit = fields.replace("runtimeClass", value)
+    @JvmName("runtimeClass-output") fun runtimeClass(value: Output<out RuntimeClassStrategyOptionsPatchArgs?>): Unit = fields.replace("runtimeClass", value)
 
     /** seLinux is the strategy that will dictate the allowable labels that may be set. */
     inline fun seLinux(block: SELinuxStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("seLinux", SELinuxStrategyOptionsPatchArgsBuilder()))
-    fun seLinux(value: SELinuxStrategyOptionsPatchArgs?): Unit = fields.set("seLinux", value)
-    @JvmName("seLinux-output") fun seLinux(value: Output<out SELinuxStrategyOptionsPatchArgs?>): Unit = fields.set("seLinux", value)
+    fun seLinux(value: SELinuxStrategyOptionsPatchArgs?): Unit = fields.replace("seLinux", value)
+    @JvmName("seLinux-output") fun seLinux(value: Output<out SELinuxStrategyOptionsPatchArgs?>): Unit = fields.replace("seLinux", value)
 
     /** supplementalGroups is the strategy that will dictate what supplemental groups are used by the SecurityContext. */
     inline fun supplementalGroups(block: SupplementalGroupsStrategyOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("supplementalGroups", SupplementalGroupsStrategyOptionsPatchArgsBuilder()))
-    fun supplementalGroups(value: SupplementalGroupsStrategyOptionsPatchArgs?): Unit = fields.set("supplementalGroups", value)
-    @JvmName("supplementalGroups-output") fun supplementalGroups(value: Output<out SupplementalGroupsStrategyOptionsPatchArgs?>): Unit = fields.set("supplementalGroups", value)
+    fun supplementalGroups(value: SupplementalGroupsStrategyOptionsPatchArgs?): Unit = fields.replace("supplementalGroups", value)
+    @JvmName("supplementalGroups-output") fun supplementalGroups(value: Output<out SupplementalGroupsStrategyOptionsPatchArgs?>): Unit = fields.replace("supplementalGroups", value)
 
     /** volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '\*'. */
-    @JvmName("volumes-values") fun volumes(vararg values: String): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-outputs") fun volumes(vararg values: Output<out String>): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-output") fun volumes(value: Output<out List<String>?>): Unit = fields.set("volumes", value)
-    fun volumes(value: List<String>?): Unit = fields.set("volumes", value)
-    @JvmName("volumes-ofOutputs") fun <T_ : Output<out String>> volumes(value: List<T_>): Unit = fields.set("volumes", value)
-    @JvmName("volumes-values1") fun volumes(vararg values: VolumeType): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-outputs1") fun volumes(vararg values: Output<out VolumeType>): Unit = fields.set("volumes", values.asList())
-    @JvmName("volumes-output1") fun volumes(value: Output<out List<VolumeType>?>): Unit = fields.set("volumes", value)
-    @JvmName("volumes-of1") fun <T_ : VolumeType> volumes(value: List<T_>): Unit = fields.set("volumes", value)
+    @JvmName("volumes-values") fun volumes(vararg values: String): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-outputs") fun volumes(vararg values: Output<out String>): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-add") fun addVolumes(vararg values: String): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-addOutputs") fun addVolumes(vararg values: Output<out String>): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-output") fun volumes(value: Output<out List<String>?>): Unit = fields.replace("volumes", value)
+    fun volumes(value: List<String>?): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-ofOutputs") fun <T_ : Output<out String>> volumes(value: List<T_>): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-values1") fun volumes(vararg values: VolumeType): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-outputs1") fun volumes(vararg values: Output<out VolumeType>): Unit = fields.replace("volumes", values.asList())
+    @JvmName("volumes-add1") fun addVolumes(vararg values: VolumeType): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-addOutputs1") fun addVolumes(vararg values: Output<out VolumeType>): Unit = fields.appendAll("volumes", values)
+    @JvmName("volumes-output1") fun volumes(value: Output<out List<VolumeType>?>): Unit = fields.replace("volumes", value)
+    @JvmName("volumes-of1") fun <T_ : VolumeType> volumes(value: List<T_>): Unit = fields.replace("volumes", value)
 }
 
 /** RunAsGroupStrategyOptions defines the strategy type and any options used to create the strategy. */
@@ -708,11 +766,13 @@ class RunAsGroupStrategyOptionsArgsBuilder : NestedArgsBuilder("rule") {
     /** ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangeArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangeArgsBuilder()))
     fun ranges(vararg blocks: IDRangeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangeArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangeArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangeArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangeArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangeArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate the allowable RunAsGroup values that may be set. */
     fun rule(value: String): Unit = fields.set("rule", value)
@@ -729,11 +789,13 @@ class RunAsGroupStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of gids that may be used. If you would like to force a single gid then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangePatchArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangePatchArgsBuilder()))
     fun ranges(vararg blocks: IDRangePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangePatchArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangePatchArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate the allowable RunAsGroup values that may be set. */
     fun rule(value: String?): Unit = fields.set("rule", value)
@@ -750,11 +812,13 @@ class RunAsUserStrategyOptionsArgsBuilder : NestedArgsBuilder("rule") {
     /** ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangeArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangeArgsBuilder()))
     fun ranges(vararg blocks: IDRangeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangeArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangeArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangeArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangeArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangeArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate the allowable RunAsUser values that may be set. */
     fun rule(value: String): Unit = fields.set("rule", value)
@@ -771,11 +835,13 @@ class RunAsUserStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of uids that may be used. If you would like to force a single uid then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangePatchArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangePatchArgsBuilder()))
     fun ranges(vararg blocks: IDRangePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangePatchArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangePatchArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate the allowable RunAsUser values that may be set. */
     fun rule(value: String?): Unit = fields.set("rule", value)
@@ -790,11 +856,13 @@ class RuntimeClassStrategyOptionsArgs(block: RuntimeClassStrategyOptionsArgsBuil
 /** Builds [RuntimeClassStrategyOptionsArgs]. */
 class RuntimeClassStrategyOptionsArgsBuilder : NestedArgsBuilder("allowedRuntimeClassNames") {
     /** allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "\*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset. */
-    @JvmName("allowedRuntimeClassNames-values") fun allowedRuntimeClassNames(vararg values: String): Unit = fields.set("allowedRuntimeClassNames", values.asList())
-    @JvmName("allowedRuntimeClassNames-outputs") fun allowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.set("allowedRuntimeClassNames", values.asList())
-    @JvmName("allowedRuntimeClassNames-output") fun allowedRuntimeClassNames(value: Output<out List<String>?>): Unit = fields.set("allowedRuntimeClassNames", value)
-    fun allowedRuntimeClassNames(value: List<String>): Unit = fields.set("allowedRuntimeClassNames", value)
-    @JvmName("allowedRuntimeClassNames-ofOutputs") fun <T_ : Output<out String>> allowedRuntimeClassNames(value: List<T_>): Unit = fields.set("allowedRuntimeClassNames", value)
+    @JvmName("allowedRuntimeClassNames-values") fun allowedRuntimeClassNames(vararg values: String): Unit = fields.replace("allowedRuntimeClassNames", values.asList())
+    @JvmName("allowedRuntimeClassNames-outputs") fun allowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.replace("allowedRuntimeClassNames", values.asList())
+    @JvmName("allowedRuntimeClassNames-add") fun addAllowedRuntimeClassNames(vararg values: String): Unit = fields.appendAll("allowedRuntimeClassNames", values)
+    @JvmName("allowedRuntimeClassNames-addOutputs") fun addAllowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.appendAll("allowedRuntimeClassNames", values)
+    @JvmName("allowedRuntimeClassNames-output") fun allowedRuntimeClassNames(value: Output<out List<String>?>): Unit = fields.replace("allowedRuntimeClassNames", value)
+    fun allowedRuntimeClassNames(value: List<String>): Unit = fields.replace("allowedRuntimeClassNames", value)
+    @JvmName("allowedRuntimeClassNames-ofOutputs") fun <T_ : Output<out String>> allowedRuntimeClassNames(value: List<T_>): Unit = fields.replace("allowedRuntimeClassNames", value)
 
     /** defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod. */
     fun defaultRuntimeClassName(value: String?): Unit = fields.set("defaultRuntimeClassName", value)
@@ -807,11 +875,13 @@ class RuntimeClassStrategyOptionsPatchArgs(block: RuntimeClassStrategyOptionsPat
 /** Builds [RuntimeClassStrategyOptionsPatchArgs]. */
 class RuntimeClassStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
     /** allowedRuntimeClassNames is an allowlist of RuntimeClass names that may be specified on a pod. A value of "\*" means that any RuntimeClass name is allowed, and must be the only item in the list. An empty list requires the RuntimeClassName field to be unset. */
-    @JvmName("allowedRuntimeClassNames-values") fun allowedRuntimeClassNames(vararg values: String): Unit = fields.set("allowedRuntimeClassNames", values.asList())
-    @JvmName("allowedRuntimeClassNames-outputs") fun allowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.set("allowedRuntimeClassNames", values.asList())
-    @JvmName("allowedRuntimeClassNames-output") fun allowedRuntimeClassNames(value: Output<out List<String>?>): Unit = fields.set("allowedRuntimeClassNames", value)
-    fun allowedRuntimeClassNames(value: List<String>?): Unit = fields.set("allowedRuntimeClassNames", value)
-    @JvmName("allowedRuntimeClassNames-ofOutputs") fun <T_ : Output<out String>> allowedRuntimeClassNames(value: List<T_>): Unit = fields.set("allowedRuntimeClassNames", value)
+    @JvmName("allowedRuntimeClassNames-values") fun allowedRuntimeClassNames(vararg values: String): Unit = fields.replace("allowedRuntimeClassNames", values.asList())
+    @JvmName("allowedRuntimeClassNames-outputs") fun allowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.replace("allowedRuntimeClassNames", values.asList())
+    @JvmName("allowedRuntimeClassNames-add") fun addAllowedRuntimeClassNames(vararg values: String): Unit = fields.appendAll("allowedRuntimeClassNames", values)
+    @JvmName("allowedRuntimeClassNames-addOutputs") fun addAllowedRuntimeClassNames(vararg values: Output<out String>): Unit = fields.appendAll("allowedRuntimeClassNames", values)
+    @JvmName("allowedRuntimeClassNames-output") fun allowedRuntimeClassNames(value: Output<out List<String>?>): Unit = fields.replace("allowedRuntimeClassNames", value)
+    fun allowedRuntimeClassNames(value: List<String>?): Unit = fields.replace("allowedRuntimeClassNames", value)
+    @JvmName("allowedRuntimeClassNames-ofOutputs") fun <T_ : Output<out String>> allowedRuntimeClassNames(value: List<T_>): Unit = fields.replace("allowedRuntimeClassNames", value)
 
     /** defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod. */
     fun defaultRuntimeClassName(value: String?): Unit = fields.set("defaultRuntimeClassName", value)
@@ -831,8 +901,8 @@ class SELinuxStrategyOptionsArgsBuilder : NestedArgsBuilder("rule") {
 
     /** seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/ */
     inline fun seLinuxOptions(block: SELinuxOptionsArgsBuilder.() -> Unit): Unit = block(fields.open("seLinuxOptions", SELinuxOptionsArgsBuilder()))
-    fun seLinuxOptions(value: SELinuxOptionsArgs?): Unit = fields.set("seLinuxOptions", value)
-    @JvmName("seLinuxOptions-output") fun seLinuxOptions(value: Output<out SELinuxOptionsArgs?>): Unit = fields.set("seLinuxOptions", value)
+    fun seLinuxOptions(value: SELinuxOptionsArgs?): Unit = fields.replace("seLinuxOptions", value)
+    @JvmName("seLinuxOptions-output") fun seLinuxOptions(value: Output<out SELinuxOptionsArgs?>): Unit = fields.replace("seLinuxOptions", value)
 }
 
 /** SELinuxStrategyOptions defines the strategy type and any options used to create the strategy. */
@@ -848,8 +918,8 @@ class SELinuxStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
 
     /** seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/ */
     inline fun seLinuxOptions(block: SELinuxOptionsPatchArgsBuilder.() -> Unit): Unit = block(fields.open("seLinuxOptions", SELinuxOptionsPatchArgsBuilder()))
-    fun seLinuxOptions(value: SELinuxOptionsPatchArgs?): Unit = fields.set("seLinuxOptions", value)
-    @JvmName("seLinuxOptions-output") fun seLinuxOptions(value: Output<out SELinuxOptionsPatchArgs?>): Unit = fields.set("seLinuxOptions", value)
+    fun seLinuxOptions(value: SELinuxOptionsPatchArgs?): Unit = fields.replace("seLinuxOptions", value)
+    @JvmName("seLinuxOptions-output") fun seLinuxOptions(value: Output<out SELinuxOptionsPatchArgs?>): Unit = fields.replace("seLinuxOptions", value)
 }
 
 /** SupplementalGroupsStrategyOptions defines the strategy type and options used to create the strategy. */
@@ -860,11 +930,13 @@ class SupplementalGroupsStrategyOptionsArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangeArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangeArgsBuilder()))
     fun ranges(vararg blocks: IDRangeArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangeArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangeArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangeArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangeArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangeArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangeArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangeArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangeArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangeArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate what supplemental groups is used in the SecurityContext. */
     fun rule(value: String?): Unit = fields.set("rule", value)
@@ -881,11 +953,13 @@ class SupplementalGroupsStrategyOptionsPatchArgsBuilder : NestedArgsBuilder() {
     /** ranges are the allowed ranges of supplemental groups.  If you would like to force a single supplemental group then supply a single range with the same start and end. Required for MustRunAs. */
     inline fun ranges(block: IDRangePatchArgsBuilder.() -> Unit): Unit = block(fields.append("ranges", IDRangePatchArgsBuilder()))
     fun ranges(vararg blocks: IDRangePatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("ranges", IDRangePatchArgsBuilder())) }
-    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.set("ranges", values.asList())
-    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.set("ranges", value)
-    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.set("ranges", value)
-    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.set("ranges", value)
+    @JvmName("ranges-values") fun ranges(vararg values: IDRangePatchArgs): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-outputs") fun ranges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.replace("ranges", values.asList())
+    @JvmName("ranges-add") fun addRanges(vararg values: IDRangePatchArgs): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-addOutputs") fun addRanges(vararg values: Output<out IDRangePatchArgs>): Unit = fields.appendAll("ranges", values)
+    @JvmName("ranges-output") fun ranges(value: Output<out List<IDRangePatchArgs>?>): Unit = fields.replace("ranges", value)
+    fun ranges(value: List<IDRangePatchArgs>?): Unit = fields.replace("ranges", value)
+    @JvmName("ranges-ofOutputs") fun <T_ : Output<out IDRangePatchArgs>> ranges(value: List<T_>): Unit = fields.replace("ranges", value)
 
     /** rule is the strategy that will dictate what supplemental groups is used in the SecurityContext. */
     fun rule(value: String?): Unit = fields.set("rule", value)

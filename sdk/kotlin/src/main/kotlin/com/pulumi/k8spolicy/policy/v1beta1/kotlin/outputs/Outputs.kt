@@ -8,39 +8,79 @@ import com.pulumi.core.Either
 import com.pulumi.k8spolicy.core.v1.kotlin.outputs.SELinuxOptions
 import com.pulumi.k8spolicy.core.v1.kotlin.outputs.SELinuxOptionsPatch
 import com.pulumi.k8spolicy.kotlin.Wire
+import com.pulumi.k8spolicy.kotlin.contentOf
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.Condition
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ConditionPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelector
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelectorPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.ObjectMeta
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedCSIDriverArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedCSIDriverPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedFlexVolumeArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedFlexVolumePatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedHostPathArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.AllowedHostPathPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.FSGroupStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.FSGroupStrategyOptionsPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.HostPortRangeArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.HostPortRangePatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.IDRangeArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.IDRangePatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetSpecArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetSpecPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetStatusArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicySpecArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicySpecPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RunAsGroupStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RunAsGroupStrategyOptionsPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RunAsUserStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RunAsUserStrategyOptionsPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RuntimeClassStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.RuntimeClassStrategyOptionsPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.SELinuxStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.SELinuxStrategyOptionsPatchArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.SupplementalGroupsStrategyOptionsArgs
+import com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.SupplementalGroupsStrategyOptionsPatchArgs
 
 /** AllowedCSIDriver represents a single inline CSI Driver that is allowed to be used. */
 @Wire("name", required = ["name"])
 data class AllowedCSIDriver(
     /** Name is the registered name of the CSI driver */
     val name: String,
-)
+) {
+    fun toArgs(): AllowedCSIDriverArgs = AllowedCSIDriverArgs(contentOf(this))
+    fun toPatchArgs(): AllowedCSIDriverPatchArgs = AllowedCSIDriverPatchArgs(contentOf(this))
+}
 
 /** AllowedCSIDriver represents a single inline CSI Driver that is allowed to be used. */
 @Wire("name", required = [])
 data class AllowedCSIDriverPatch(
     /** Name is the registered name of the CSI driver */
     val name: String? = null,
-)
+) {
+    fun toArgs(): AllowedCSIDriverPatchArgs = AllowedCSIDriverPatchArgs(contentOf(this))
+}
 
 /** AllowedFlexVolume represents a single Flexvolume that is allowed to be used. */
 @Wire("driver", required = ["driver"])
 data class AllowedFlexVolume(
     /** driver is the name of the Flexvolume driver. */
     val driver: String,
-)
+) {
+    fun toArgs(): AllowedFlexVolumeArgs = AllowedFlexVolumeArgs(contentOf(this))
+    fun toPatchArgs(): AllowedFlexVolumePatchArgs = AllowedFlexVolumePatchArgs(contentOf(this))
+}
 
 /** AllowedFlexVolume represents a single Flexvolume that is allowed to be used. */
 @Wire("driver", required = [])
 data class AllowedFlexVolumePatch(
     /** driver is the name of the Flexvolume driver. */
     val driver: String? = null,
-)
+) {
+    fun toArgs(): AllowedFlexVolumePatchArgs = AllowedFlexVolumePatchArgs(contentOf(this))
+}
 
 /** AllowedHostPath defines the host volume conditions that will be enabled by a policy for pods to use. It requires the path prefix to be defined. */
 @Wire("pathPrefix", "readOnly", required = [])
@@ -53,7 +93,10 @@ data class AllowedHostPath(
     val pathPrefix: String? = null,
     /** when set to true, will allow host volumes matching the pathPrefix only if all volume mounts are readOnly. */
     val readOnly: Boolean? = null,
-)
+) {
+    fun toArgs(): AllowedHostPathArgs = AllowedHostPathArgs(contentOf(this))
+    fun toPatchArgs(): AllowedHostPathPatchArgs = AllowedHostPathPatchArgs(contentOf(this))
+}
 
 /** AllowedHostPath defines the host volume conditions that will be enabled by a policy for pods to use. It requires the path prefix to be defined. */
 @Wire("pathPrefix", "readOnly", required = [])
@@ -66,7 +109,9 @@ data class AllowedHostPathPatch(
     val pathPrefix: String? = null,
     /** when set to true, will allow host volumes matching the pathPrefix only if all volume mounts are readOnly. */
     val readOnly: Boolean? = null,
-)
+) {
+    fun toArgs(): AllowedHostPathPatchArgs = AllowedHostPathPatchArgs(contentOf(this))
+}
 
 /** FSGroupStrategyOptions defines the strategy type and options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -75,7 +120,10 @@ data class FSGroupStrategyOptions(
     val ranges: List<IDRange>? = null,
     /** rule is the strategy that will dictate what FSGroup is used in the SecurityContext. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): FSGroupStrategyOptionsArgs = FSGroupStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): FSGroupStrategyOptionsPatchArgs = FSGroupStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** FSGroupStrategyOptions defines the strategy type and options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -84,7 +132,9 @@ data class FSGroupStrategyOptionsPatch(
     val ranges: List<IDRangePatch>? = null,
     /** rule is the strategy that will dictate what FSGroup is used in the SecurityContext. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): FSGroupStrategyOptionsPatchArgs = FSGroupStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** HostPortRange defines a range of host ports that will be enabled by a policy for pods to use.  It requires both the start and end to be defined. */
 @Wire("max", "min", required = ["max", "min"])
@@ -93,7 +143,10 @@ data class HostPortRange(
     val max: Int,
     /** min is the start of the range, inclusive. */
     val min: Int,
-)
+) {
+    fun toArgs(): HostPortRangeArgs = HostPortRangeArgs(contentOf(this))
+    fun toPatchArgs(): HostPortRangePatchArgs = HostPortRangePatchArgs(contentOf(this))
+}
 
 /** HostPortRange defines a range of host ports that will be enabled by a policy for pods to use.  It requires both the start and end to be defined. */
 @Wire("max", "min", required = [])
@@ -102,7 +155,9 @@ data class HostPortRangePatch(
     val max: Int? = null,
     /** min is the start of the range, inclusive. */
     val min: Int? = null,
-)
+) {
+    fun toArgs(): HostPortRangePatchArgs = HostPortRangePatchArgs(contentOf(this))
+}
 
 /** IDRange provides a min/max of an allowed range of IDs. */
 @Wire("max", "min", required = ["max", "min"])
@@ -111,7 +166,10 @@ data class IDRange(
     val max: Long,
     /** min is the start of the range, inclusive. */
     val min: Long,
-)
+) {
+    fun toArgs(): IDRangeArgs = IDRangeArgs(contentOf(this))
+    fun toPatchArgs(): IDRangePatchArgs = IDRangePatchArgs(contentOf(this))
+}
 
 /** IDRange provides a min/max of an allowed range of IDs. */
 @Wire("max", "min", required = [])
@@ -120,7 +178,9 @@ data class IDRangePatch(
     val max: Long? = null,
     /** min is the start of the range, inclusive. */
     val min: Long? = null,
-)
+) {
+    fun toArgs(): IDRangePatchArgs = IDRangePatchArgs(contentOf(this))
+}
 
 /** PodDisruptionBudget is an object to define the max disruption that can be caused to a collection of pods */
 @Wire("apiVersion", "kind", "metadata", "spec", "status", required = [])
@@ -135,7 +195,9 @@ data class PodDisruptionBudget(
     val spec: PodDisruptionBudgetSpec? = null,
     /** Most recently observed status of the PodDisruptionBudget. */
     val status: PodDisruptionBudgetStatus? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetArgs = PodDisruptionBudgetArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
 @Wire("maxUnavailable", "minAvailable", "selector", required = [])
@@ -146,7 +208,10 @@ data class PodDisruptionBudgetSpec(
     val minAvailable: Either<Int, String>? = null,
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace. */
     val selector: LabelSelector? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetSpecArgs = PodDisruptionBudgetSpecArgs(contentOf(this))
+    fun toPatchArgs(): PodDisruptionBudgetSpecPatchArgs = PodDisruptionBudgetSpecPatchArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetSpec is a description of a PodDisruptionBudget. */
 @Wire("maxUnavailable", "minAvailable", "selector", required = [])
@@ -157,7 +222,9 @@ data class PodDisruptionBudgetSpecPatch(
     val minAvailable: Either<Int, String>? = null,
     /** Label query over pods whose evictions are managed by the disruption budget. A null selector selects no pods. An empty selector ({}) also selects no pods, which differs from standard behavior of selecting all pods. In policy/v1, an empty selector will select all pods in the namespace. */
     val selector: LabelSelectorPatch? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetSpecPatchArgs = PodDisruptionBudgetSpecPatchArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system. */
 @Wire("conditions", "currentHealthy", "desiredHealthy", "disruptedPods", "disruptionsAllowed", "expectedPods", "observedGeneration", required = ["currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"])
@@ -186,7 +253,9 @@ data class PodDisruptionBudgetStatus(
     val expectedPods: Int,
     /** Most recent generation observed when updating this PDB status. DisruptionsAllowed and other status information is valid only if observedGeneration equals to PDB's object generation. */
     val observedGeneration: Long? = null,
-)
+) {
+    fun toArgs(): PodDisruptionBudgetStatusArgs = PodDisruptionBudgetStatusArgs(contentOf(this))
+}
 
 /** PodDisruptionBudgetStatus represents information about the status of a PodDisruptionBudget. Status may trail the actual state of a system. */
 @Wire("conditions", "currentHealthy", "desiredHealthy", "disruptedPods", "disruptionsAllowed", "expectedPods", "observedGeneration", required = [])
@@ -228,7 +297,9 @@ data class PodSecurityPolicy(
     val metadata: ObjectMeta? = null,
     /** spec defines the policy enforced. */
     val spec: PodSecurityPolicySpec? = null,
-)
+) {
+    fun toArgs(): PodSecurityPolicyArgs = PodSecurityPolicyArgs(contentOf(this))
+}
 
 /** PodSecurityPolicySpec defines the policy enforced. */
 @Wire("allowPrivilegeEscalation", "allowedCSIDrivers", "allowedCapabilities", "allowedFlexVolumes", "allowedHostPaths", "allowedProcMountTypes", "allowedUnsafeSysctls", "defaultAddCapabilities", "defaultAllowPrivilegeEscalation", "forbiddenSysctls", "fsGroup", "hostIPC", "hostNetwork", "hostPID", "hostPorts", "privileged", "readOnlyRootFilesystem", "requiredDropCapabilities", "runAsGroup", "runAsUser", "runtimeClass", "seLinux", "supplementalGroups", "volumes", required = ["fsGroup", "runAsUser", "seLinux", "supplementalGroups"])
@@ -289,7 +360,10 @@ data class PodSecurityPolicySpec(
     val supplementalGroups: SupplementalGroupsStrategyOptions,
     /** volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '\*'. */
     val volumes: List<String>? = null,
-)
+) {
+    fun toArgs(): PodSecurityPolicySpecArgs = PodSecurityPolicySpecArgs(contentOf(this))
+    fun toPatchArgs(): PodSecurityPolicySpecPatchArgs = PodSecurityPolicySpecPatchArgs(contentOf(this))
+}
 
 /** PodSecurityPolicySpec defines the policy enforced. */
 @Wire("allowPrivilegeEscalation", "allowedCSIDrivers", "allowedCapabilities", "allowedFlexVolumes", "allowedHostPaths", "allowedProcMountTypes", "allowedUnsafeSysctls", "defaultAddCapabilities", "defaultAllowPrivilegeEscalation", "forbiddenSysctls", "fsGroup", "hostIPC", "hostNetwork", "hostPID", "hostPorts", "privileged", "readOnlyRootFilesystem", "requiredDropCapabilities", "runAsGroup", "runAsUser", "runtimeClass", "seLinux", "supplementalGroups", "volumes", required = [])
@@ -350,7 +424,9 @@ data class PodSecurityPolicySpecPatch(
     val supplementalGroups: SupplementalGroupsStrategyOptionsPatch? = null,
     /** volumes is an allowlist of volume plugins. Empty indicates that no volumes may be used. To allow all volumes you may use '\*'. */
     val volumes: List<String>? = null,
-)
+) {
+    fun toArgs(): PodSecurityPolicySpecPatchArgs = PodSecurityPolicySpecPatchArgs(contentOf(this))
+}
 
 /** RunAsGroupStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("ranges", "rule", required = ["rule"])
@@ -359,7 +435,10 @@ data class RunAsGroupStrategyOptions(
     val ranges: List<IDRange>? = null,
     /** rule is the strategy that will dictate the allowable RunAsGroup values that may be set. */
     val rule: String,
-)
+) {
+    fun toArgs(): RunAsGroupStrategyOptionsArgs = RunAsGroupStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): RunAsGroupStrategyOptionsPatchArgs = RunAsGroupStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** RunAsGroupStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -368,7 +447,9 @@ data class RunAsGroupStrategyOptionsPatch(
     val ranges: List<IDRangePatch>? = null,
     /** rule is the strategy that will dictate the allowable RunAsGroup values that may be set. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): RunAsGroupStrategyOptionsPatchArgs = RunAsGroupStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** RunAsUserStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("ranges", "rule", required = ["rule"])
@@ -377,7 +458,10 @@ data class RunAsUserStrategyOptions(
     val ranges: List<IDRange>? = null,
     /** rule is the strategy that will dictate the allowable RunAsUser values that may be set. */
     val rule: String,
-)
+) {
+    fun toArgs(): RunAsUserStrategyOptionsArgs = RunAsUserStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): RunAsUserStrategyOptionsPatchArgs = RunAsUserStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** RunAsUserStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -386,7 +470,9 @@ data class RunAsUserStrategyOptionsPatch(
     val ranges: List<IDRangePatch>? = null,
     /** rule is the strategy that will dictate the allowable RunAsUser values that may be set. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): RunAsUserStrategyOptionsPatchArgs = RunAsUserStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** RuntimeClassStrategyOptions define the strategy that will dictate the allowable RuntimeClasses for a pod. */
 @Wire("allowedRuntimeClassNames", "defaultRuntimeClassName", required = ["allowedRuntimeClassNames"])
@@ -395,7 +481,10 @@ data class RuntimeClassStrategyOptions(
     val allowedRuntimeClassNames: List<String>,
     /** defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod. */
     val defaultRuntimeClassName: String? = null,
-)
+) {
+    fun toArgs(): RuntimeClassStrategyOptionsArgs = RuntimeClassStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): RuntimeClassStrategyOptionsPatchArgs = RuntimeClassStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** RuntimeClassStrategyOptions define the strategy that will dictate the allowable RuntimeClasses for a pod. */
 @Wire("allowedRuntimeClassNames", "defaultRuntimeClassName", required = [])
@@ -404,7 +493,9 @@ data class RuntimeClassStrategyOptionsPatch(
     val allowedRuntimeClassNames: List<String>? = null,
     /** defaultRuntimeClassName is the default RuntimeClassName to set on the pod. The default MUST be allowed by the allowedRuntimeClassNames list. A value of nil does not mutate the Pod. */
     val defaultRuntimeClassName: String? = null,
-)
+) {
+    fun toArgs(): RuntimeClassStrategyOptionsPatchArgs = RuntimeClassStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** SELinuxStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("rule", "seLinuxOptions", required = ["rule"])
@@ -413,7 +504,10 @@ data class SELinuxStrategyOptions(
     val rule: String,
     /** seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/ */
     val seLinuxOptions: SELinuxOptions? = null,
-)
+) {
+    fun toArgs(): SELinuxStrategyOptionsArgs = SELinuxStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): SELinuxStrategyOptionsPatchArgs = SELinuxStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** SELinuxStrategyOptions defines the strategy type and any options used to create the strategy. */
 @Wire("rule", "seLinuxOptions", required = [])
@@ -422,7 +516,9 @@ data class SELinuxStrategyOptionsPatch(
     val rule: String? = null,
     /** seLinuxOptions required to run as; required for MustRunAs More info: https://kubernetes.io/docs/tasks/configure-pod-container/security-context/ */
     val seLinuxOptions: SELinuxOptionsPatch? = null,
-)
+) {
+    fun toArgs(): SELinuxStrategyOptionsPatchArgs = SELinuxStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** SupplementalGroupsStrategyOptions defines the strategy type and options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -431,7 +527,10 @@ data class SupplementalGroupsStrategyOptions(
     val ranges: List<IDRange>? = null,
     /** rule is the strategy that will dictate what supplemental groups is used in the SecurityContext. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): SupplementalGroupsStrategyOptionsArgs = SupplementalGroupsStrategyOptionsArgs(contentOf(this))
+    fun toPatchArgs(): SupplementalGroupsStrategyOptionsPatchArgs = SupplementalGroupsStrategyOptionsPatchArgs(contentOf(this))
+}
 
 /** SupplementalGroupsStrategyOptions defines the strategy type and options used to create the strategy. */
 @Wire("ranges", "rule", required = [])
@@ -440,4 +539,6 @@ data class SupplementalGroupsStrategyOptionsPatch(
     val ranges: List<IDRangePatch>? = null,
     /** rule is the strategy that will dictate what supplemental groups is used in the SecurityContext. */
     val rule: String? = null,
-)
+) {
+    fun toArgs(): SupplementalGroupsStrategyOptionsPatchArgs = SupplementalGroupsStrategyOptionsPatchArgs(contentOf(this))
+}

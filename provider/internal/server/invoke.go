@@ -1,0 +1,117 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+const lookupInterval = 500 * time.Millisecond
+
+// Invoke serves the functions that look up one object. Only the server's word that there is none counts as not found.
+func (s *Server) Invoke(ctx context.Context, request *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
+	pkg, err := s.pkg()
+	if err != nil {
+		return nil, err
+	}
+	kind, found := pkg.Lookup(request.GetTok())
+	if !found {
+		return nil, fmt.Errorf("the package %s has no function %s", pkg.Name, request.GetTok())
+	}
+	if s.config.RenderYamlToDirectory != "" {
+		return nil, fmt.Errorf("looking up a %s needs a cluster, and this provider has renderYamlToDirectory set", kind.Name)
+	}
+	marked := value.Decode(request.GetArgs())
+	args := value.Reveal(marked)
+	if failures := checkLookup(kind, args); failures != nil {
+		return &pulumirpc.InvokeResponse{Failures: failures}, nil
+	}
+	id, wait := value.At[string](args, "name"), time.Duration(value.At[int64](args, "waitSeconds"))*time.Second
+	if kind.Namespaced {
+		id = cmp.Or(value.At[string](args, "namespace"), s.namespace) + "/" + id
+	}
+	if request.GetPreview() {
+		wait = 0
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.cancelled, cancel)()
+
+	node := shape.Of(pkg.API, kind)
+	live, err := s.awaitObject(ctx, kind, id, wait)
+	if err == nil && live != nil {
+		err = node.CheckIntegers(live)
+	}
+	if err != nil {
+		return nil, errors.New(value.SecretsOf(marked).Redact(fmt.Sprintf("looking up the %s %q: %v", kind.Name, id, err)))
+	}
+	result := value.Object{"found": live != nil}
+	if live != nil {
+		apiversions.Relabel(live, kind.APIVersion())
+		delete(value.At[value.Object](live, "metadata"), "managedFields")
+		result["item"] = node.FromWire(node.Conceal(live, secretParts(kind, marked)))
+	}
+	return &pulumirpc.InvokeResponse{Return: value.Encode(result)}, nil
+}
+
+func checkLookup(kind model.Kind, args value.Object) (failures []*pulumirpc.CheckFailure) {
+	require := func(holds bool, property, reason string) {
+		if !holds {
+			failures = append(failures, &pulumirpc.CheckFailure{Property: property, Reason: reason})
+		}
+	}
+	const maxWaitSeconds = 24 * 60 * 60
+	_, hasNamespace := args["namespace"].(string)
+	seconds, isWhole := args["waitSeconds"].(int64)
+	require(value.At[string](args, "name") != "", "name", "name must be the name of a "+kind.Name)
+	require(args["namespace"] == nil || kind.Namespaced, "namespace", "a "+kind.Name+" has no namespace")
+	require(args["namespace"] == nil || hasNamespace, "namespace", "namespace must be a string")
+	require(args["waitSeconds"] == nil || isWhole && 0 <= seconds && seconds <= maxWaitSeconds,
+		"waitSeconds", fmt.Sprintf("waitSeconds must be a whole number from 0 to %d", maxWaitSeconds))
+	return failures
+}
+
+// awaitObject returns nil if the object does not exist once the wait is over.
+func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wait time.Duration) (value.Object, error) {
+	for deadline := time.Now().Add(wait); ; {
+		var live value.Object
+		resource, err := s.cluster.Resource(ctx, kind)
+		if err == nil {
+			live, err = resource.Get(ctx, id)
+		}
+		// A custom kind's definition may be on its way too.
+		unserved := cluster.IsCustom(kind) && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
+		if live != nil || err != nil && !unserved {
+			return live, err
+		}
+		if !time.Now().Before(deadline) {
+			if unserved && s.cluster.DefinitionGone(ctx, kind) {
+				err = nil
+			}
+			return nil, err
+		}
+		if err := cluster.Sleep(ctx, min(lookupInterval, time.Until(deadline))); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// secretParts marks what is secret in a found object: a Secret's data, and a name that was given as a secret.
+func secretParts(kind model.Kind, args value.Object) value.Object {
+	parts := value.Object{"metadata": value.Object{"name": args["name"], "namespace": args["namespace"]}}
+	if kind.Group == "" && kind.Name == "Secret" {
+		parts["data"] = value.Secret{}
+	}
+	return parts
+}
