@@ -58,7 +58,7 @@ func TestUnusableInput(t *testing.T) {
 			assert.Regexp(t, test.want, lines[0])
 		})
 	}
-	assert.Equal(t, []string{`unknown group "apps": the input has admissionregistration.k8s.io, policy`}, failure(t, whole, "policy", "apps"))
+	assert.Equal(t, []string{`unknown group "apps": the input has admissionregistration.k8s.io, core, policy`}, failure(t, whole, "policy", "apps"))
 }
 
 func TestEveryFaultOfADefinitionIsReported(t *testing.T) {

@@ -121,6 +121,9 @@ func (m *markerText) ParseMarker(_, name, arguments string) error {
 func newTextCollector(known *markers.Registry) (*markers.Collector, error) {
 	registry := &markers.Registry{}
 	for _, definition := range known.AllDefinitions() {
+		if definition.Name == rootMarker { // The emitter of Go API types marks its own roots.
+			continue
+		}
 		if err := registry.Define(definition.Name, definition.Target, markerText("")); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,7 @@ func propertiesOf(isResource bool, wireNames ...string) map[string]string {
 	for _, name := range wireNames {
 		object.Fields = append(object.Fields, model.Field{Name: name})
 	}
-	escape(object, isResource)
+	escape(object, isResource, nil)
 	properties := map[string]string{}
 	for _, field := range object.Fields {
 		properties[field.Name] = field.Property()
