@@ -12,32 +12,28 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	quotas "k8s.io/apiserver/pkg/quota/v1/generic"
-	"k8s.io/apiserver/pkg/util/compatibility"
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/informers"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/intree"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policy"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/release"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/webhooks"
 )
 
-// start builds the chain of plugins in the server's order, and initializes each as the server does.
-func (e *Engine) start(config Config, objects *store.Store) error {
-	clients := objects.Clients()
-	e.informers = informers.NewSharedInformerFactory(clients.Typed, 0)
+// start builds the chain of the plugins that follow the default ones, in the server's order, and initializes each as the server does.
+func (e *Engine) start(config Config, objects *cluster.Cluster) error {
+	// Only the caller's plugins read the clients and informers, so only they pay for filling and syncing them.
+	clients, hasPlugins := objects.EmptyClients(), len(config.Plugins) > 0
 	standard, err := standardPlugins(objects)
+	if err == nil && hasPlugins {
+		clients, err = objects.Clients()
+	}
+	e.informers = informers.NewSharedInformerFactory(clients.Typed, 0)
 	if err != nil {
 		return err
-	}
-	// Only the caller's plugins read the clients and informers, so only they pay for filling and syncing them.
-	hasPlugins := len(config.Plugins) > 0
-	if hasPlugins {
-		if err := objects.Fill(clients); err != nil {
-			return err
-		}
 	}
 	authz := config.Authorizer
 	if authz == nil {
@@ -45,12 +41,11 @@ func (e *Engine) start(config Config, objects *store.Store) error {
 	}
 	initializers := server.PluginInitializers{
 		initializer.New(clients.Typed, clients.Dynamic, e.informers, authz, feature.DefaultFeatureGate,
-			compatibility.DefaultBuildEffectiveVersion(), e.drained, e.catalog.Mapper()),
+			release.Effective(), e.drained, e.catalog.Mapper()),
 		initializer.NewAPIServerIDInitializer("k8spolicy"),
 		remainingInitializer{e.catalog, cmp.Or(config.Quota, quotas.NewConfiguration(nil, nil))},
 	}
-	first := Plugin{"InTree", inTreePlugin{server.NewHandler(server.Create), e.inTree}}
-	if e.chain, err = newChain(slices.Concat([]Plugin{first}, config.Plugins, standard), config.Plugins, initializers); err != nil || !hasPlugins {
+	if e.chain, err = newChain(slices.Concat(config.Plugins, standard), config.Plugins, initializers); err != nil || !hasPlugins {
 		return err
 	}
 	e.informers.Start(e.drained)
@@ -58,7 +53,7 @@ func (e *Engine) start(config Config, objects *store.Store) error {
 	return nil
 }
 
-func standardPlugins(objects *store.Store) ([]Plugin, error) {
+func standardPlugins(objects *cluster.Cluster) ([]Plugin, error) {
 	mutatingWebhooks, err := webhooks.NewMutating(objects)
 	if err != nil {
 		return nil, err
@@ -94,16 +89,6 @@ type chain interface {
 	server.ValidationInterface
 }
 
-// admit runs the mutating plugins, and runs them once more if one of them asks for it.
-func (e *Engine) admit(ctx context.Context, a server.Attributes) error {
-	err := e.chain.Admit(ctx, a, e.catalog)
-	if state := a.GetReinvocationContext(); err == nil && state.ShouldReinvoke() {
-		state.SetIsReinvoke()
-		return e.chain.Admit(ctx, a, e.catalog)
-	}
-	return err
-}
-
 // remainingInitializer honours the Wants interfaces that kube-apiserver honours and initializer.New does not.
 type remainingInitializer struct {
 	catalog *kinds.Catalog
@@ -135,17 +120,4 @@ func doubtPermission(ctx context.Context, _ authorizer.Attributes) (authorizer.D
 		run.Doubt(trace.NoAuthorizerDoubt)
 	}
 	return authorizer.DecisionNoOpinion, trace.NoAuthorizerDoubt, nil
-}
-
-// inTreePlugin is in the chain for the second pass, in which a container that a policy added gets its token.
-type inTreePlugin struct {
-	*server.Handler
-	plugins intree.Plugins
-}
-
-func (p inTreePlugin) Admit(ctx context.Context, a server.Attributes, _ server.ObjectInterfaces) error {
-	if run := trace.From(ctx); a.GetReinvocationContext().IsReinvoke() && !run.Existing {
-		run.Object = p.plugins.Admit(a.GetObject(), run.Object)
-	}
-	return nil
 }

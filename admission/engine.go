@@ -13,9 +13,10 @@ import (
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/informers"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/intree"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
@@ -29,10 +30,11 @@ type Config struct {
 	// counts. Maps and lists are map[string]any and []any. The engine does not change them.
 	Objects []map[string]any
 	// Partial reports whether the cluster may hold more objects of a kind than Objects has. Then a missing parameter,
-	// and the labels of a missing namespace, are unknown. If it is nil, a missing parameter does not exist, and a
-	// missing namespace has only its name label.
+	// the labels of a missing namespace, a default class and the image pull secrets of a missing service account are
+	// unknown. If it is nil, a missing parameter does not exist, and a missing namespace has only its name label.
 	Partial func(schema.GroupKind) bool
 	// Authorizer answers the permission checks of policies and plugins. If it is nil, their answers are unknown.
+	// [NewAuthorizer] makes one from roles or a live server.
 	Authorizer authorizer.Authorizer
 	// Plugins run in this order, before the policies of each phase.
 	Plugins []Plugin
@@ -62,19 +64,30 @@ func (e *ObjectError) Unwrap() error { return e.Err }
 func objectError(index int, object map[string]any, err error) error {
 	named := unstructured.Unstructured{Object: object}
 	fault := &ObjectError{Index: index, Kind: named.GetKind(), Name: named.GetName(), Err: err}
-	if field, ok := errors.AsType[*kinds.FieldError](err); ok {
+	if field, ok := errors.AsType[*strictdecode.FieldError](err); ok {
 		fault.Path = field.Path
 	}
 	return fault
 }
 
+// objectErrors returns the faults that were found in a cluster's objects, in the order of the objects.
+func objectErrors(c *cluster.Cluster, objects []map[string]any) (errs []error) {
+	slices.SortStableFunc(c.Faults, func(a, b cluster.Fault) int { return cmp.Compare(a.Index, b.Index) })
+	// An object is decoded once for each version that it is wanted in.
+	same := func(a, b cluster.Fault) bool { return a.Index == b.Index && a.Err.Error() == b.Err.Error() }
+	for _, fault := range slices.CompactFunc(c.Faults, same) {
+		errs = append(errs, objectError(fault.Index, objects[fault.Index], fault.Err))
+	}
+	return errs
+}
+
 // Engine is a simulated cluster. It is safe for concurrent use if its plugins are.
 type Engine struct {
-	catalog      *kinds.Catalog
-	namespaces   store.Namespaces
-	inTree       intree.Plugins
-	chain        chain
-	noAuthorizer bool
+	catalog        *kinds.Catalog
+	namespaces     cluster.Namespaces
+	defaultPlugins *intree.Plugins
+	chain          chain
+	noAuthorizer   bool
 
 	informers informers.SharedInformerFactory
 	drained   chan struct{}
@@ -84,21 +97,16 @@ type Engine struct {
 // New compiles the policies and initializes the plugins. If objects are unusable, its error joins an [*ObjectError]
 // for each. A plugin that fails its ValidateInitialization is named in the error.
 func New(config Config) (*Engine, error) {
-	objects := store.New(config.Objects, config.Partial)
+	c := cluster.New(config.Objects, config.Partial)
 	e := &Engine{
-		catalog:      objects.Catalog,
-		namespaces:   objects.Namespaces(),
-		inTree:       intree.New(objects),
-		noAuthorizer: config.Authorizer == nil,
-		drained:      make(chan struct{}),
+		catalog:        c.Catalog,
+		namespaces:     c.Namespaces(),
+		defaultPlugins: intree.New(c, config.Authorizer),
+		noAuthorizer:   config.Authorizer == nil,
+		drained:        make(chan struct{}),
 	}
-	err := e.start(config, objects)
-	slices.SortStableFunc(objects.Faults, func(a, b store.Fault) int { return cmp.Compare(a.Index, b.Index) })
-	errs := []error{err}
-	for _, fault := range objects.Faults {
-		errs = append(errs, objectError(fault.Index, config.Objects[fault.Index], fault.Err))
-	}
-	if err := errors.Join(errs...); err != nil {
+	err := e.start(config, c)
+	if err := errors.Join(append([]error{err}, objectErrors(c, config.Objects)...)...); err != nil {
 		e.Close()
 		return nil, err
 	}

@@ -6,75 +6,96 @@ import (
 	"fmt"
 	"reflect"
 
-	server "k8s.io/apiserver/pkg/admission"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/jsondiff"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
 )
 
 // Evaluate returns what a server would do with a request, and stores nothing. A denial is a result, not an error.
-// The error is an [*ObjectError] if one of the request's objects cannot be decoded.
+// The error is an [*ObjectError] if one of the request's objects cannot be decoded, or cannot be sent in that way.
 func (e *Engine) Evaluate(ctx context.Context, request Request) (Result, error) {
-	result, orderMatters, err := e.evaluate(ctx, request, false)
-	if err != nil || !orderMatters {
-		return result, err
+	result, x, err := e.judge(ctx, submission{Request: request})
+	if err == nil && request.Pods {
+		err = e.judgeChildren(ctx, x, &result)
 	}
-	// A server runs mutating policies in no fixed order, so an answer that changes with the order is no answer.
-	other, _, err := e.evaluate(ctx, request, true)
-	const unordered = " depends on the order of the mutating policies, which a server does not fix"
-	switch {
-	case err != nil:
+	if err != nil {
 		return Result{}, err
-	case other.Verdict != result.Verdict:
-		message := fmt.Sprintf("the verdict%s: it is %s in one order and %s in another", unordered, result.Verdict, other.Verdict)
-		result.Verdict, result.Reasons = Unknown, []Reason{{Verdict: Unknown, Message: message}}
-	case !reflect.DeepEqual(other.Patch, result.Patch):
-		result.add(Reason{Verdict: Allow, Message: "the patch" + unordered})
 	}
 	return result, nil
 }
 
-func (e *Engine) evaluate(ctx context.Context, request Request, reversed bool) (result Result, orderMatters bool, err error) {
-	x, err := e.receive(request)
+// judge runs a request, and again in the opposite order of the mutating policies if that may matter. A server runs them
+// in no fixed order, so an answer that changes with the order is no answer.
+func (e *Engine) judge(ctx context.Context, s submission) (Result, *exchange, error) {
+	result, x, err := e.run(ctx, s, false)
+	// Even an empty patch can depend on the order: of changes made in two versions, the server keeps the last.
+	if err != nil || x.Mutators < 2 {
+		return result, x, err
+	}
+	other, _, err := e.run(ctx, s, true)
+	const unordered = " depends on the order of the mutating policies, which a server does not fix"
+	switch {
+	case err != nil:
+	case other.Verdict != result.Verdict:
+		message := fmt.Sprintf("the verdict%s: it is %s in one order and %s in another", unordered, result.Verdict, other.Verdict)
+		result.Verdict, result.Reasons, result.Audited = Unknown, []Reason{{Verdict: Unknown, Message: message}}, nil
+	case !reflect.DeepEqual(other.Patch, result.Patch):
+		result.add(Reason{Verdict: Allow, Message: "the patch" + unordered}, false)
+	}
+	return result, x, err
+}
+
+// run sends a request the server's way, up to the first step that denies it.
+func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, *exchange, error) {
+	x, err := e.receive(s)
 	if err != nil {
-		return Result{}, false, err
+		return Result{}, nil, err
 	}
 	x.Reversed = reversed
 	ctx = x.Into(ctx)
-	result = Result{Namespace: x.subject().GetNamespace(), Dropped: x.dropped}
+	result := Result{Operation: x.operation, Dropped: x.dropped}
+	if x.resource.Namespaced {
+		result.Namespace = x.namespace
+	}
 	if result.Patch, err = e.mutate(ctx, x); err == nil && !x.Denied() {
+		result.Invalid, err = e.checkValidity(ctx, s, x, len(result.Patch) > 0)
+	}
+	if err == nil && !x.Denied() {
 		result.Object, err = e.validate(ctx, x)
 	}
 	// An expression that is interrupted fails, which would pass for a denial.
 	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return Result{}, false, err
+		return Result{}, nil, err
 	}
 	result.conclude(x.Trace)
-	// Even an empty patch can depend on the order: of changes made in two versions, the server keeps the last.
-	return result, x.Mutators > 1, nil
+	return result, x, nil
 }
 
-// mutate runs the mutating phase, and returns what it changed.
+// mutate runs the mutating phase, and returns what it changed after the default plugins.
 func (e *Engine) mutate(ctx context.Context, x *exchange) ([]PatchOperation, error) {
-	admit := func() error {
-		return x.unreported(e.admit(ctx, x.attributes()))
-	}
-	switch x.Operation {
-	case server.Delete:
-		return nil, admit()
-	case server.Update:
-		x.Object = prepare.Carry(x.Kind, x.object, x.old, x.Object, x.OldObject)
-	default:
-		x.Existing = x.object.GetUID() != ""
-		x.Object = prepare.Receive(x.Kind, x.object, x.Object)
-		if !x.Existing {
-			x.Object = e.inTree.Admit(x.object, x.Object)
+	a := x.attributes()
+	defaults := func() error {
+		if x.skipMutators || x.request.Existing {
+			return nil
 		}
+		return e.defaultPlugins.Admit(ctx, a)
+	}
+	if err := defaults(); err != nil || x.Denied() {
+		return nil, err
+	}
+	if x.object == nil {
+		return nil, x.unreported(e.chain.Admit(ctx, a, e.catalog))
 	}
 	before := x.object.DeepCopyObject()
-	if err := admit(); err != nil || x.Denied() || reflect.DeepEqual(before, x.object) {
-		return nil, err
+	err := e.chain.Admit(ctx, a, e.catalog)
+	// In the second pass, a container that a policy added gets its token.
+	if state := a.GetReinvocationContext(); err == nil && state.ShouldReinvoke() {
+		state.SetIsReinvoke()
+		if err = defaults(); err == nil && !x.Denied() {
+			err = e.chain.Admit(ctx, a, e.catalog)
+		}
+	}
+	if err != nil || x.Denied() || reflect.DeepEqual(before, x.object) {
+		return nil, x.unreported(err)
 	}
 	from, err := kinds.Plain(before)
 	if err != nil {
@@ -90,22 +111,18 @@ func (e *Engine) mutate(ctx context.Context, x *exchange) ([]PatchOperation, err
 
 // validate runs the validating phase, and returns the object that it saw.
 func (e *Engine) validate(ctx context.Context, x *exchange) (map[string]any, error) {
-	switch x.Operation {
-	case server.Create:
-		unnamed := x.object.GetName() == ""
-		if x.Object = prepare.Create(x.Kind, x.object, x.Object); unnamed {
-			x.NameGap = x.Object.At("metadata", "name")
+	a := x.attributes()
+	if !x.request.Existing {
+		if err := e.defaultPlugins.Validate(ctx, a, !x.skipMutators || x.operation != Create); err != nil {
+			return nil, err
 		}
-	case server.Update:
-		x.Object = prepare.Update(x.Kind, x.object, x.old, x.Object, x.OldObject)
 	}
-	x.Changed()
-	err := x.unreported(e.chain.Validate(ctx, x.attributes(), e.catalog))
+	err := x.unreported(e.chain.Validate(ctx, a, e.catalog))
 	if err != nil || x.object == nil {
 		return nil, err
 	}
 	seen, err := x.View(x.object)
-	marked, _ := x.Object.Mark(seen).(map[string]any)
+	marked, _ := x.Unknowns.Object.Mark(seen).(map[string]any)
 	return marked, err
 }
 

@@ -38,8 +38,8 @@ func (o observed) Admit(ctx context.Context, a server.Attributes, interfaces ser
 		return mutator.Admit(ctx, a, interfaces)
 	}
 	undecided, err := o.observe(ctx, a, interfaces, mutator.Admit)
-	if undecided && run.Object.Why() == "" && a.GetObject() != nil {
-		run.Object = unknown.Whole("may be changed by the plugin " + o.name)
+	if undecided && run.Unknowns.Object.Why() == "" && a.GetObject() != nil {
+		run.Unknowns.Object = unknown.Whole("may be changed by the plugin " + o.name)
 	}
 	return err
 }
@@ -62,32 +62,21 @@ type phase func(context.Context, server.Attributes, server.ObjectInterfaces) err
 // an UnknownValue is unknown.
 func (o observed) observe(ctx context.Context, a server.Attributes, interfaces server.ObjectInterfaces, call phase) (undecided bool, err error) {
 	run := trace.From(ctx)
-	var warned warnings
+	var warned trace.Warnings
 	doubts := run.Watch(func() {
 		err = call(warning.WithWarningRecorder(ctx, &warned), watchedAttributes{a, run}, interfaces)
-		if run.Incomplete || run.Object.Why() != "" {
+		if run.Incomplete || run.Unknowns.Object.Why() != "" {
 			run.Doubt("parts of the object are not known")
 		}
 		if run.Undefined() {
 			run.Doubt(run.UndefinedDoubt())
 		}
 	})
-	if len(doubts) > 0 {
-		run.Add(trace.Finding{Verdict: trace.Unknown, Policy: o.name, Message: trace.Explain("the plugin "+o.name, doubts)})
+	if run.AddPluginAnswer(o.name, doubts, warned, err); len(doubts) > 0 {
 		return true, nil
-	}
-	for _, text := range warned {
-		run.Add(trace.Finding{Verdict: trace.Warn, Policy: o.name, Message: text})
-	}
-	if err != nil {
-		run.Add(trace.Finding{Verdict: trace.Deny, Policy: o.name, Message: err.Error()})
 	}
 	return false, err
 }
-
-type warnings []string
-
-func (w *warnings) AddWarning(_, text string) { *w = append(*w, text) }
 
 type watchedAttributes struct {
 	server.Attributes
@@ -95,7 +84,7 @@ type watchedAttributes struct {
 }
 
 func (w watchedAttributes) GetUserInfo() user.Info {
-	if w.run.NoUser {
+	if w.run.NoUser() {
 		w.run.Doubt(trace.NoUserDoubt)
 	}
 	return w.Attributes.GetUserInfo()

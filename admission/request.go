@@ -1,21 +1,10 @@
 package admission
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	server "k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
-
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
 // Operation is what a request does.
@@ -26,116 +15,51 @@ const (
 	Create Operation = "CREATE"
 	Update Operation = "UPDATE"
 	Delete Operation = "DELETE"
+	// Connect opens a stream through a subresource, such as a pod's exec.
+	Connect Operation = "CONNECT"
 )
 
-// Request is one write to the simulated cluster. The engine does not change its objects.
+// Request is one request to the simulated cluster. The engine does not change its objects.
 type Request struct {
-	// Operation is Create if it is empty.
+	// Operation may be empty. It is then the one that the subresource takes, or else Create.
 	Operation Operation
+	// Subresource is empty for the object itself.
+	Subresource string
 	// Object is what is created or updated. One of a namespaced kind with no namespace goes to "default".
+	// With a subresource it is the request's body: a Scale, an Eviction, PodExecOptions or the changed parent.
 	Object map[string]any
-	// OldObject is what is updated or deleted, as it is stored.
+	// OldObject is what is updated or deleted, as it is stored. With a subresource it is the parent. That may be
+	// left out where Object tells its kind and has its name, as all but a Scale can.
 	OldObject map[string]any
-	// User makes the request. If it is nil, what depends on the user is unknown.
+	// User makes the request. If it is nil, what depends on the user is unknown. So is an empty UID, and a nil Extra.
 	User user.Info
+
+	// Validate denies an object that is invalid as it is given. Otherwise only [Result.Invalid] tells of that.
+	Validate bool
+	// Pods also judges what a workload's controllers would create, down to its pods.
+	Pods bool
+	// Existing says that the object was read from a cluster, which has admitted it. The default plugins and
+	// validation leave it alone, and its creation is judged without the status, node and ephemeral containers that it
+	// gained later.
+	Existing bool
 }
 
-// exchange is a request on its way through the engine.
-type exchange struct {
-	*trace.Trace
-	// object is nil for a deletion, and old for a creation.
-	object, old kinds.Object
-	namespace   string
-	user        user.Info
-	dropped     []string
-}
-
-// receive decodes a request's objects.
-func (e *Engine) receive(request Request) (*exchange, error) {
-	operation := cmp.Or(request.Operation, Create)
-	wants, known := map[Operation][2]bool{Create: {true, false}, Update: {true, true}, Delete: {false, true}}[operation]
-	if !known {
-		return nil, fmt.Errorf("the operation %q is not CREATE, UPDATE or DELETE", operation)
+// NewUser returns a user with the groups that a server adds when it authenticates, or nil for an empty name. A service
+// account gets its own groups if none are given. A nil extra is unknown, and an empty one is known to be empty.
+func NewUser(name string, groups []string, extra map[string][]string) user.Info {
+	if name == "" {
+		return nil
 	}
-	if wants != [2]bool{request.Object != nil, request.OldObject != nil} {
-		return nil, errors.New("a creation has only Object, a deletion only OldObject, and an update both")
+	groups = slices.Clone(groups)
+	if namespace, _, err := serviceaccount.SplitUsername(name); err == nil && len(groups) == 0 {
+		groups = serviceaccount.MakeGroupNames(namespace)
 	}
-	x := &exchange{user: request.User, Trace: &trace.Trace{
-		Operation: server.Operation(operation), NoUser: request.User == nil, NoAuthorizer: e.noAuthorizer,
-	}}
-	if x.NoUser {
-		x.user = &user.DefaultInfo{}
+	everyone := user.AllAuthenticated
+	if name == user.Anonymous {
+		everyone = user.AllUnauthenticated
 	}
-	var err error
-	if request.Object != nil {
-		if x.object, x.Object, x.dropped, err = x.read(e.catalog, request.Object); err != nil {
-			return nil, objectError(0, request.Object, err)
-		}
+	if !slices.Contains(groups, everyone) {
+		groups = append(groups, everyone)
 	}
-	if request.OldObject != nil {
-		if x.old, x.OldObject, _, err = x.read(e.catalog, request.OldObject); err != nil {
-			return nil, objectError(1, request.OldObject, err)
-		}
-	}
-	x.Incomplete = x.Object != nil || x.OldObject != nil
-	x.locate(e.namespaces)
-	if x.old != nil {
-		x.OldObject = prepare.Stored(x.Kind, x.old, x.OldObject)
-	}
-	return x, nil
-}
-
-// read decodes one of the request's objects. The first settles the request's kind.
-func (x *exchange) read(catalog *kinds.Catalog, plain map[string]any) (kinds.Object, *unknown.Tree, []string, error) {
-	gvk := kinds.Of(plain)
-	switch {
-	case gvk.Version == "" || gvk.Kind == "":
-		return nil, nil, nil, errors.New("apiVersion and kind are required")
-	case x.Kind == nil:
-		hasNamespace := (&unstructured.Unstructured{Object: plain}).GetNamespace() != ""
-		x.Kind = cmp.Or(catalog.Lookup(gvk), kinds.Undefined(gvk, hasNamespace))
-	case gvk != x.Kind.GroupVersionKind:
-		err := fmt.Errorf("the old object must be a %s of %s, as the new one is", x.Kind.Kind, x.Kind.GroupVersion())
-		return nil, nil, nil, &kinds.FieldError{Path: "apiVersion", Err: err}
-	}
-	object, gaps, dropped, err := store.Read(x.Kind, plain)
-	switch {
-	case err != nil || object.GetName() != "":
-	case gaps.At("metadata", "name") != nil:
-		object.SetName("unknown") // It only holds the place: the server's code takes no name for no object.
-	case x.Operation == server.Create && (object.GetGenerateName() != "" || gaps.At("metadata", "generateName") != nil):
-	case !x.Undefined():
-		err = &kinds.FieldError{Path: "metadata", Err: errors.New("metadata.name is required")}
-	}
-	return object, gaps, dropped, err
-}
-
-func (x *exchange) subject() kinds.Object {
-	return cmp.Or(x.object, x.old)
-}
-
-// locate settles the request's name and namespace. The namespace of a request for a Namespace is that Namespace.
-func (x *exchange) locate(namespaces store.Namespaces) {
-	metadata := unknown.Merge(x.Object, x.OldObject).At("metadata")
-	x.NameGap = metadata.At("name")
-	if x.Kind.Namespaced {
-		x.namespace, x.NamespaceNameGap = x.subject().GetNamespace(), metadata.At("namespace")
-	} else if x.Kind.GroupKind().String() == "Namespace" {
-		x.namespace, x.NamespaceNameGap = x.subject().GetName(), x.NameGap
-	}
-	if x.Namespace = x.NamespaceNameGap; x.Namespace == nil && x.namespace != "" {
-		x.Namespace = namespaces.Gaps(x.namespace)
-	}
-}
-
-// attributes describes the request to plugins.
-func (x *exchange) attributes() server.Attributes {
-	typeMeta := func(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: kind} }
-	options := map[server.Operation]runtime.Object{
-		server.Create: &metav1.CreateOptions{TypeMeta: typeMeta("CreateOptions")},
-		server.Update: &metav1.UpdateOptions{TypeMeta: typeMeta("UpdateOptions")},
-		server.Delete: &metav1.DeleteOptions{TypeMeta: typeMeta("DeleteOptions")},
-	}[x.Operation]
-	return server.NewAttributesRecord(x.object, x.old, x.Kind.GroupVersionKind, x.namespace, x.subject().GetName(),
-		x.Kind.GroupVersionResource(), "", x.Operation, options, false, x.user)
+	return &user.DefaultInfo{Name: name, Groups: groups, Extra: extra}
 }

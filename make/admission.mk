@@ -2,9 +2,9 @@
 
 specs: builtin-snapshot
 
-builtin-snapshot: ## Capture the built-in kinds that lint and eval know from a real API server
-	@scripts/tools.sh control-plane
-	go run ./admission/internal/builtin/capture .tools/bin admission/internal/builtin/snapshot.json.gz
+builtin-snapshot: ## Capture the built-in kinds that lint and eval know from Kubernetes 1.34 and 1.37
+	@scripts/tools.sh control-plane && scripts/tools.sh kubernetes-newest
+	go run ./admission/internal/builtin/capture admission/internal/builtin/snapshot.json.gz .tools/bin .tools/kubernetes-newest
 
 SEEDS ?= 100
 differential: ## Compare eval's engine with a real API server on SEEDS sets of generated policies

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Links development tools into .tools/, fetching or building each once into a cache outside the checkout.
-# Usage: tools.sh pulumi | hosts | control-plane | kubernetes VERSION | golangci-lint | gradle
+# Usage: tools.sh pulumi | hosts | control-plane | kubernetes VERSION | kubernetes-newest | golangci-lint | gradle
 set -euo pipefail
 
 readonly kubernetes_version=1.34.3
@@ -88,6 +88,22 @@ control-plane)
 kubernetes)
   assets=$(kubernetes "$2")
   link "$assets" "$root/.tools/kubernetes-$2"
+  ;;
+kubernetes-newest)
+  # No package has the release that the checker links, so its server is built. The rest is the usual control plane's.
+  version=$(awk '$1 == "k8s.io/kubernetes" { print $2 }' "$root/tools/apiserver/go.mod")
+  IFS=. read -r major minor _ <<<"${version#v}"
+  dir=$cache/kube-apiserver-$version
+  if [ ! -x "$dir/kube-apiserver" ]; then
+    say "Building kube-apiserver $version, once for this machine (about 8 minutes on 2 cores)"
+    stamp=k8s.io/component-base/version
+    go -C "$root/tools/apiserver" build -o "$dir/kube-apiserver.$$" \
+      -ldflags "-s -w -X $stamp.gitVersion=$version -X $stamp.gitMajor=$major -X $stamp.gitMinor=$minor" k8s.io/kubernetes/cmd/kube-apiserver
+    mv "$dir/kube-apiserver.$$" "$dir/kube-apiserver"
+  fi
+  assets=$(kubernetes "$kubernetes_version")
+  for name in etcd kubectl; do link "$assets/$name" "$dir/$name"; done
+  link "$dir" "$root/.tools/kubernetes-newest"
   ;;
 golangci-lint)
   if conda_client >/dev/null; then

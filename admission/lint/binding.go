@@ -2,66 +2,18 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 )
-
-func (s *subject) checkBinding() {
-	spec, path := s.binding, field.NewPath("spec")
-	if spec.PolicyName == "" {
-		s.refuse(field.Required(path.Child("policyName"), ""))
-	} else {
-		s.refuseValue(path.Child("policyName"), spec.PolicyName, content.IsDNS1123Subdomain(spec.PolicyName))
-	}
-	if spec.ParamRef != nil {
-		s.checkParamRef(spec.ParamRef, path.Child("paramRef"))
-	}
-	if spec.MatchResources != nil {
-		s.checkMatchResources(spec.MatchResources, path.Child("matchResources"))
-	}
-	if !s.mutating() {
-		s.checkActions(spec.ValidationActions, path.Child("validationActions"))
-	} else if spec.ValidationActions != nil {
-		s.reportUnlisted("spec.validationActions")
-	}
-}
-
-func (s *subject) checkParamRef(ref *admissionv1.ParamRef, path *field.Path) {
-	if (ref.Name == "") == (ref.Selector == nil) {
-		s.refuse(field.Invalid(path, field.OmitValueType{}, "exactly one of name and selector must be set"))
-	}
-	s.refuseValue(path.Child("name"), ref.Name, content.IsPathSegmentName(ref.Name))
-	s.checkSelector(ref.Selector, path.Child("selector"))
-	// Only v1alpha1 has a default.
-	if ref.ParameterNotFoundAction != nil || s.Version != v1alpha1 {
-		requireOneOf(s, path.Child("parameterNotFoundAction"), ref.ParameterNotFoundAction, admissionv1.AllowAction, admissionv1.DenyAction)
-	}
-}
-
-func (s *subject) checkActions(actions []admissionv1.ValidationAction, path *field.Path) {
-	seen := distinct{}
-	for i := range actions {
-		oneOf(s, path.Index(i), &actions[i], admissionv1.Audit, admissionv1.Deny, admissionv1.Warn)
-		seen.add(s, path.Index(i), string(actions[i]))
-	}
-	if len(actions) == 0 {
-		s.refuse(field.Required(path, "must list Deny, Warn or Audit"))
-	} else if seen[string(admissionv1.Deny)] && seen[string(admissionv1.Warn)] {
-		s.refuse(field.Invalid(path, actions, "must not hold both Deny and Warn"))
-	}
-}
 
 // checkBindings finds policies and bindings that lack their other half.
 func (w *world) checkBindings(judged []*subject) {
 	type policyKey struct{ kind, name string }
 	bound := map[policyKey]bool{}
-	for _, s := range w.subjects {
+	for s := range w.subjectsOf(w.Entries) {
 		// A binding whose policy is not known is listed under the empty name, and may bind any.
 		if s.binding != nil && (s.binding.PolicyName != "" || !s.knows("spec.policyName")) {
 			bound[policyKey{s.policyKind(), s.binding.PolicyName}] = true
@@ -71,7 +23,7 @@ func (w *world) checkBindings(judged []*subject) {
 		switch {
 		case s.binding != nil && s.binding.PolicyName != "":
 			w.checkReferences(s)
-		case s.policy != nil && !s.Partial && s.meta.Name != "":
+		case s.policy != nil && !s.Patch && s.meta.Name != "":
 			if !bound[policyKey{s.Kind, s.meta.Name}] && !bound[policyKey{s.Kind, ""}] {
 				s.report(policyUnbound, "metadata.name", fmt.Sprintf("No %sBinding in sight names this policy", s.Kind))
 			}
@@ -83,14 +35,14 @@ func (s *subject) policyKind() string { return strings.TrimSuffix(s.Kind, "Bindi
 
 func (w *world) checkReferences(s *subject) {
 	kind := schema.GroupKind{Group: s.Group, Kind: s.policyKind()}
-	policies := w.named(kind, s.binding.PolicyName)
-	if len(policies) == 0 && !w.hasUnnamed(kind) {
+	policy := w.first(kind, s.binding.PolicyName)
+	if policy == nil && !w.hasUnnamed(kind) {
 		s.report(bindingDangling, "spec.policyName", fmt.Sprintf("No %s named %q is in sight", kind.Kind, s.binding.PolicyName))
 	}
-	if len(policies) == 0 || policies[0].policy == nil || policies[0].policy.ParamKind == nil {
+	if policy == nil || policy.policy == nil || policy.policy.ParamKind == nil {
 		return
 	}
-	policy, ref := policies[0], s.binding.ParamRef
+	ref := s.binding.ParamRef
 	paramKind := schema.FromAPIVersionAndKind(policy.policy.ParamKind.APIVersion, policy.policy.ParamKind.Kind).GroupKind()
 	switch {
 	case !s.knows("spec.paramRef") || !policy.knows("spec.paramKind"):
@@ -131,9 +83,9 @@ func (w *world) mayHoldParam(kind schema.GroupKind, ref *admissionv1.ParamRef) b
 		return ref.Namespace == "" || s.meta.Namespace == "" || s.meta.Namespace == ref.Namespace
 	}
 	if ref.Name != "" {
-		return w.hasUnnamed(kind) || slices.ContainsFunc(w.named(kind, ref.Name), inNamespace)
+		return w.hasUnnamed(kind) || w.any(w.Named(kind, ref.Name), inNamespace)
 	}
-	return ref.Selector == nil || slices.ContainsFunc(w.byKind[kind], func(s *subject) bool {
+	return ref.Selector == nil || w.any(w.OfKind(kind), func(s *subject) bool {
 		return inNamespace(s) && s.labels().match(ref.Selector) != no
 	})
 }

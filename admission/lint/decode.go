@@ -7,67 +7,57 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 )
 
 const (
-	v1alpha1 = "v1alpha1"
-	v1beta1  = "v1beta1"
-	v1       = "v1"
+	v1beta1 = "v1beta1"
+	v1      = "v1"
 
-	validatingPolicyKind = "ValidatingAdmissionPolicy"
-	mutatingPolicyKind   = "MutatingAdmissionPolicy"
-	budgetKind           = "PodDisruptionBudget"
+	budgetKind = "PodDisruptionBudget"
 )
 
-// home returns the group and the versions of a kind that the rules know, or no versions.
-func home(kind string) (group string, versions []string) {
-	switch kind {
-	case "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
-		return admissionv1.GroupName, []string{v1, v1beta1}
-	case validatingPolicyKind, validatingPolicyKind + "Binding", mutatingPolicyKind, mutatingPolicyKind + "Binding":
-		return admissionv1.GroupName, []string{v1, v1beta1, v1alpha1}
-	case budgetKind, "Eviction":
-		return policyv1.GroupName, []string{v1, v1beta1}
-	case "PodSecurityPolicy":
-		return policyv1.GroupName, []string{v1beta1}
-	default:
-		return "", nil
-	}
-}
-
 func (s *subject) isKnownKind() bool {
-	group, versions := home(s.Kind)
+	group, versions := apiversions.Versions(s.Kind)
 	return s.Group == group && slices.Contains(versions, s.Version)
 }
+
+// webhook holds the fields that the rules read of both sorts of webhook.
+type webhook = admissionv1.ValidatingWebhook
 
 // policySpec holds the fields of both sorts of policy.
 type policySpec struct {
 	admissionv1.ValidatingAdmissionPolicySpec
-	mutations    []admissionv1.Mutation
-	reinvocation admissionv1.ReinvocationPolicyType
+	mutations []admissionv1.Mutation
 }
 
-func newSubject(input Input) *subject {
-	s := &subject{Input: input, hidden: pathSet{}, counts: map[string]int{}}
-	s.GroupVersionKind = (&unstructured.Unstructured{Object: input.Object}).GroupVersionKind()
-	for _, path := range input.Unknown {
-		s.hidden.add(path)
-	}
-	faults := strictdecode.Into(&s.meta, input.Object["metadata"], field.NewPath("metadata"))
+func newSubject(index int, input Input) *subject {
+	s := &subject{Entry: store.NewEntry(index, input.Object), old: input.Old, context: input.Context, stored: input.Stored, counts: map[string]int{}}
+	s.Patch = input.Partial
+	faults := strictdecode.Into(&s.meta, s.Object["metadata"], field.NewPath("metadata"))
 	s.accepted = strings.Fields(strings.ReplaceAll(s.meta.Annotations[settings.Accept], ",", " "))
-	if s.isKnownKind() {
-		if whole, ok := s.decodeKind(); ok {
-			faults = whole
+	// An Eviction is not stored, so it has no rules.
+	if s.isKnownKind() && s.Kind != "Eviction" {
+		if decoded, whole := kinds.DecodeBuiltin(s.GroupVersionKind, s.Object); decoded != nil {
+			s.decoded, faults = decoded, whole
+			s.view()
 		}
 	}
-	for _, err := range faults.Mistyped {
-		s.report(invalid, err.Field, err.ErrorBody())
-		s.hidden.add(err.Field)
+	unknownPaths := slices.Clone(input.Unknown)
+	for _, value := range faults.Mistyped {
+		s.report(invalid, value.Path, "Invalid value: must be "+value.Want)
+		unknownPaths = append(unknownPaths, value.Path)
 	}
+	s.Unknowns = unknown.Merge(s.Unknowns, unknown.FromPaths(unknownPaths))
 	for _, path := range faults.Unlisted {
 		s.reportUnlisted(path)
 	}
@@ -78,47 +68,39 @@ func (s *subject) reportUnlisted(path string) {
 	s.report(unknownField, path, s.Kind+" has no such field")
 }
 
-// decodeKind reads a validating configuration and a mutating binding into their siblings' types, which have
-// one more field each.
-func (s *subject) decodeKind() (faults strictdecode.Faults, decoded bool) {
-	switch {
-	case strings.HasSuffix(s.Kind, "WebhookConfiguration"):
-		s.webhooks = &admissionv1.MutatingWebhookConfiguration{}
-		return strictdecode.Into(s.webhooks, s.Object, nil), true
-	case strings.HasSuffix(s.Kind, "Binding"):
-		var binding admissionv1.ValidatingAdmissionPolicyBinding
-		s.binding = &binding.Spec
-		return strictdecode.Into(&binding, s.Object, nil), true
-	case s.Kind == validatingPolicyKind:
-		var policy admissionv1.ValidatingAdmissionPolicy
-		faults = strictdecode.Into(&policy, s.Object, nil)
-		s.policy = &policySpec{ValidatingAdmissionPolicySpec: policy.Spec}
-		return faults, true
-	case s.Kind == mutatingPolicyKind:
-		var policy admissionv1.MutatingAdmissionPolicy
-		faults = strictdecode.Into(&policy, s.Object, nil)
-		s.policy = fromMutating(policy.Spec)
-		return faults, true
-	case s.Kind == budgetKind:
-		var budget policyv1.PodDisruptionBudget
-		s.budget = &budget.Spec
-		return strictdecode.Into(&budget, s.Object, nil), true
-	default:
-		return faults, false
-	}
+// inV1 converts between the versions of one kind, which cannot fail.
+func inV1[T any](object runtime.Object) *T {
+	converted, _ := kinds.InV1[T](object)
+	return converted
 }
 
-func fromMutating(spec admissionv1.MutatingAdmissionPolicySpec) *policySpec {
-	return &policySpec{
-		ValidatingAdmissionPolicySpec: admissionv1.ValidatingAdmissionPolicySpec{
-			ParamKind:        spec.ParamKind,
-			MatchConstraints: spec.MatchConstraints,
-			MatchConditions:  spec.MatchConditions,
-			FailurePolicy:    spec.FailurePolicy,
-			Variables:        spec.Variables,
-		},
-		mutations:    spec.Mutations,
-		reinvocation: spec.ReinvocationPolicy,
+// view sets the field through which the rules see the object's kind.
+func (s *subject) view() {
+	switch s.Kind {
+	case "ValidatingWebhookConfiguration":
+		s.webhooks = inV1[admissionv1.ValidatingWebhookConfiguration](s.decoded).Webhooks
+	case "MutatingWebhookConfiguration":
+		for _, h := range inV1[admissionv1.MutatingWebhookConfiguration](s.decoded).Webhooks {
+			s.webhooks = append(s.webhooks, webhook{
+				Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, FailurePolicy: h.FailurePolicy, TimeoutSeconds: h.TimeoutSeconds,
+				NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, MatchConditions: h.MatchConditions,
+			})
+		}
+	case "ValidatingAdmissionPolicy":
+		s.policy = &policySpec{ValidatingAdmissionPolicySpec: inV1[admissionv1.ValidatingAdmissionPolicy](s.decoded).Spec}
+	case "MutatingAdmissionPolicy":
+		spec := inV1[admissionv1.MutatingAdmissionPolicy](s.decoded).Spec
+		s.policy = &policySpec{mutations: spec.Mutations, ValidatingAdmissionPolicySpec: admissionv1.ValidatingAdmissionPolicySpec{
+			ParamKind: spec.ParamKind, MatchConstraints: spec.MatchConstraints, MatchConditions: spec.MatchConditions,
+			FailurePolicy: spec.FailurePolicy, Variables: spec.Variables,
+		}}
+	case "ValidatingAdmissionPolicyBinding":
+		s.binding = &inV1[admissionv1.ValidatingAdmissionPolicyBinding](s.decoded).Spec
+	case "MutatingAdmissionPolicyBinding":
+		spec := inV1[admissionv1.MutatingAdmissionPolicyBinding](s.decoded).Spec
+		s.binding = &admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: spec.PolicyName, ParamRef: spec.ParamRef, MatchResources: spec.MatchResources}
+	case budgetKind:
+		s.budget = &inV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
 	}
 }
 

@@ -4,8 +4,10 @@
 // maps, as JSON decodes them. [Object], [Patch] and [CustomResource] judge one object alone. [Objects] judges
 // several together, which adds the rules that compare them.
 //
-// A caller may name paths whose values are not known yet, such as webhooks[0].clientConfig.caBundle. Those
-// values are absent from the object, or nil in a list, and no finding rests on them.
+// A caller may mark values that are not known yet with admission.UnknownValue, or leave them out and name their paths,
+// such as webhooks[0].clientConfig.caBundle. No finding rests on them.
+//
+// What a server would refuse is found by the server's own validation. The other rules are ours.
 //
 // Nothing here opens a file or a socket, or changes an object. All of it is safe for concurrent use.
 package lint

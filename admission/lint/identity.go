@@ -11,19 +11,23 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kubernetes/pkg/apis/admissionregistration/validation"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 )
 
+// acceptedElsewhere are the findings of the policy pack and the provider that the accept annotation also takes.
+var acceptedElsewhere = []string{"admission-denied", "weakening"}
+
 // checkIdentity checks apiVersion, kind and metadata.
-func (s *subject) checkIdentity() {
+func (s *subject) checkIdentity(w *world) {
 	s.checkKind()
 	path := field.NewPath("metadata")
 	s.refuse(metavalidation.ValidateLabels(s.meta.Labels, path.Child("labels"))...)
 	s.refuse(apivalidation.ValidateAnnotations(s.meta.Annotations, path.Child("annotations"))...)
 	for _, name := range s.accepted {
-		if !slices.ContainsFunc(Rules, func(r Rule) bool { return r.Name == name }) {
+		if !slices.ContainsFunc(Rules, func(r Rule) bool { return r.Name == name }) && !slices.Contains(acceptedElsewhere, name) {
 			s.report(unknownField, path.Child("annotations").Key(settings.Accept).String(), fmt.Sprintf("No rule is named %q", name))
 		}
 	}
@@ -32,6 +36,7 @@ func (s *subject) checkIdentity() {
 		s.checkName(isPathSegment)
 	case s.isKnownKind():
 		s.checkName(apivalidation.NameIsDNSSubdomain)
+		s.checkReservedName(w)
 	case s.Group == apiversions.OCMGroup && s.Kind == "Policy":
 		// An absent or unknown namespace counts as empty: what is too long then is too long anywhere.
 		if length := len(s.meta.Namespace) + len(s.meta.Name); length > apiversions.MaxOCMPolicyName {
@@ -44,7 +49,7 @@ func (s *subject) checkIdentity() {
 // checkKind catches the slips that would keep every other rule from running. A group with no dot, or one of
 // Kubernetes' own, cannot hold a custom resource of the same name.
 func (s *subject) checkKind() {
-	group, versions := home(s.Kind)
+	group, versions := apiversions.Versions(s.Kind)
 	custom := strings.Contains(s.Group, ".") && !strings.HasSuffix(s.Group, ".k8s.io")
 	switch {
 	case s.isKnownKind() || custom:
@@ -72,6 +77,22 @@ func (s *subject) checkName(valid apivalidation.ValidateNameFunc) {
 	s.refuse(apivalidation.ValidateFinalizers(s.meta.Finalizers, path.Child("finalizers"))...)
 	if s.knows("metadata.ownerReferences") {
 		s.refuse(apivalidation.ValidateOwnerReferences(s.meta.OwnerReferences, path.Child("ownerReferences"))...)
+	}
+}
+
+// reservesStaticNames is the first version that keeps some names for the policies which it loads from files.
+const reservesStaticNames = 37
+
+func (s *subject) checkReservedName(w *world) {
+	if s.Group != admissionv1.GroupName || w.minor < reservesStaticNames || s.stored || s.old != nil {
+		return
+	}
+	for _, err := range validation.ValidateStaticSuffix(s.meta.Name, field.NewPath("metadata", "name")) {
+		if w.exact {
+			s.refuse(err)
+		} else {
+			s.reportAs(Warning, invalid, err.Field, fmt.Sprintf("From Kubernetes 1.%d, %s", reservesStaticNames, err.Detail))
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ type labelSet struct {
 }
 
 func (s *subject) labels() labelSet {
-	return labelSet{s.meta.Labels, s.knows("metadata.labels") && !s.Partial}
+	return labelSet{s.meta.Labels, s.knows("metadata.labels") && !s.Patch}
 }
 
 // match takes a nil selector as an empty one. An invalid selector matches nothing.

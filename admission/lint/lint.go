@@ -8,9 +8,15 @@ import (
 
 // Input is one of the objects that [Objects] judges together.
 type Input struct {
+	// Object may hold admission.UnknownValue in place of a value that is not known yet.
 	Object map[string]any
-	// Unknown lists the paths whose values are not known yet.
+	// Unknown lists the paths of more such values.
 	Unknown []string
+	// Old is the object as it is stored, if this is an update. A custom resource's rules see it as oldSelf, and do
+	// not apply to what is unchanged. An expression that it has already is judged as a stored one.
+	Old map[string]any
+	// Stored marks an object that a server has accepted. It may use CEL functions that a new object may not.
+	Stored bool
 	// Partial marks a patch: whatever it leaves out is not known.
 	Partial bool
 	// Context marks an object that informs the rules but is not judged, such as one that is in the cluster
@@ -18,40 +24,61 @@ type Input struct {
 	Context bool
 }
 
+// Options are the settings of the rules. The zero value is what the functions of this package use.
+type Options struct {
+	// KubernetesVersion is that of the cluster, such as "1.34" or "v1.34.3". If it is from 1.30 to 1.37, what that
+	// version refuses is an error. Otherwise the nearest version is taken, or with none the one that the process
+	// simulates, and what only some versions refuse is a warning.
+	KubernetesVersion string
+}
+
 // Object runs the rules that need only one object.
 func Object(obj map[string]any, unknown []string) []Finding {
-	return alone(Input{Object: obj, Unknown: unknown}, nil)
+	return Options{}.Object(Input{Object: obj, Unknown: unknown})
 }
 
 // Patch is [Object] for a part of an object. No field is required, and no default is assumed.
 func Patch(obj map[string]any, unknown []string) []Finding {
-	return alone(Input{Object: obj, Unknown: unknown, Partial: true}, nil)
+	return Options{}.Object(Input{Object: obj, Unknown: unknown, Partial: true})
 }
 
 // CustomResource is [Object], and also checks obj against the schema and the CEL rules in kind.Validation, if
 // there are any. Each schema is compiled once.
 func CustomResource(kind model.Kind, obj map[string]any, unknown []string) []Finding {
-	return alone(Input{Object: obj, Unknown: unknown}, &kind)
+	return Options{}.CustomResource(kind, Input{Object: obj, Unknown: unknown})
 }
 
-func alone(input Input, kind *model.Kind) []Finding {
-	s := newSubject(input)
-	s.check(&world{alone: true})
-	if kind != nil && len(kind.Validation) > 0 {
-		s.checkSchema(kind.Validation)
+// Objects runs every rule, and returns the findings of each input at its index. A custom resource is checked
+// against its definition, if that is among the inputs. A namespace that is not has only its name label. Of two
+// inputs with one kind, namespace and name, the later informs the rules.
+func Objects(inputs []Input) [][]Finding {
+	return Options{}.Objects(inputs)
+}
+
+// Object is the function [Object] or [Patch], with options.
+func (o Options) Object(input Input) []Finding {
+	return o.CustomResource(model.Kind{}, input)
+}
+
+// CustomResource is the function [CustomResource], with options.
+func (o Options) CustomResource(kind model.Kind, input Input) []Finding {
+	s, w := newSubject(0, input), o.newWorld(nil)
+	w.alone = true
+	s.check(w)
+	if len(kind.Validation) > 0 && !input.Partial {
+		s.checkModel(kind)
 	}
 	return s.findings
 }
 
-// Objects runs every rule, and returns the findings of each input at its index. A custom resource is checked
-// against its definition, if that is among the inputs. A namespace that is not has only its name label.
-func Objects(inputs []Input) [][]Finding {
+// Objects is the function [Objects], with options.
+func (o Options) Objects(inputs []Input) [][]Finding {
 	subjects := make([]*subject, len(inputs))
 	for i, input := range inputs {
-		subjects[i] = newSubject(input)
+		subjects[i] = newSubject(i, input)
 	}
-	w := newWorld(subjects)
-	judged := slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.Context })
+	w := o.newWorld(subjects)
+	judged := slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.context })
 	for _, s := range judged {
 		s.check(w)
 		s.checkDefinition(w)
@@ -66,14 +93,15 @@ func Objects(inputs []Input) [][]Finding {
 }
 
 func (s *subject) check(w *world) {
-	s.checkIdentity()
+	s.checkIdentity(w)
+	s.checkAsServer()
 	switch {
 	case s.webhooks != nil:
 		s.checkWebhooks(w)
 	case s.policy != nil:
 		s.checkPolicy(w)
 	case s.binding != nil:
-		s.checkBinding()
+		s.checkExemptRules(s.binding.MatchResources, "spec.matchResources")
 	case s.budget != nil:
 		s.checkBudget()
 	}

@@ -6,34 +6,29 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 )
 
 // renewalSeconds is how long a leader waits for one renewal of its lease: half of the default renew deadline.
 const renewalSeconds = 5
 
 // checkLockout asks whether the webhook would be called for requests that must work while it is down.
-func (s *subject) checkLockout(w *world, hook *admissionv1.MutatingWebhook, path string) {
+func (s *subject) checkLockout(w *world, hook *webhook, path string) {
 	filters := []string{path + ".namespaceSelector", path + ".objectSelector", path + ".matchConditions"}
 	if len(hook.Rules) == 0 || !s.knows(path+".rules") || !s.knows(filters...) {
 		return
 	}
-	failurePolicy, timeout := admissionv1.Fail, int32(10)
-	if s.Version == v1beta1 {
-		failurePolicy, timeout = admissionv1.Ignore, maxTimeoutSeconds
-	}
-	if ptr.Deref(hook.FailurePolicy, failurePolicy) == admissionv1.Fail && s.knows(path+".failurePolicy") {
+	if *hook.FailurePolicy == admissionv1.Fail && s.knows(path+".failurePolicy") {
 		s.checkOwnPods(w, hook, path)
 		s.checkSystem(w, hook, path)
 	}
-	timeout = ptr.Deref(hook.TimeoutSeconds, timeout)
+	timeout := *hook.TimeoutSeconds
 	if timeout > renewalSeconds && s.knows(path+".timeoutSeconds") && leaderRenewal(w).calls(hook) {
 		s.report(longTimeout, path+".timeoutSeconds", fmt.Sprintf(
 			"The webhook may hold up leases in kube-system for %d s, and a leader waits %d s to renew its own", timeout, renewalSeconds))
 	}
 }
 
-func (s *subject) checkOwnPods(w *world, hook *admissionv1.MutatingWebhook, path string) {
+func (s *subject) checkOwnPods(w *world, hook *webhook, path string) {
 	service := hook.ClientConfig.Service
 	if service == nil || service.Namespace == "" {
 		return
@@ -51,7 +46,7 @@ func (s *subject) checkOwnPods(w *world, hook *admissionv1.MutatingWebhook, path
 	}
 }
 
-func (s *subject) checkSystem(w *world, hook *admissionv1.MutatingWebhook, path string) {
+func (s *subject) checkSystem(w *world, hook *webhook, path string) {
 	var hit []string
 	for _, r := range systemRequests(w) {
 		if !slices.Contains(hit, r.subject()) && r.calls(hook) {

@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
 )
@@ -28,8 +29,8 @@ func (s *subject) typesInSight(w *world) celcheck.Policy {
 		policy.MoreKinds = policy.MoreKinds || !all
 		for _, resource := range slices.DeleteFunc(resources, func(r schema.GroupVersionResource) bool { return seen[r] }) {
 			seen[resource] = true
-			kind := resource.GroupVersion().WithKind(w.kindOf(resource))
-			if found := w.schemaOf(kind); found != nil {
+			kind := w.Catalog.KindFor(resource, "")
+			if found := w.schemaOf(kind); found != nil && celcheck.Describes(found) {
 				policy.Kinds = append(policy.Kinds, celcheck.Kind{Name: kind.GroupVersion().String() + " " + kind.Kind, Schema: found})
 			} else {
 				policy.MoreKinds = true
@@ -37,6 +38,12 @@ func (s *subject) typesInSight(w *world) celcheck.Policy {
 		}
 	}
 	return policy
+}
+
+// schemaOf returns nil for a kind that is neither built in nor defined with a schema.
+func (w *world) schemaOf(gvk schema.GroupVersionKind) *spec.Schema {
+	resolved, _ := w.Catalog.ResolveSchema(gvk)
+	return resolved
 }
 
 // maxTypedResources bounds the work on a rule that names a great many.

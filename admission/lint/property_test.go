@@ -57,7 +57,7 @@ func cleanSet(t *testing.T) []lint.Input {
 		deployment("replicas: 2"),
 		widget("size: 1, tags: [a]"),
 		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
-			spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, schema: {openAPIV3Schema: ` + widgetSchema + "}}]}}",
+			spec: {group: example.com, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: ` + widgetSchema + "}}]}}",
 	} {
 		inputs = append(inputs, lint.Input{Object: parse(t, text)})
 	}

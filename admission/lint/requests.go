@@ -75,7 +75,7 @@ func (r request) subject() string {
 }
 
 // calls reports whether the request surely reaches the webhook.
-func (r request) calls(hook *admissionv1.MutatingWebhook) bool {
+func (r request) calls(hook *webhook) bool {
 	resource := schema.GroupVersionResource{Group: r.group, Version: v1, Resource: r.resource}
 	attributes := admission.NewAttributesRecord(nil, nil, resource.GroupVersion().WithKind(r.kind),
 		r.namespace, "", resource, r.subresource, r.operation, nil, false, nil)

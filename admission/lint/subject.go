@@ -8,24 +8,28 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
 // subject is an object being judged, and what has been found in it.
 type subject struct {
-	Input
-	schema.GroupVersionKind
-	meta metav1.ObjectMeta
-
-	// At most one of these is set. Every version of a kind has the fields of v1.
-	webhooks *admissionv1.MutatingWebhookConfiguration
+	// The entry's unknown parts include the values that did not decode.
+	*store.Entry
+	old             map[string]any
+	context, stored bool
+	meta            metav1.ObjectMeta
+	// decoded is nil unless the kind is one of those below, which are in v1 with the defaults of their own version.
+	decoded  runtime.Object
+	webhooks []webhook
 	policy   *policySpec
 	binding  *admissionv1.ValidatingAdmissionPolicyBindingSpec
 	budget   *policyv1.PodDisruptionBudgetSpec
 
-	// hidden holds the values that are unknown or did not decode.
-	hidden   pathSet
 	accepted []string
 	findings []Finding
 	// counts are of findings, by rule.
@@ -42,7 +46,12 @@ func (s *subject) namespace() string { return cmp.Or(s.meta.Namespace, metav1.Na
 
 // report records a finding. The caller has made sure that it rests on nothing unknown.
 func (s *subject) report(ruleName, path, problem string) {
-	if s.Context || s.counts[ruleName] == maxFindings || slices.Contains(s.accepted, ruleName) {
+	s.reportAs("", ruleName, path, problem)
+}
+
+// reportAs is report with another severity than the rule's own, unless that is empty.
+func (s *subject) reportAs(severity Severity, ruleName, path, problem string) {
+	if s.context || s.counts[ruleName] == maxFindings || slices.Contains(s.accepted, ruleName) {
 		return
 	}
 	if s.counts[ruleName]++; s.counts[ruleName] == maxFindings {
@@ -50,7 +59,7 @@ func (s *subject) report(ruleName, path, problem string) {
 	}
 	rule := Rules[slices.IndexFunc(Rules, func(r Rule) bool { return r.Name == ruleName })]
 	s.findings = append(s.findings, Finding{
-		Rule: rule.Name, Severity: rule.Severity,
+		Rule: rule.Name, Severity: cmp.Or(severity, rule.Severity),
 		Kind: s.Kind, Namespace: s.meta.Namespace, Name: s.meta.Name, Path: path,
 		Message: strings.TrimSuffix(problem, ".") + ". " + rule.Consequence + " " + rule.Fix,
 	})
@@ -59,8 +68,8 @@ func (s *subject) report(ruleName, path, problem string) {
 // refuse records errors as invalid, except those about values that are not known.
 func (s *subject) refuse(errs ...*field.Error) {
 	for _, err := range errs {
-		path := pathOf(err)
-		if s.knows(path) && (!s.Partial || err.Type != field.ErrorTypeRequired) {
+		path := kinds.PathOf(err)
+		if s.knows(path) && (!s.Patch || err.Type != field.ErrorTypeRequired) {
 			s.report(invalid, path, err.ErrorBody())
 		}
 	}
@@ -73,43 +82,13 @@ func (s *subject) refuseValue(path *field.Path, value string, problems []string)
 	}
 }
 
-func pathOf(err *field.Error) string {
-	if err.Field == (*field.Path)(nil).String() {
-		return ""
-	}
-	return err.Field
+// knows reports whether the values at these paths are known in full, be they absent or present.
+func (s *subject) knows(paths ...string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		return s.Unknowns.AtPath(path) != nil || s.Patch && unknown.ValueAt(s.Object, path) == nil
+	})
 }
 
-// oneOf refuses a value that is present and not among those allowed.
-func oneOf[T ~string](s *subject, path *field.Path, value *T, allowed ...T) {
-	if value != nil && !slices.Contains(allowed, *value) {
-		s.refuse(field.NotSupported(path, string(*value), allowed))
-	}
-}
-
-// requireOneOf is oneOf for a value that must be present.
-func requireOneOf[T ~string](s *subject, path *field.Path, value *T, allowed ...T) {
-	if value == nil || *value == "" {
-		s.refuse(field.Required(path, "must be one of "+join(allowed)))
-	} else {
-		oneOf(s, path, value, allowed...)
-	}
-}
-
-func join[T ~string](values []T) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
-}
-
-// distinct refuses the second use of a value.
-type distinct map[string]bool
-
-func (seen distinct) add(s *subject, path *field.Path, value string) {
-	if seen[value] {
-		s.refuse(field.Duplicate(path, value))
-	}
-	seen[value] = seen[value] || s.knows(path.String())
+func join(values []string) string {
+	return strings.Join(values, ", ")
 }

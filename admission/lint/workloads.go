@@ -1,12 +1,16 @@
 package lint
 
 import (
+	"iter"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 )
 
 // podGroup is pods that share their labels.
@@ -34,15 +38,26 @@ func (index podIndex) add(group *podGroup) {
 	}
 }
 
-// selected returns the groups that surely match.
-func (index podIndex) selected(namespace string, selector labels.Selector) []*podGroup {
-	candidates := index[podKey{namespace: namespace}]
-	for label, value := range requiredLabels(selector) {
-		if fewer := index[podKey{namespace, label, value}]; len(fewer) < len(candidates) {
-			candidates = fewer
+// narrowest returns the key of the shortest list that has all the groups which a selector may match.
+func (index podIndex) narrowest(namespace string, selector labels.Selector) podKey {
+	narrowest, required := podKey{namespace: namespace}, requiredLabels(selector)
+	for _, label := range slices.Sorted(maps.Keys(required)) {
+		if key := (podKey{namespace, label, required[label]}); len(index[key]) < len(index[narrowest]) {
+			narrowest = key
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(candidates), func(g *podGroup) bool { return g.labels.satisfies(selector) != yes })
+	return narrowest
+}
+
+// selected yields the groups that surely match.
+func (index podIndex) selected(namespace string, selector labels.Selector) iter.Seq[*podGroup] {
+	return func(yield func(*podGroup) bool) {
+		for _, group := range index[index.narrowest(namespace, selector)] {
+			if group.labels.satisfies(selector) == yes && !yield(group) {
+				return
+			}
+		}
+	}
 }
 
 // requiredLabels returns the labels that everything which the selector matches has.
@@ -60,38 +75,27 @@ func requiredLabels(selector labels.Selector) labels.Set {
 func (w *world) indexWorkloads() {
 	w.pods = podIndex{}
 	floors := w.autoscalerFloors()
-	for _, s := range w.subjects {
-		metadata, counted := podMetadata(s.GroupKind())
+	for s := range w.subjectsOf(w.Entries) {
+		template := kinds.PodTemplatePath(s.GroupKind())
 		// A workload's own ReplicaSets and pods would count it twice.
 		owned := metav1.GetControllerOfNoCopy(&s.meta) != nil && (s.Kind == "Pod" || s.Kind == "ReplicaSet")
-		if metadata == nil || owned || s.Partial || !s.knows("metadata.namespace") {
+		if template == nil || s.Kind == "PodTemplate" || owned || s.Patch || !s.knows("metadata.namespace") {
 			continue
 		}
 		group := &podGroup{owner: s, replicas: 1}
-		group.labels.complete = s.read(&group.labels.values, append(metadata, "labels")...)
+		group.labels.complete = s.read(&group.labels.values, append(template, "metadata", "labels")...)
 		if floor, scaled := floors[scaleTarget{s.Kind, s.namespace(), s.meta.Name}]; scaled {
 			group.replicas = floor
-		} else if !counted || !s.read(&group.replicas, "spec", "replicas") {
+		} else if !countsPods(s.Kind) || !s.read(&group.replicas, "spec", "replicas") {
 			group.replicas = uncounted
 		}
 		w.pods.add(group)
 	}
 }
 
-// podMetadata returns where a kind keeps the metadata of its pods, and whether its spec says how many run.
-func podMetadata(kind schema.GroupKind) (fields []string, counted bool) {
-	switch kind.String() {
-	case "Pod":
-		return []string{"metadata"}, true
-	case "Deployment.apps", "StatefulSet.apps", "ReplicaSet.apps", "ReplicationController":
-		return []string{"spec", "template", "metadata"}, true
-	case "DaemonSet.apps", "Job.batch":
-		return []string{"spec", "template", "metadata"}, false
-	case "CronJob.batch":
-		return []string{"spec", "jobTemplate", "spec", "template", "metadata"}, false
-	default:
-		return nil, false
-	}
+// countsPods reports whether the spec of a kind with pods says how many run.
+func countsPods(kind string) bool {
+	return kind != "DaemonSet" && kind != "Job" && kind != "CronJob"
 }
 
 type scaleTarget struct{ kind, namespace, name string }
@@ -99,7 +103,7 @@ type scaleTarget struct{ kind, namespace, name string }
 // autoscalerFloors returns the fewest replicas that each autoscaled workload runs.
 func (w *world) autoscalerFloors() map[scaleTarget]int {
 	floors := map[scaleTarget]int{}
-	for _, s := range w.byKind[schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}] {
+	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"})) {
 		target, floor := scaleTarget{namespace: s.namespace()}, 1
 		if !s.read(&floor, "spec", "minReplicas") {
 			floor = uncounted
@@ -113,16 +117,16 @@ func (w *world) autoscalerFloors() map[scaleTarget]int {
 
 // behind returns the labels of the pods that a Service selects, as far as they are in sight.
 func (w *world) behind(namespace, service string) []labelSet {
-	for _, s := range w.named(schema.GroupKind{Kind: "Service"}, service) {
+	for s := range w.subjectsOf(w.Named(schema.GroupKind{Kind: "Service"}, service)) {
 		var selector labels.Set
-		if s.namespace() != namespace || s.Partial || !s.read(&selector, "spec", "selector") {
+		if s.namespace() != namespace || s.Patch || !s.read(&selector, "spec", "selector") {
 			continue
 		}
 		if len(selector) == 0 {
 			return nil
 		}
 		sets := []labelSet{{values: selector}}
-		for _, group := range w.pods.selected(namespace, selector.AsSelectorPreValidated()) {
+		for group := range w.pods.selected(namespace, selector.AsSelectorPreValidated()) {
 			sets = append(sets, group.labels)
 		}
 		return sets

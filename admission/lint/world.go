@@ -1,76 +1,88 @@
 package lint
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/release"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 )
 
 const namespaceNameLabel = "kubernetes.io/metadata.name"
 
-// world is the objects in sight.
+// world is the objects that are judged together, and the version of Kubernetes that judges them.
 type world struct {
+	*store.Store
 	// alone says that one object is judged and nothing else can be seen.
-	alone    bool
+	alone bool
+	// subjects are by their index. Those that the store left out inform no rule.
 	subjects []*subject
-	byKind   map[schema.GroupKind][]*subject
-	byName   map[objectName][]*subject
 	pods     podIndex
-	// definitions holds the custom kinds that have been looked up.
-	definitions map[schema.GroupVersionKind]*definition
+	// minor is the version of Kubernetes, and exact says that it is the cluster's own.
+	minor uint
+	exact bool
 }
 
-type objectName struct {
-	schema.GroupKind
-	name string
-}
-
-// newWorld keeps one object of each identity. Those that are judged come before context, and whole objects
-// before patches.
-func newWorld(subjects []*subject) *world {
-	w := &world{
-		byKind:      map[schema.GroupKind][]*subject{},
-		byName:      map[objectName][]*subject{},
-		definitions: map[schema.GroupVersionKind]*definition{},
-	}
-	rank := func(s *subject) int {
-		return slices.Index([]bool{!s.Context && !s.Partial, !s.Partial, true}, true)
-	}
-	type identity struct {
-		objectName
-		namespace string
-	}
-	seen := map[identity]bool{}
-	for _, s := range slices.SortedStableFunc(slices.Values(subjects), func(a, b *subject) int { return rank(a) - rank(b) }) {
-		name := objectName{s.GroupKind(), s.meta.Name}
-		if id := (identity{name, s.namespace()}); !seen[id] || s.meta.Name == "" {
-			seen[id] = true
-			w.subjects = append(w.subjects, s)
-			w.byKind[s.GroupKind()] = append(w.byKind[s.GroupKind()], s)
-			w.byName[name] = append(w.byName[name], s)
+func (o Options) newWorld(subjects []*subject) *world {
+	// The store keeps the last object of each identity, so patches come first, then context, then what is judged.
+	var patches, context, judged []*store.Entry
+	for _, s := range subjects {
+		switch {
+		case s.Patch:
+			patches = append(patches, s.Entry)
+		case s.context:
+			context = append(context, s.Entry)
+		default:
+			judged = append(judged, s.Entry)
 		}
+	}
+	w := &world{Store: store.New(slices.Concat(patches, context, judged)), subjects: subjects, minor: release.Current()}
+	if minor, inRange, err := release.Nearest(o.KubernetesVersion); err == nil {
+		w.minor, w.exact = minor, inRange
 	}
 	w.indexWorkloads()
 	return w
 }
 
-func (w *world) named(kind schema.GroupKind, name string) []*subject {
-	return w.byName[objectName{kind, name}]
+// subjectsOf returns the subjects of some of the store's entries.
+func (w *world) subjectsOf(entries []*store.Entry) iter.Seq[*subject] {
+	return func(yield func(*subject) bool) {
+		for _, e := range entries {
+			if !yield(w.subjects[e.Index]) {
+				return
+			}
+		}
+	}
+}
+
+// first returns an object of a kind and a name, or nil.
+func (w *world) first(kind schema.GroupKind, name string) *subject {
+	for s := range w.subjectsOf(w.Named(kind, name)) {
+		return s
+	}
+	return nil
+}
+
+// any reports whether one of some of the store's entries passes a test.
+func (w *world) any(entries []*store.Entry, test func(*subject) bool) bool {
+	return slices.ContainsFunc(entries, func(e *store.Entry) bool { return test(w.subjects[e.Index]) })
 }
 
 // hasUnnamed reports whether an object of the kind may turn out to have any name.
 func (w *world) hasUnnamed(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(w.named(kind, ""), func(s *subject) bool { return !s.knows("metadata.name") })
+	return w.any(w.Named(kind, ""), func(s *subject) bool { return !s.knows("metadata.name") })
 }
 
 // namespaceLabels returns what is known of a namespace's labels, and whether the namespace is in sight.
 func (w *world) namespaceLabels(name string) (set labelSet, seen bool) {
 	set = labelSet{values: labels.Set{}, complete: true}
-	if found := w.named(schema.GroupKind{Kind: "Namespace"}, name); len(found) > 0 {
-		maps.Copy(set.values, found[0].meta.Labels)
-		set.complete, seen = found[0].labels().complete, true
+	if found := w.first(schema.GroupKind{Kind: "Namespace"}, name); found != nil {
+		maps.Copy(set.values, found.meta.Labels)
+		set.complete, seen = found.labels().complete, true
 	}
 	set.values[namespaceNameLabel] = name
 	return set, seen

@@ -11,14 +11,27 @@ import (
 // emptySelectorLabel is how Kubernetes itself carries a budget's empty selector from one version to the other.
 const emptySelectorLabel = "pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match"
 
+// Versions returns the group of an admissionregistration or policy kind, and every version that it has had, the most
+// stable first. It returns no versions for any other kind.
+func Versions(kind string) (group string, versions []string) {
+	switch kind {
+	case "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
+		return AdmissionGroup, []string{"v1", "v1beta1"}
+	case "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding":
+		return AdmissionGroup, []string{"v1", "v1beta1", "v1alpha1"}
+	case "PodDisruptionBudget", "Eviction":
+		return PolicyGroup, []string{"v1", "v1beta1"}
+	case "PodSecurityPolicy":
+		return PolicyGroup, []string{"v1beta1"}
+	}
+	return "", nil
+}
+
 // Alternatives returns the other versions through which a kind can be served, the most stable first.
 func Alternatives(group, version, kind string) []string {
-	var versions []string
-	switch {
-	case group == PolicyGroup && kind == "PodDisruptionBudget", group == AdmissionGroup && strings.HasSuffix(kind, "WebhookConfiguration"):
-		versions = []string{"v1", "v1beta1"}
-	case group == AdmissionGroup:
-		versions = []string{"v1", "v1beta1", "v1alpha1"}
+	home, versions := Versions(kind)
+	if group != home || kind == "Eviction" { // An Eviction is not stored, so it is not served through anything.
+		return nil
 	}
 	return slices.DeleteFunc(versions, func(other string) bool { return other == version })
 }

@@ -1,5 +1,5 @@
 // Package builtin knows the kinds that Kubernetes itself serves: their resources, scopes and OpenAPI schemas.
-// It reads a snapshot of a real API server, which `make builtin-snapshot` captures again.
+// It reads a snapshot of real API servers, which `make builtin-snapshot` captures again.
 package builtin
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
 )
 
 //go:embed snapshot.json.gz
@@ -33,6 +34,17 @@ type Resource struct {
 	Namespaced bool
 	// Definition names the kind's schema.
 	Definition string
+	// Subresources are those that admission sees.
+	Subresources []Subresource `json:",omitempty"`
+}
+
+// Subresource is one that can be written or connected to.
+type Subresource struct {
+	Name string
+	// Body is the kind that a request sends, and Definition the name of its schema, if it has one.
+	Body       schema.GroupVersionKind
+	Definition string `json:",omitempty"`
+	Operation  admission.Operation
 }
 
 // GroupVersionResource is the resource as admission rules name it.

@@ -12,12 +12,10 @@ import (
 func TestEveryResourceHasASchema(t *testing.T) {
 	require.NotEmpty(t, Resources())
 	for _, r := range Resources() {
-		resolved, err := Resolver{}.ResolveSchema(r.GroupVersionKind)
+		resolved, err := resolver.PopulateRefs(Definition, RefPrefix+r.Definition)
 		require.NoError(t, err, r)
 		require.Contains(t, resolved.Properties["metadata"].Properties, "labels", r)
 	}
-	_, err := Resolver{}.ResolveSchema(schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"})
-	require.ErrorIs(t, err, resolver.ErrSchemaNotFound)
 }
 
 func TestMapperKnowsIrregularPluralsAndScopes(t *testing.T) {

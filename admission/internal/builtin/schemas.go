@@ -1,12 +1,9 @@
 package builtin
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apiserver/pkg/cel/openapi/resolver"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
@@ -28,17 +25,4 @@ func Definition(nameOrRef string) (*spec.Schema, bool) {
 	}
 	parsed.Store(name, definition)
 	return definition, true
-}
-
-// Resolver gives the schemas of built-in kinds to CEL's type checker.
-type Resolver struct{}
-
-// ResolveSchema returns a kind's schema with its references filled in.
-func (Resolver) ResolveSchema(gvk schema.GroupVersionKind) (*spec.Schema, error) {
-	for _, r := range Resources() {
-		if r.GroupVersionKind == gvk {
-			return resolver.PopulateRefs(Definition, RefPrefix+r.Definition)
-		}
-	}
-	return nil, fmt.Errorf("cannot resolve %v: %w", gvk, resolver.ErrSchemaNotFound)
 }

@@ -23,6 +23,8 @@ type Expression struct {
 	Role   Role
 	// Name is set for a [Variable].
 	Name string
+	// Stored marks an expression that the server has already. It may use every library that the server has.
+	Stored bool
 }
 
 // Kind is a kind that a policy matches.
@@ -42,13 +44,17 @@ type Policy struct {
 	Kinds  []Kind
 	// MoreKinds says that the policy also matches kinds whose schemas are not known.
 	MoreKinds bool
+	// Minor is the version of Kubernetes that judges new expressions. ExactVersion says that it is the cluster's own, so
+	// that what it lacks is surely refused.
+	Minor        uint
+	ExactVersion bool
 }
 
 // Problem is a fault in one expression.
 type Problem struct {
 	Path    string
 	Message string
-	// Certain says that every server refuses it. Otherwise it fails when evaluated, or needs a newer server.
+	// Certain says that the server refuses it. Otherwise it fails when evaluated, or needs a newer server.
 	Certain bool
 }
 
@@ -62,10 +68,21 @@ func Check(policy Policy) []Problem {
 			problems = append(problems, Problem{Path: e.Path, Message: message, Certain: certain})
 		}
 	}
-	untyped := newScope(policy, nil, nil)
+	newOnly, stored := newScope(policy, nil, nil), newScope(policy, nil, nil)
+	newOnly.minor, stored.types.variables = policy.Minor, newOnly.types.variables
 	for _, e := range policy.Expressions {
-		message, certain := untyped.refusal(e)
-		report(e, message, certain)
+		refusal, _ := newOnly.refusal(e)
+		if refusal == "" {
+			continue
+		}
+		if e.Role == Variable {
+			delete(stored.types.variables, e.Name) // It must not see itself.
+		}
+		if message, certain := stored.refusal(e); message != "" {
+			report(e, message, certain || policy.ExactVersion && !e.Stored)
+		} else if !e.Stored {
+			report(e, fmt.Sprintf("%s: Kubernetes 1.%d does not allow that in a new expression", refusal, policy.Minor), policy.ExactVersion)
+		}
 	}
 	for _, kinds := range policy.readings() {
 		typed := newScope(policy, kinds, policy.Params)

@@ -1,6 +1,7 @@
 package celcheck
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apiserver/pkg/cel/library"
 	"k8s.io/apiserver/pkg/cel/mutation"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/release"
 )
 
 // Role decides what an expression can see and must return.
@@ -47,11 +50,27 @@ func (r Role) results() []*cel.Type {
 	}
 }
 
-// sharedEnv has every library that this build knows. The server's own compiler is not used: it builds sixteen
-// environments for each policy, and cannot give objects a type.
-var sharedEnv = sync.OnceValues(func() (*cel.Env, error) {
+// envSets holds a function that makes the environments once, for each minor version.
+var envSets sync.Map
+
+// sharedEnv has the libraries that a version allows in a new expression, or with 0 all that this build knows. The
+// server's own compiler is not used: it builds eight environments for each policy, and cannot give objects a type.
+func sharedEnv(minor uint) (*cel.Env, error) {
+	key := cmp.Or(minor, release.Current())
+	once, _ := envSets.LoadOrStore(key, sync.OnceValues(func() (*environment.EnvSet, error) { return newEnvSet(key) }))
+	set, err := once.(func() (*environment.EnvSet, error))()
+	switch {
+	case err != nil:
+		return nil, err
+	case minor == 0:
+		return set.StoredExpressionsEnv(), nil
+	}
+	return set.NewExpressionsEnv(), nil
+}
+
+func newEnvSet(minor uint) (*environment.EnvSet, error) {
 	request, namespace := plugincel.BuildRequestType(), plugincel.BuildNamespaceType()
-	set, err := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).Extend(environment.VersionedOptions{
+	return environment.MustBaseEnvSet(release.CELVersion(minor)).Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),
 		EnvOptions: []cel.EnvOption{
 			cel.Variable(plugincel.RequestVarName, request.CelType()),
@@ -59,14 +78,12 @@ var sharedEnv = sync.OnceValues(func() (*cel.Env, error) {
 		},
 		DeclTypes: []*apiservercel.DeclType{request, namespace},
 	})
-	if err != nil {
-		return nil, err
-	}
-	return set.StoredExpressionsEnv(), nil
-})
+}
 
 // scope compiles the expressions of one policy in order, so that each sees the variables before it.
 type scope struct {
+	// minor is the version whose new expressions these are, or 0 for stored ones.
+	minor          uint
 	hasParams      bool
 	kinds          []Kind
 	types          *schemaTypes
@@ -128,7 +145,7 @@ func (s *scope) env(role Role) (*cel.Env, error) {
 	if env := s.envs[role]; env != nil {
 		return env, nil
 	}
-	shared, err := sharedEnv()
+	shared, err := sharedEnv(s.minor)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,11 @@ func (t *schemaTypes) declare(schemas []*spec.Schema) *cel.Type {
 	}
 }
 
+// Describes reports whether a schema says which fields its objects have.
+func Describes(s *spec.Schema) bool {
+	return form(s) == "object"
+}
+
 // commonForm is empty when the schemas differ in form, or leave it open.
 func commonForm(schemas []*spec.Schema) string {
 	if len(schemas) == 0 || slices.ContainsFunc(schemas, func(s *spec.Schema) bool { return form(s) != form(schemas[0]) }) {

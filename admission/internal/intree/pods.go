@@ -3,155 +3,173 @@ package intree
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
-	core "k8s.io/api/core/v1"
-	scheduling "k8s.io/api/scheduling/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apiserver/pkg/admission"
+	api "k8s.io/kubernetes/pkg/apis/core"
+	systemclasses "k8s.io/kubernetes/pkg/apis/scheduling/v1"
+	"k8s.io/kubernetes/plugin/pkg/admission/priority"
+	security "k8s.io/pod-security-admission/api"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-const (
-	tokenVolumePrefix = "kube-api-access-"
-	tokenMountPath    = "/var/run/secrets/kubernetes.io/serviceaccount"
-)
-
-func (p Plugins) admitPod(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
-	if _, mirror := pod.Annotations[core.MirrorPodAnnotationKey]; !mirror {
-		gaps = p.doubtServiceAccount(pod, gaps)
-		p.useServiceAccount(pod)
-		gaps = doubtTokenVolume(&pod.Spec, gaps)
+// limitRanges returns those that may hold for the request.
+func (r *request) limitRanges() []*cluster.Item {
+	if r.Unknowns.NamespaceName != nil {
+		return r.sets[limitRangeKind].Items
 	}
-	tolerate(&pod.Spec, core.TaintNodeNotReady)
-	tolerate(&pod.Spec, core.TaintNodeUnreachable)
-	if pod.Spec.Priority != nil {
-		return gaps
-	}
-	class := p.priorityClass(pod.Spec.PriorityClassName)
-	if class == nil {
-		const why = "is not known, since the PriorityClass was not given"
-		return gaps.With(why, "spec", "priority").With(why, "spec", "preemptionPolicy")
-	}
-	pod.Spec.PriorityClassName, pod.Spec.Priority = class.Name, new(class.Value)
-	pod.Spec.PreemptionPolicy = cmp.Or(pod.Spec.PreemptionPolicy, class.DeepCopy().PreemptionPolicy, new(core.PreemptLowerPriority))
-	return gaps
+	return r.sets[limitRangeKind].In(r.GetNamespace())
 }
 
-// useServiceAccount takes an account that was not given to have nothing but a name.
-func (p Plugins) useServiceAccount(pod *core.Pod) {
-	spec := &pod.Spec
-	spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, "default")
-	spec.DeprecatedServiceAccount = spec.ServiceAccountName
-	account := &core.ServiceAccount{}
-	if item := p.accounts.Get(pod.Namespace, spec.ServiceAccountName); item != nil {
-		if given, ok := item.Object.(*core.ServiceAccount); ok {
-			account = given
+func hasLimitRanges(r *request) bool {
+	// The resources of a pod that exists change only through the resize subresource.
+	return len(r.limitRanges()) > 0 && r.GetOperation() != admission.Delete &&
+		(r.GetSubresource() == "resize" || r.GetSubresource() == "" && (!isPod(r) || r.GetOperation() == admission.Create))
+}
+
+func readsOfLimitRanger(r *request) *unknown.Tree {
+	spec := r.Unknowns.Object.At("spec")
+	read := cmp.Or(r.Unknowns.NamespaceName, spec.At("resources"), spec.Matching("containers", "*", "resources"), spec.Matching("initContainers", "*", "resources"))
+	for _, item := range r.limitRanges() {
+		read = cmp.Or(read, item.Unknowns.At("spec"))
+	}
+	return read
+}
+
+func admitLimits(r *request, run func()) {
+	undecided := readsOfLimitRanger(r) != nil
+	run()
+	if pod, ok := r.object.(*api.Pod); ok && undecided {
+		const why = "depends on a LimitRange, whose effect is not known yet"
+		r.setUnknownInContainers(why, &pod.Spec, "resources")
+		r.setUnknown(why, "metadata", "annotations", "kubernetes.io/limit-ranger")
+	}
+}
+
+var securityLabels = []string{security.EnforceLevelLabel, security.WarnLevelLabel, security.EnforceVersionLabel, security.WarnVersionLabel}
+
+// hasSecurityLevel takes a namespace that was not given to have no level.
+func hasSecurityLevel(r *request) bool {
+	if r.Kind.Kind == "Namespace" {
+		return r.GetSubresource() == ""
+	}
+	if r.GetSubresource() != "" && r.GetSubresource() != "ephemeralcontainers" || r.Unknowns.NamespaceName != nil {
+		return false
+	}
+	namespace := r.sets[namespaceKind].Get("", r.GetNamespace())
+	return namespace != nil && slices.ContainsFunc(securityLabels, func(label string) bool {
+		return namespace.GetLabels()[label] != "" || namespace.Unknowns.At("metadata", "labels", label) != nil
+	})
+}
+
+// securityFields are those of a pod that the Pod Security Standards restrict.
+var securityFields = func() (patterns [][]string) {
+	fields := []string{"securityContext", "hostNetwork", "hostPID", "hostIPC", "hostUsers", "os", "volumes.*.hostPath"}
+	for _, list := range []string{"containers", "initContainers", "ephemeralContainers"} {
+		for _, field := range []string{"securityContext", "ports.*.hostPort", "lifecycle.*.*.host",
+			"livenessProbe.*.host", "readinessProbe.*.host", "startupProbe.*.host"} {
+			fields = append(fields, list+".*."+field)
 		}
 	}
-	if len(spec.ImagePullSecrets) == 0 {
-		spec.ImagePullSecrets = slices.Clone(account.ImagePullSecrets)
+	for _, field := range fields {
+		patterns = append(patterns, strings.Split("spec."+field, "."))
 	}
-	if *cmp.Or(spec.AutomountServiceAccountToken, account.AutomountServiceAccountToken, new(true)) {
-		mountToken(spec)
-	}
-}
+	return patterns
+}()
 
-// doubtServiceAccount records what the pod gets from its account, if the account or its effect is not known.
-func (p Plugins) doubtServiceAccount(pod *core.Pod, gaps *unknown.Tree) *unknown.Tree {
-	const why = "depends on the pod's service account, which is not known yet"
-	unidentified := len(p.accounts.Items) > 0 && cmp.Or(gaps.At("metadata", "namespace"), gaps.At("spec", "serviceAccountName")) != nil
-	var account *unknown.Tree
-	if item := p.accounts.Get(pod.Namespace, cmp.Or(pod.Spec.ServiceAccountName, "default")); item != nil {
-		account = item.Gaps
-	}
-	if len(pod.Spec.ImagePullSecrets) == 0 && (unidentified || account.At("imagePullSecrets") != nil) {
-		gaps = gaps.With(why, "spec", "imagePullSecrets")
-	}
-	const automount = "automountServiceAccountToken"
-	if pod.Spec.AutomountServiceAccountToken != nil || !unidentified && cmp.Or(account.At(automount), gaps.At("spec", automount)) == nil {
-		return gaps
-	}
-	for field, containers := range map[string][]core.Container{"initContainers": pod.Spec.InitContainers, "containers": pod.Spec.Containers} {
-		for i := range containers {
-			gaps = gaps.With(why, "spec", field, strconv.Itoa(i), "volumeMounts")
-		}
-	}
-	return gaps.With(why, "spec", "volumes")
-}
-
-// doubtTokenVolume records that the token's volume is there only if a container lacks the mount, where that is unknown.
-func doubtTokenVolume(spec *core.PodSpec, gaps *unknown.Tree) *unknown.Tree {
-	if spec.AutomountServiceAccountToken != nil && !*spec.AutomountServiceAccountToken {
-		return gaps
-	}
-	for i := range max(len(spec.Containers), 1) {
-		if gaps.At("spec", "containers", strconv.Itoa(i), "volumeMounts") == nil {
-			return gaps
-		}
-	}
-	return gaps.With("depends on the containers' mounts, which are not known yet", "spec", "volumes")
-}
-
-func mountToken(spec *core.PodSpec) {
-	volume := tokenVolume()
-	existing := slices.IndexFunc(spec.Volumes, func(v core.Volume) bool { return strings.HasPrefix(v.Name, tokenVolumePrefix) })
-	if existing >= 0 {
-		volume = spec.Volumes[existing]
-	}
-	mounted := false
-	for c := range defaults.Containers(spec) {
-		if !slices.ContainsFunc(c.VolumeMounts, func(m core.VolumeMount) bool { return m.MountPath == tokenMountPath }) {
-			c.VolumeMounts = append(c.VolumeMounts, core.VolumeMount{Name: volume.Name, ReadOnly: true, MountPath: tokenMountPath})
-			mounted = true
-		}
-	}
-	if mounted && existing < 0 {
-		spec.Volumes = append(spec.Volumes, volume)
-	}
-}
-
-func tokenVolume() core.Volume {
-	token := core.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(3607))}
-	authority := core.ConfigMapProjection{Items: []core.KeyToPath{{Key: "ca.crt", Path: "ca.crt"}}}
-	authority.Name = "kube-root-ca.crt"
-	namespace := core.DownwardAPIProjection{Items: []core.DownwardAPIVolumeFile{
-		{Path: "namespace", FieldRef: &core.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.namespace"}},
-	}}
-	volume := core.Volume{Name: tokenVolumePrefix + prepare.RandomSuffix}
-	volume.Projected = &core.ProjectedVolumeSource{
-		DefaultMode: new(core.ProjectedVolumeSourceDefaultMode),
-		Sources:     []core.VolumeProjection{{ServiceAccountToken: &token}, {ConfigMap: &authority}, {DownwardAPI: &namespace}},
-	}
-	return volume
-}
-
-func tolerate(spec *core.PodSpec, taint string) {
-	covers := func(t core.Toleration) bool {
-		return cmp.Or(t.Key, taint) == taint && cmp.Or(t.Effect, core.TaintEffectNoExecute) == core.TaintEffectNoExecute
-	}
-	if !slices.ContainsFunc(spec.Tolerations, covers) {
-		spec.Tolerations = append(spec.Tolerations, core.Toleration{
-			Key: taint, Operator: core.TolerationOpExists, Effect: core.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
-		})
-	}
-}
-
-// priorityClass returns the class with a name, or the default class for none. It returns nil if that is not known.
-func (p Plugins) priorityClass(name string) *scheduling.PriorityClass {
-	for _, item := range p.priorityClasses.Items {
-		class, ok := item.Object.(*scheduling.PriorityClass)
-		if ok && item.Gaps.At("value") == nil && (class.Name == name || name == "" && class.GlobalDefault) {
-			return class
-		}
-	}
-	value, builtIn := map[string]int32{"": 0, "system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}[name]
-	if !builtIn {
+func readsOfPodSecurity(r *request) (read *unknown.Tree) {
+	if r.Kind.Kind == "Namespace" {
 		return nil
 	}
-	class := &scheduling.PriorityClass{Value: value}
-	class.Name = name
-	return class
+	for _, label := range securityLabels {
+		read = cmp.Or(read, r.Unknowns.Namespace.At("metadata", "labels", label))
+	}
+	pod := r.Unknowns.Object.At(kinds.PodTemplatePath(r.Kind.GroupKind())...)
+	for _, pattern := range securityFields {
+		read = cmp.Or(read, pod.Matching(pattern...))
+	}
+	return read
+}
+
+func priorityApplies(r *request) bool {
+	if r.Kind.Kind != "PriorityClass" {
+		return isPod(r)
+	}
+	// A class that is being created is among the given ones too, and must not be taken for a rival default.
+	return !slices.ContainsFunc(r.sets[priorityClassKind].Items, func(item *cluster.Item) bool {
+		return item.GetName() == r.GetName() && item.Object == r.defaultPriorityClass()
+	})
+}
+
+// defaultPriorityClass returns the default with the lowest value, or nil.
+func (r *request) defaultPriorityClass() kinds.Object {
+	var lowest *schedulingv1.PriorityClass
+	for _, item := range r.sets[priorityClassKind].Items {
+		if class, ok := item.Object.(*schedulingv1.PriorityClass); ok && class.GlobalDefault && (lowest == nil || class.Value < lowest.Value) {
+			lowest = class
+		}
+	}
+	if lowest == nil {
+		return nil
+	}
+	return lowest
+}
+
+// admitPriority takes a class that was not given to exist, with an unknown value.
+func admitPriority(r *request, run func()) {
+	pod, ok := r.object.(*api.Pod)
+	if !ok || r.GetOperation() != admission.Create {
+		run()
+		return
+	}
+	classes, name := r.sets[priorityClassKind], pod.Spec.PriorityClassName
+	if fallback := r.defaultPriorityClass(); name == "" && fallback != nil {
+		name = fallback.GetName()
+	}
+	item := classes.Get("", name)
+	known := item != nil && item.Unknowns.At("value") == nil || slices.Contains(systemclasses.SystemPriorityClassNames(), name) ||
+		name == "" && (!classes.Partial || pod.Spec.Priority == nil || *pod.Spec.Priority == 0)
+	const why = "is not known, since the PriorityClass was not given"
+	switch spec := r.Unknowns.Object.At("spec"); {
+	case cmp.Or(spec.At("priorityClassName"), spec.At("priority")) != nil:
+	case known:
+		run()
+	case pod.Spec.Priority == nil:
+		r.setUnknown(why, "spec", "priority")
+		r.setUnknown(why, "spec", "preemptionPolicy")
+	case r.GetReinvocationContext().IsReinvoke() && *pod.Spec.Priority == 0:
+		// A mutation named the class after the pod had got the priority of none. The server refuses any other value.
+		r.AddPluginAnswer(priority.PluginName, []string{"the value of " + name + " " + why}, nil, nil)
+	}
+}
+
+// hasRuntimeClass takes a class that was not given to exist, and to add nothing.
+func hasRuntimeClass(r *request) bool {
+	pod, ok := r.object.(*api.Pod)
+	switch {
+	case !ok:
+		return false
+	case r.Unknowns.Object.At("spec", "runtimeClassName") != nil:
+		return len(r.sets[runtimeClassKind].Items) > 0
+	case pod.Spec.RuntimeClassName == nil:
+		return pod.Spec.Overhead != nil
+	}
+	return r.sets[runtimeClassKind].Get("", *pod.Spec.RuntimeClassName) != nil
+}
+
+func admitRuntimeClass(r *request, run func()) {
+	run()
+	unknowns := r.Unknowns.Object.At("spec", "runtimeClassName")
+	if name := r.object.(*api.Pod).Spec.RuntimeClassName; name != nil && unknowns == nil {
+		unknowns = r.sets[runtimeClassKind].Get("", *name).Unknowns.Without("metadata").Without("handler")
+	}
+	if unknowns != nil {
+		for _, field := range []string{"overhead", "nodeSelector", "tolerations"} {
+			r.setUnknown("depends on the RuntimeClass, which is not known yet", "spec", field)
+		}
+	}
 }

@@ -1,18 +1,19 @@
 package kinds
 
 import (
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"encoding/json"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 )
 
-// Object is a decoded object: a k8s.io/api type for a built-in kind, or else *unstructured.Unstructured.
+// Object is a decoded object that has metadata. Only the options of a CONNECT request have none.
 type Object interface {
 	runtime.Object
 	metav1.Object
@@ -23,46 +24,65 @@ func Of(object map[string]any) schema.GroupVersionKind {
 	return (&unstructured.Unstructured{Object: object}).GroupVersionKind()
 }
 
-func hasGoType(gvk schema.GroupVersionKind) bool {
-	return gvk == CRD() || scheme.Scheme.Recognizes(gvk)
+// Typed reports whether the kind's objects are of a k8s.io/api type.
+func (k *Kind) Typed() bool {
+	return k.Custom == nil && hasGoType(k.GroupVersionKind)
 }
 
 // empty returns an object that has only its kind.
-func (k *Kind) empty() Object {
-	var object Object = &unstructured.Unstructured{}
-	if k.GroupVersionKind == CRD() {
-		object = &apiextensionsv1.CustomResourceDefinition{}
-	} else if made, err := scheme.Scheme.New(k.GroupVersionKind); err == nil && k.custom == nil {
-		if withMetadata, ok := made.(Object); ok {
-			object = withMetadata
-		}
+func (k *Kind) empty() runtime.Object {
+	var object runtime.Object = &unstructured.Unstructured{}
+	if k.Typed() {
+		object, _ = SchemeOf(k.Group).New(k.GroupVersionKind)
 	}
 	object.GetObjectKind().SetGroupVersionKind(k.GroupVersionKind)
 	return object
 }
 
-// Decode does to a plain object what a server does to a request's body, and returns the paths of the fields that
-// the kind does not have. It takes the map over.
-func (k *Kind) Decode(plain map[string]any) (Object, []string, error) {
-	object := k.empty()
-	if _, schemaless := object.(*unstructured.Unstructured); !schemaless {
-		apiversions.Default(plain)
-		dropped, err := Unmarshal(plain, object)
-		if err == nil {
-			defaults.Apply(object)
-		}
-		return object, dropped, err
+// DecodeBuiltin decodes and defaults as much of an object as fits. It returns nil for a kind with no Go type.
+func DecodeBuiltin(gvk schema.GroupVersionKind, plain map[string]any) (runtime.Object, strictdecode.Faults) {
+	if !hasGoType(gvk) {
+		return nil, strictdecode.Faults{}
 	}
-	// Going through JSON turns the caller's numbers, lists and maps into the few types that unstructured allows.
-	var normal map[string]any
-	if _, err := Unmarshal(plain, &normal); err != nil {
+	object := Undefined(gvk, false).empty()
+	faults := strictdecode.Into(object, plain, nil)
+	object.GetObjectKind().SetGroupVersionKind(gvk)
+	SchemeOf(gvk.Group).Default(object)
+	return object, faults
+}
+
+// Decode does to a plain object what a server does to a request's body, and returns the paths of the fields that
+// the kind does not have. The result shares nothing with the plain object.
+func (k *Kind) Decode(plain map[string]any) (object runtime.Object, dropped []string, err error) {
+	if k.Typed() {
+		object, faults := DecodeBuiltin(k.GroupVersionKind, plain)
+		if err := faults.Err(); err != nil {
+			return nil, nil, err
+		}
+		// The way through the internal version has effects of its own: a Secret's stringData becomes data.
+		internal, err := Internal(object)
+		if err != nil {
+			return nil, nil, err
+		}
+		return object, faults.Unlisted, SetFromInternal(object, internal)
+	}
+	if err := strictdecode.Into(&metav1.ObjectMeta{}, plain["metadata"], field.NewPath("metadata")).Err(); err != nil {
 		return nil, nil, err
 	}
-	if _, err := Unmarshal(map[string]any{"metadata": normal["metadata"]}, &metav1.PartialObjectMetadata{}); err != nil || k.custom == nil {
-		return &unstructured.Unstructured{Object: normal}, nil, err
+	copied, err := CopyAsJSON(plain)
+	if err == nil && k.Custom != nil {
+		dropped, err = k.Custom.Coerce(copied)
 	}
-	dropped, err := k.custom.coerce(normal)
-	return &unstructured.Unstructured{Object: normal}, dropped, err
+	return &unstructured.Unstructured{Object: copied}, dropped, err
+}
+
+// CopyAsJSON returns a copy in which the caller's numbers, lists and maps have the few types that unstructured allows.
+func CopyAsJSON(plain map[string]any) (copied map[string]any, err error) {
+	data, err := json.Marshal(plain)
+	if err == nil {
+		err = kubejson.Unmarshal(data, &copied)
+	}
+	return copied, err
 }
 
 // Plain returns an object as maps and lists, in the form that CEL sees. The result shares nothing with the object.

@@ -1,15 +1,15 @@
 package kinds
 
 import (
+	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
 // The catalog is the admission.ObjectInterfaces that plugins are given. Every object carries its own kind.
@@ -22,11 +22,7 @@ func (c *Catalog) GetEquivalentResourceMapper() runtime.EquivalentResourceMapper
 
 // New returns an empty object of a kind.
 func (c *Catalog) New(gvk schema.GroupVersionKind) (runtime.Object, error) {
-	kind := c.Lookup(gvk)
-	if kind == nil {
-		return nil, fmt.Errorf("no kind %v is defined", gvk)
-	}
-	return kind.empty(), nil
+	return cmp.Or(c.Lookup(gvk), Undefined(gvk, false)).empty(), nil
 }
 
 // ObjectKinds returns the kind that an object carries.
@@ -36,42 +32,64 @@ func (c *Catalog) ObjectKinds(object runtime.Object) ([]schema.GroupVersionKind,
 
 // Recognizes reports whether a kind is defined.
 func (c *Catalog) Recognizes(gvk schema.GroupVersionKind) bool {
-	return c.Lookup(gvk) != nil
+	return c.Body(gvk) != nil
 }
 
 // Default fills in an object's defaults.
 func (c *Catalog) Default(object runtime.Object) {
-	schemaless, ok := object.(*unstructured.Unstructured)
-	if !ok {
-		defaults.Apply(object)
-	} else if kind := c.Lookup(schemaless.GroupVersionKind()); kind != nil && kind.custom != nil {
-		_, _ = kind.custom.coerce(schemaless.Object) // The server's defaulter cannot fail either.
+	gvk := object.GetObjectKind().GroupVersionKind()
+	if schemaless, ok := object.(*unstructured.Unstructured); !ok {
+		SchemeOf(gvk.Group).Default(object)
+	} else if kind := c.Lookup(gvk); kind != nil && kind.Custom != nil {
+		_, _ = kind.Custom.Coerce(schemaless.Object) // The server's defaulter cannot fail either.
 	}
 }
 
-// SeenAs reports whether an object of the kind is known in full in another version. The conversions of built-in
-// kinds are private to the server, and a conversion webhook is not called.
-func (k *Kind) SeenAs(gvk schema.GroupVersionKind) bool {
-	return gvk == k.GroupVersionKind || k.custom != nil && !k.custom.webhookConverted
+// ConvertsTo reports whether an object of the kind can be seen in another version. No conversion webhook is called.
+func (k *Kind) ConvertsTo(gvk schema.GroupVersionKind) bool {
+	if k.Custom != nil {
+		return gvk == k.GroupVersionKind || !k.Custom.convertedByWebhook
+	}
+	return gvk == k.GroupVersionKind || k.Typed() && hasGoType(gvk)
 }
 
-// Convert copies an object into another, which keeps its kind. Where SeenAs is false, it copies only the metadata.
+// UnknownsIn returns what is unknown of an object in another version, given what is unknown in its own.
+func (k *Kind) UnknownsIn(gvk schema.GroupVersionKind, unknowns *unknown.Tree) *unknown.Tree {
+	why := "is not known in " + gvk.GroupVersion().String() + ", since that conversion is not simulated"
+	if k.ConvertsTo(gvk) {
+		if gvk == k.GroupVersionKind || k.Custom != nil || unknowns.Without("metadata") == nil {
+			return unknowns
+		}
+		why = "is not known in " + gvk.GroupVersion().String() + ", since it is converted from what is not known yet"
+	}
+	return unknown.Except(why, map[string]*unknown.Tree{"apiVersion": nil, "kind": nil, "metadata": unknowns.At("metadata")})
+}
+
+// Convert copies an object into another, which keeps its kind. Where ConvertsTo is false, it copies only the metadata.
 func (c *Catalog) Convert(in, out, _ any) error {
 	from, to := in.(runtime.Object), out.(runtime.Object)
-	gvk := to.GetObjectKind().GroupVersionKind()
+	source, target := from.GetObjectKind().GroupVersionKind(), to.GetObjectKind().GroupVersionKind()
+	_, fromSchemaless := from.(*unstructured.Unstructured)
+	schemaless, toSchemaless := to.(*unstructured.Unstructured)
+	if !fromSchemaless && !toSchemaless {
+		internal, err := Internal(from.DeepCopyObject())
+		if err != nil {
+			return err
+		}
+		return SetFromInternal(to, internal)
+	}
 	plain, err := Plain(from)
 	if err != nil {
 		return err
 	}
-	if kind := c.Lookup(from.GetObjectKind().GroupVersionKind()); kind == nil || !kind.SeenAs(gvk) {
+	if !cmp.Or(c.Lookup(source), Undefined(source, false)).ConvertsTo(target) {
 		plain = map[string]any{"metadata": plain["metadata"]}
 	}
-	plain["apiVersion"], plain["kind"] = gvk.ToAPIVersionAndKind()
-	if schemaless, ok := to.(*unstructured.Unstructured); ok {
+	plain["apiVersion"], plain["kind"] = target.ToAPIVersionAndKind()
+	if toSchemaless {
 		schemaless.Object = plain
 		return nil
 	}
-	reflect.ValueOf(to).Elem().SetZero()
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(plain, to)
 }
 
@@ -94,22 +112,33 @@ func (c *Catalog) ConvertFieldLabel(_ schema.GroupVersionKind, label, value stri
 	return label, value, nil
 }
 
-// EquivalentResourcesFor returns the resources that hold the same objects, for matchPolicy Equivalent.
-func (c *Catalog) EquivalentResourcesFor(resource schema.GroupVersionResource, _ string) []schema.GroupVersionResource {
-	groupKind := c.kinds[resource.GroupResource()]
-	versions := c.versions[groupKind]
+// EquivalentResourcesFor returns the resources that hold the same objects, for matchPolicy Equivalent. As on a server,
+// a version of a custom resource counts even if it is not served.
+func (c *Catalog) EquivalentResourcesFor(resource schema.GroupVersionResource, subresource string) []schema.GroupVersionResource {
+	versions := c.VersionsOf(resource.GroupResource())
 	// Events are the one kind that two groups serve.
-	if core, own := (schema.GroupKind{Kind: "Event"}), (schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}); groupKind == core || groupKind == own {
-		versions = slices.Concat(c.versions[core], c.versions[own])
+	if core, own := (schema.GroupResource{Resource: "events"}), (schema.GroupResource{Group: "events.k8s.io", Resource: "events"}); resource.GroupResource() == core || resource.GroupResource() == own {
+		versions = slices.Concat(c.VersionsOf(core), c.VersionsOf(own))
 	}
-	equivalents := make([]schema.GroupVersionResource, len(versions))
-	for i, kind := range versions {
-		equivalents[i] = kind.GroupVersionResource()
+	var equivalents []schema.GroupVersionResource
+	for _, kind := range versions {
+		if subresource == "" || kind.Subresource(subresource) != nil {
+			equivalents = append(equivalents, kind.GroupVersionResource())
+		}
 	}
 	return equivalents
 }
 
-// KindFor returns the kind of a resource.
-func (c *Catalog) KindFor(resource schema.GroupVersionResource, _ string) schema.GroupVersionKind {
-	return c.kinds[resource.GroupResource()].WithVersion(resource.Version)
+// KindFor returns the kind that a resource, or one of its subresources, takes.
+func (c *Catalog) KindFor(resource schema.GroupVersionResource, subresource string) schema.GroupVersionKind {
+	for _, kind := range c.VersionsOf(resource.GroupResource()) {
+		if kind.Version != resource.Version {
+			continue
+		}
+		if s := kind.Subresource(subresource); s != nil {
+			return s.Body
+		}
+		return kind.GroupVersionKind
+	}
+	return schema.GroupVersionKind{}
 }

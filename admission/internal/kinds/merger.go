@@ -13,66 +13,80 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/builtin"
 )
 
+// merger holds what merges a kind's objects. Each part is built on first use, from only the definitions that the
+// kind refers to.
+type merger struct {
+	converterOnce, patchTypeOnce sync.Once
+	converter                    managedfields.TypeConverter
+	patchType                    typed.ParseableType
+	converterErr, patchTypeErr   error
+}
+
 // TypeConverter returns what merges apply configurations into the kind's objects.
 func (k *Kind) TypeConverter() managedfields.TypeConverter {
-	if k.merger == nil {
-		return &merger{kind: k}
+	if !k.Defined() {
+		return managedfields.NewDeducedTypeConverter()
 	}
-	return k.merger
+	return lazyConverter{k}
 }
 
-// merger builds its converter on first use, from only the definitions that its kind refers to.
-type merger struct {
-	kind      *Kind
-	once      sync.Once
-	converter managedfields.TypeConverter
-	err       error
+type lazyConverter struct{ kind *Kind }
+
+func (l lazyConverter) build() (managedfields.TypeConverter, error) {
+	m := &l.kind.merger
+	m.converterOnce.Do(func() {
+		if definitions := l.kind.definitions(); len(definitions) > 0 {
+			m.converter, m.converterErr = managedfields.NewTypeConverter(definitions, false)
+		} else {
+			m.converterErr = fmt.Errorf("no schema of %v is known", l.kind.GroupVersionKind)
+		}
+	})
+	return m.converter, m.converterErr
 }
 
-func (m *merger) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
-	if m.once.Do(m.build); m.err != nil {
-		return nil, m.err
+func (l lazyConverter) ObjectToTyped(object runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+	converter, err := l.build()
+	if err != nil {
+		return nil, err
 	}
-	return m.converter.ObjectToTyped(object, options...)
+	return converter.ObjectToTyped(object, options...)
 }
 
-func (m *merger) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
-	if m.once.Do(m.build); m.err != nil {
-		return nil, m.err
+func (l lazyConverter) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {
+	converter, err := l.build()
+	if err != nil {
+		return nil, err
 	}
-	return m.converter.TypedToObject(value)
+	return converter.TypedToObject(value)
 }
 
-func (m *merger) build() {
+// definitions returns the kind's schema and those that it refers to, by name.
+func (k *Kind) definitions() map[string]*spec.Schema {
 	definitions := map[string]*spec.Schema{}
-	m.collect(spec.RefSchema(builtin.RefPrefix+m.kind.Definition), definitions)
-	if len(definitions) == 0 {
-		m.err = fmt.Errorf("no schema of %v is known", m.kind.GroupVersionKind)
-		return
-	}
-	m.converter, m.err = managedfields.NewTypeConverter(definitions, false)
+	k.collect(spec.RefSchema(builtin.RefPrefix+k.Definition), definitions)
+	return definitions
 }
 
-func (m *merger) collect(s *spec.Schema, into map[string]*spec.Schema) {
+func (k *Kind) collect(s *spec.Schema, into map[string]*spec.Schema) {
 	if s == nil {
 		return
 	}
 	if name, isRef := strings.CutPrefix(s.Ref.String(), builtin.RefPrefix); isRef && into[name] == nil {
-		if definition, ok := m.kind.definition(s.Ref.String()); ok {
+		if definition, ok := k.definition(s.Ref.String()); ok {
 			into[name] = definition
-			m.collect(definition, into)
+			k.collect(definition, into)
 		}
 	}
 	for _, property := range s.Properties {
-		m.collect(&property, into)
+		k.collect(&property, into)
 	}
 	for i := range s.AllOf {
-		m.collect(&s.AllOf[i], into)
+		k.collect(&s.AllOf[i], into)
 	}
 	if s.Items != nil {
-		m.collect(s.Items.Schema, into)
+		k.collect(s.Items.Schema, into)
 	}
 	if s.AdditionalProperties != nil {
-		m.collect(s.AdditionalProperties.Schema, into)
+		k.collect(s.AdditionalProperties.Schema, into)
 	}
 }

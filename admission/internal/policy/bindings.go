@@ -11,13 +11,13 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/generic"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 )
 
-// family is what differs between validating and mutating policies when they are loaded.
-type family[P, B, E any] struct {
+// policyType is what differs between validating and mutating policies when they are loaded.
+type policyType[P, B, E any] struct {
 	kind    string
 	policy  func(*P) generic.PolicyAccessor
 	binding func(*B) generic.BindingAccessor
@@ -31,26 +31,26 @@ type bound[P, B, E any] struct {
 	policy    *P
 	binding   *B
 	evaluator E
-	terms
+	pairing
 }
 
-// terms are the parts of a bound policy that both families have.
-type terms struct {
+// pairing is what a validating and a mutating policy with a binding have in common.
+type pairing struct {
 	kind, policyName, bindingName string
 	constraints, resources        *registration.MatchResources
 	params                        *params
-	// unsure says why the binding may be for another policy, and blind why the policy cannot be evaluated at all.
-	unsure, blind []string
+	// matchDoubts say why the binding may not match, and policyDoubts why the policy cannot be evaluated at all.
+	matchDoubts, policyDoubts []string
 }
 
 // load compiles the policies, and pairs each with its bindings.
-func (f family[P, B, E]) load(s *store.Store) []bound[P, B, E] {
-	policies := store.Registrations[P](s, f.kind)
+func (f policyType[P, B, E]) load(c *cluster.Cluster) []bound[P, B, E] {
+	policies := cluster.Registrations[P](c, f.kind)
 	evaluators, errs := f.compileAll(policies)
-	byPolicy := f.bindings(s)
+	byPolicy := f.bindings(c)
 	var all []bound[P, B, E]
 	for i, p := range policies {
-		if s.Reject(p.Index, errs[i]); errs[i] != nil {
+		if c.Reject(p.Index, errs[i]); errs[i] != nil {
 			continue
 		}
 		candidates := slices.Concat(byPolicy[p.Name], byPolicy[""])
@@ -58,26 +58,26 @@ func (f family[P, B, E]) load(s *store.Store) []bound[P, B, E] {
 			candidates = byPolicy[""] // A name that is written out cannot be that of a policy whose name is generated.
 		}
 		for _, b := range candidates {
-			all = append(all, bound[P, B, E]{p.Object, b.Object, evaluators[i], f.terms(s, p, b)})
+			all = append(all, bound[P, B, E]{p.V1, b.V1, evaluators[i], f.pairing(c, p, b)})
 		}
 	}
 	return all
 }
 
-func (f family[P, B, E]) compileAll(policies []store.Registered[P]) ([]E, []error) {
+func (f policyType[P, B, E]) compileAll(policies []cluster.Registered[P]) ([]E, []error) {
 	evaluators, errs := make([]E, len(policies)), make([]error, len(policies))
 	var compilers errgroup.Group
 	compilers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, p := range policies {
-		if p.Gaps.At("spec") != nil {
+		if p.Unknowns.At("spec") != nil {
 			continue
 		}
-		if constraints := f.policy(p.Object).GetMatchConstraints(); constraints == nil || len(constraints.ResourceRules) == 0 {
+		if constraints := f.policy(p.V1).GetMatchConstraints(); constraints == nil || len(constraints.ResourceRules) == 0 {
 			errs[i] = required("spec.matchConstraints.resourceRules")
 			continue
 		}
 		compilers.Go(func() error {
-			evaluators[i], errs[i] = f.compile(p.Object)
+			evaluators[i], errs[i] = f.compile(p.V1)
 			return nil
 		})
 	}
@@ -86,17 +86,17 @@ func (f family[P, B, E]) compileAll(policies []store.Registered[P]) ([]E, []erro
 }
 
 // bindings returns the bindings by the name of their policy, which is empty if it is unknown.
-func (f family[P, B, E]) bindings(s *store.Store) map[string][]store.Registered[B] {
-	byPolicy := map[string][]store.Registered[B]{}
-	for _, b := range store.Registrations[B](s, f.kind+"Binding") {
-		name := f.binding(b.Object).GetPolicyName().Name
+func (f policyType[P, B, E]) bindings(c *cluster.Cluster) map[string][]cluster.Registered[B] {
+	byPolicy := map[string][]cluster.Registered[B]{}
+	for _, b := range cluster.Registrations[B](c, f.kind+"Binding") {
+		name := f.binding(b.V1).GetPolicyName().Name
 		var err error
-		if name == "" && b.Gaps.At("spec", "policyName") == nil {
+		if name == "" && b.Unknowns.At("spec", "policyName") == nil {
 			err = required("spec.policyName")
-		} else if b.Gaps.At("spec") == nil && f.check != nil {
-			err = f.check(b.Object)
+		} else if b.Unknowns.At("spec") == nil && f.check != nil {
+			err = f.check(b.V1)
 		}
-		if s.Reject(b.Index, err); err == nil {
+		if c.Reject(b.Index, err); err == nil {
 			byPolicy[name] = append(byPolicy[name], b)
 		}
 	}
@@ -104,65 +104,64 @@ func (f family[P, B, E]) bindings(s *store.Store) map[string][]store.Registered[
 }
 
 func required(path string) error {
-	return &kinds.FieldError{Path: path, Err: fmt.Errorf("%s is required", path)}
+	return strictdecode.Errorf(path, "%s is required", path)
 }
 
-func (f family[P, B, E]) terms(s *store.Store, p store.Registered[P], b store.Registered[B]) terms {
-	policy, binding := f.policy(p.Object), f.binding(b.Object)
-	t := terms{kind: f.kind, policyName: p.Name, bindingName: b.Name, constraints: policy.GetMatchConstraints(), resources: binding.GetMatchResources()}
-	if gap := p.Gaps.At("spec"); gap != nil {
-		t.blind = append(t.blind, "part of the policy "+gap.AnyWhy())
+func (f policyType[P, B, E]) pairing(c *cluster.Cluster, p cluster.Registered[P], b cluster.Registered[B]) pairing {
+	policy, binding := f.policy(p.V1), f.binding(b.V1)
+	t := pairing{kind: f.kind, policyName: p.Name, bindingName: b.Name, constraints: policy.GetMatchConstraints(), resources: binding.GetMatchResources()}
+	if part := p.Unknowns.At("spec"); part != nil {
+		t.policyDoubts = append(t.policyDoubts, "part of the policy "+part.AnyWhy())
 	}
-	if p.Gaps.At("spec", "matchConstraints") != nil {
+	if p.Unknowns.At("spec", "matchConstraints") != nil {
 		t.constraints = &registration.MatchResources{NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}}
 	}
 	for _, field := range []string{"policyName", "matchResources", "paramRef", "validationActions"} {
-		gap := b.Gaps.At("spec", field)
-		if gap == nil {
+		part := b.Unknowns.At("spec", field)
+		if part == nil {
 			continue
 		}
-		doubt := "the binding's " + field + " " + gap.AnyWhy()
+		doubt := "the binding's " + field + " " + part.AnyWhy()
 		switch field {
 		case "matchResources":
 			t.resources = nil
 			fallthrough
 		case "policyName":
-			t.unsure = append(t.unsure, doubt)
+			t.matchDoubts = append(t.matchDoubts, doubt)
 		default:
-			t.blind = append(t.blind, doubt)
+			t.policyDoubts = append(t.policyDoubts, doubt)
 		}
 	}
-	if len(t.blind) == 0 && policy.GetParamKind() != nil {
-		t.params, t.blind = loadParams(s, policy.GetParamKind(), binding.GetParamRef())
+	if len(t.policyDoubts) == 0 && policy.GetParamKind() != nil {
+		t.params, t.policyDoubts = loadParams(c, policy.GetParamKind(), binding.GetParamRef())
 	}
 	return t
 }
 
-// widened returns the terms as they hold for one request: with what is unknown of it among their doubts.
-func (t terms) widened(run *trace.Trace, a admission.Attributes) terms {
-	t.unsure = slices.Concat(t.unsure, run.Watch(func() {
+// widened returns the pairing for one request, with what is unknown of that among its doubts.
+func (t pairing) widened(run *trace.Trace, a admission.Attributes) pairing {
+	t.matchDoubts = slices.Concat(t.matchDoubts, run.Watch(func() {
 		t.constraints, t.resources = run.Widen(t.constraints, a), run.Widen(t.resources, a)
 	}))
 	return t
 }
 
 // finding returns a finding that names the policy and the binding.
-func (t terms) finding(verdict trace.Verdict, message string) trace.Finding {
+func (t pairing) finding(verdict trace.Verdict, message string) trace.Finding {
 	return trace.Finding{Verdict: verdict, Policy: t.policyName, Binding: t.bindingName, Message: message}
 }
 
-func (t terms) subject() string {
+func (t pairing) subject() string {
 	return fmt.Sprintf("%s '%s' with binding '%s'", t.kind, t.policyName, t.bindingName)
 }
 
-func (t terms) undecided(doubts ...[]string) trace.Finding {
+func (t pairing) undecided(doubts ...[]string) trace.Finding {
 	return t.finding(trace.Unknown, trace.Explain(t.subject(), slices.Concat(doubts...)))
 }
 
-// doubtUndefined records that the policy might match an object whose kind nothing defines.
-func (t terms) doubtUndefined(run *trace.Trace) {
-	rules := t.constraints.ResourceRules
-	if len(rules) == 0 || slices.ContainsFunc(rules, func(r registration.NamedRuleWithOperations) bool { return run.MayMatchUndefined(r.RuleWithOperations) }) {
-		run.Add(t.undecided([]string{run.UndefinedDoubt()}))
-	}
+// ignored returns the finding for an expression that failed under failurePolicy Ignore.
+func (t pairing) ignored(failure string) trace.Finding {
+	finding := t.finding(trace.Allow, trace.Ignored(t.subject(), failure))
+	finding.Failed = true
+	return finding
 }

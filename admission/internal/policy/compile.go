@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 
 	registration "k8s.io/api/admissionregistration/v1"
@@ -9,7 +8,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 )
 
@@ -47,7 +46,7 @@ func checkActions(binding *validating.PolicyBinding) error {
 	}
 	for _, action := range binding.Spec.ValidationActions {
 		if action != registration.Deny && action != registration.Warn && action != registration.Audit {
-			return &kinds.FieldError{Path: path, Err: fmt.Errorf("%s: %q is not Deny, Warn or Audit", path, action)}
+			return strictdecode.Errorf(path, "%s: %q is not Deny, Warn or Audit", path, action)
 		}
 	}
 	return nil
@@ -75,7 +74,7 @@ func compileMutating(policy *mutating.Policy) (mutating.PolicyEvaluator, error) 
 			patcher = patch.NewApplyConfigurationPatcher(compiler.Mutation(path, expression, options))
 		default:
 			const fault = ": patchType must be JSONPatch with jsonPatch, or ApplyConfiguration with applyConfiguration"
-			return evaluator, &kinds.FieldError{Path: path, Err: errors.New(path + fault)}
+			return evaluator, strictdecode.Errorf(path, "%s"+fault, path)
 		}
 		evaluator.Mutators = append(evaluator.Mutators, patcher)
 	}

@@ -1,12 +1,15 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	registration "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -18,8 +21,8 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
@@ -28,18 +31,18 @@ type mutatingHook = bound[mutating.Policy, mutating.PolicyBinding, mutating.Poli
 
 type mutatingPlugin struct{ plugin[mutatingHook] }
 
-// NewMutating returns the MutatingAdmissionPolicy plugin for the policies in a store. It adds its denials to the
+// NewMutating returns the MutatingAdmissionPolicy plugin for the policies in a cluster. It adds its denials to the
 // request's trace before it returns them.
-func NewMutating(s *store.Store) admission.Interface {
-	hooks := family[mutating.Policy, mutating.PolicyBinding, mutating.PolicyEvaluator]{
+func NewMutating(c *cluster.Cluster) admission.Interface {
+	hooks := policyType[mutating.Policy, mutating.PolicyBinding, mutating.PolicyEvaluator]{
 		kind:    mutating.PluginName,
 		policy:  mutating.NewMutatingAdmissionPolicyAccessor,
 		binding: mutating.NewMutatingAdmissionPolicyBindingAccessor,
 		compile: compileMutating,
-	}.load(s)
-	return mutatingPlugin{newPlugin(s, hooks, admission.NewHandler(admission.Create, admission.Update),
+	}.load(c)
+	return mutatingPlugin{newPlugin(c, hooks, admission.NewHandler(admission.Create, admission.Update, admission.Connect),
 		func(authz authorizer.UnconditionalAuthorizer, matcher *matching.Matcher) dispatch[mutatingHook] {
-			return mutatingDispatch(mutating.NewDispatcher(authz, matcher, converters{s.Catalog}).Dispatch)
+			return mutatingDispatch(mutating.NewDispatcher(authz, matcher, converters{c.Catalog}).Dispatch)
 		})}
 }
 
@@ -52,11 +55,7 @@ func mutatingDispatch(server dispatch[mutating.PolicyHook]) dispatch[mutatingHoo
 		run := trace.From(ctx)
 		var prepared []mutating.PolicyHook
 		for _, hook := range hooks {
-			if run.Undefined() {
-				hook.doubtUndefined(run)
-				continue
-			}
-			hook.terms = hook.widened(run, a)
+			hook.pairing = hook.widened(run, a)
 			prepared = append(prepared, (&mutation{mutatingHook: hook, run: run}).hook(a.GetNamespace()))
 		}
 		if run.Reversed {
@@ -64,7 +63,9 @@ func mutatingDispatch(server dispatch[mutating.PolicyHook]) dispatch[mutatingHoo
 		}
 		err := server(ctx, a, o, prepared)
 		for _, message := range trace.Messages(err) {
-			run.Add(denial(hooks, message))
+			finding := denial(hooks, message)
+			finding.Failed = true // A mutating policy denies only by failing.
+			run.Add(finding)
 		}
 		return err
 	}
@@ -94,7 +95,7 @@ func (m *mutation) hook(namespace string) mutating.PolicyHook {
 	policy, binding := *m.policy, *m.binding
 	policy.Spec.MatchConstraints, binding.Spec.MatchResources = m.constraints, m.resources
 	hook := mutating.PolicyHook{Policy: &policy, Bindings: []*mutating.PolicyBinding{&binding}}
-	if m.doubts = slices.Concat(m.unsure, m.blind, m.params.missing(m.run, namespace)); len(m.doubts) > 0 {
+	if m.doubts = slices.Concat(m.matchDoubts, m.policyDoubts, m.params.missing(m.run, namespace)); len(m.doubts) > 0 {
 		policy.Spec.ParamKind, policy.Spec.Mutations = nil, make([]registration.Mutation, 1)
 		hook.Evaluator.Mutators = []patch.Patcher{patcher{m, nil}}
 		return hook
@@ -119,10 +120,13 @@ func (m *mutation) Match(ctx context.Context, a *admission.VersionedAttributes, 
 	if m.evaluator.Matcher == nil {
 		return matchconditions.MatchResult{Matches: true}
 	}
-	m.run.Assumed = nil
+	m.run.Assumed, m.run.IgnoredFailure = nil, nil
 	result := m.evaluator.Matcher.Match(ctx, a, param, authz)
 	if m.doubts = m.run.Assumed; result.Error != nil && len(m.doubts) > 0 {
 		return matchconditions.MatchResult{Matches: true}
+	}
+	if m.run.IgnoredFailure != nil && len(m.doubts) == 0 {
+		m.run.Add(m.ignored(m.run.IgnoredFailure.Error()))
 	}
 	return result
 }
@@ -135,8 +139,8 @@ type patcher struct {
 // Patch applies a mutation. If its effect is not known, nothing of the object is known from then on.
 func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patched runtime.Object, err error) {
 	object, doubts := r.VersionedAttributes.VersionedObject.Object(), p.doubts
-	if seenAs := r.VersionedAttributes.VersionedKind; !p.run.Kind.SeenAs(seenAs) {
-		doubts = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", and that conversion is not simulated"}
+	if seenAs := r.VersionedAttributes.VersionedKind; p.run.Kind.UnknownsIn(seenAs, p.run.Unknowns.Object) != p.run.Unknowns.Object {
+		doubts = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", in which the object is not known"}
 	}
 	if len(doubts) == 0 {
 		doubts = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
@@ -145,19 +149,26 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 		doubts = p.explain(r)
 	}
 	if len(doubts) == 0 {
-		p.run.Object = p.run.Object.Reordered()
+		// The server denies on an error that has a status, whatever the policy says.
+		if _, denies := errors.AsType[*apierrors.StatusError](err); err != nil && !denies && *p.policy.Spec.FailurePolicy == registration.Ignore {
+			p.run.Add(p.ignored(err.Error()))
+		}
+		p.run.Unknowns.Object = p.run.Unknowns.Object.Reordered()
 		return patched, err
 	}
 	p.run.Add(p.undecided(doubts))
-	if p.run.Object.Why() == "" {
-		p.run.Object = unknown.Whole("may be changed by " + p.subject())
+	if p.run.Unknowns.Object.Why() == "" {
+		p.run.Unknowns.Object = unknown.Whole("may be changed by " + p.subject())
 	}
 	return object, nil
 }
 
 // explain returns the reasons why a mutation that failed here may not fail on a server.
 func (p patcher) explain(r patch.Request) []string {
-	if p.run.Incomplete || p.run.Object.Why() != "" {
+	if p.run.Undefined() {
+		return []string{"it fails on an object whose schema " + p.run.UndefinedWhy()}
+	}
+	if p.run.Incomplete || p.run.Unknowns.Object.Why() != "" {
 		return []string{"it fails on an object of which parts are not known"}
 	}
 	if _, err := r.TypeConverter.ObjectToTyped(r.VersionedAttributes.VersionedObject.Object(), typed.AllowDuplicates); err != nil {
@@ -172,5 +183,5 @@ type converters struct{ catalog *kinds.Catalog }
 func (converters) Run(context.Context) {}
 
 func (c converters) GetTypeConverter(gvk schema.GroupVersionKind) managedfields.TypeConverter {
-	return c.catalog.Lookup(gvk).TypeConverter()
+	return cmp.Or(c.catalog.Body(gvk), kinds.Undefined(gvk, false)).TypeConverter()
 }

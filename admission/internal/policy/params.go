@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
@@ -22,7 +23,7 @@ import (
 type params struct {
 	cache.SharedIndexInformer // nil: only HasSynced is called
 
-	set        *store.Set
+	set        *cluster.Set
 	gvk        schema.GroupVersionKind
 	ref        *registration.ParamRef
 	namespaced bool
@@ -32,28 +33,27 @@ type params struct {
 }
 
 // loadParams returns a binding's parameters, or the doubts that leave them unknown.
-func loadParams(s *store.Store, paramKind *registration.ParamKind, ref *registration.ParamRef) (*params, []string) {
+func loadParams(c *cluster.Cluster, paramKind *registration.ParamKind, ref *registration.ParamRef) (*params, []string) {
 	gvk := schema.FromAPIVersionAndKind(paramKind.APIVersion, paramKind.Kind)
-	p := &params{set: s.Load(gvk.GroupKind()), gvk: gvk, ref: ref}
-	if kind := s.Catalog.Lookup(gvk); kind != nil {
+	p := &params{set: c.Load(gvk), gvk: gvk, ref: ref}
+	if kind := c.Catalog.Lookup(gvk); kind != nil {
 		p.namespaced = kind.Namespaced
-	} else if given := s.Given(gvk.GroupKind()); len(given) > 0 {
+	} else if given := c.OfKind(gvk.GroupKind()); len(given) > 0 {
 		// With no definition, the objects and the binding tell the scope.
 		p.namespaced = ref != nil && ref.Namespace != "" || slices.ContainsFunc(given, hasNamespace)
 	} else {
 		return nil, []string{fmt.Sprintf("its parameters are not known, since no %s of %s and no definition of that kind was given", gvk.Kind, paramKind.APIVersion)}
 	}
 	for _, item := range p.set.Items {
-		if !item.Kind.SeenAs(gvk) {
+		if !item.Kind.ConvertsTo(gvk) {
 			return nil, []string{fmt.Sprintf("the parameter '%s' is not known in %s, since that conversion is not simulated", item.GetName(), paramKind.APIVersion)}
 		}
 	}
 	return p, nil
 }
 
-func hasNamespace(given store.Given) bool {
-	metadata, _ := given.Object["metadata"].(map[string]any)
-	return metadata["namespace"] != nil
+func hasNamespace(e *store.Entry) bool {
+	return e.Namespace != "" || e.Unknowns.At("metadata", "namespace") != nil
 }
 
 // missing returns the reasons why the server may find parameters for a request that are not here.
@@ -61,15 +61,15 @@ func (p *params) missing(run *trace.Trace, requestNamespace string) []string {
 	if p == nil || p.ref == nil {
 		return nil
 	}
-	if gap := run.NamespaceNameGap; gap != nil && p.namespaced && p.ref.Namespace == "" {
-		return []string{"request.namespace " + gap.Why()}
+	if part := run.Unknowns.NamespaceName; part != nil && p.namespaced && p.ref.Namespace == "" {
+		return []string{"request.namespace " + part.Why()}
 	}
 	here := p.in(cmp.Or(p.ref.Namespace, requestNamespace))
 	if _, err := here.Get(p.ref.Name); err == nil {
 		return nil
 	}
-	unlabelled := func(item *store.Item) bool { return item.Gaps.At("metadata", "labels") != nil }
-	if p.set.Open || p.ref.Selector != nil && slices.ContainsFunc(here.items(), unlabelled) {
+	unlabelled := func(item *cluster.Item) bool { return item.Unknowns.At("metadata", "labels") != nil }
+	if p.set.Partial || p.ref.Selector != nil && slices.ContainsFunc(here.items(), unlabelled) {
 		return []string{"the cluster may have parameters of kind " + p.gvk.Kind + " that are not known"}
 	}
 	return nil
@@ -81,7 +81,7 @@ func (p *params) in(namespace string) *params {
 	return &narrowed
 }
 
-func (p *params) items() []*store.Item {
+func (p *params) items() []*cluster.Item {
 	if p.namespaced {
 		return p.set.In(p.namespace)
 	}
@@ -111,7 +111,7 @@ func (p *params) Get(name string) (runtime.Object, error) {
 func (p *params) List(selector labels.Selector) ([]runtime.Object, error) {
 	var matched []runtime.Object
 	for _, item := range p.items() {
-		if item.Gaps.At("metadata", "labels") == nil && selector.Matches(labels.Set(item.GetLabels())) {
+		if item.Unknowns.At("metadata", "labels") == nil && selector.Matches(labels.Set(item.GetLabels())) {
 			matched = append(matched, item)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 )
 
 // dispatch hands the hooks to the server's dispatcher.
@@ -40,10 +40,10 @@ func (p plugin[H]) ValidateInitialization() error {
 	return err
 }
 
-func newPlugin[H any](s *store.Store, hooks []H, handler *admission.Handler,
+func newPlugin[H any](c *cluster.Cluster, hooks []H, handler *admission.Handler,
 	newDispatch func(authorizer.UnconditionalAuthorizer, *matching.Matcher) dispatch[H],
 ) plugin[H] {
-	namespaces := s.Namespaces()
+	namespaces := c.Namespaces()
 	p := generic.NewPlugin(handler,
 		func(informers.SharedInformerFactory, kubernetes.Interface, dynamic.Interface, meta.RESTMapper) generic.Source[H] {
 			return fixed[H](hooks)

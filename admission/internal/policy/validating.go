@@ -15,7 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/warning"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 )
 
@@ -23,18 +23,18 @@ type validatingHook = bound[validating.Policy, validating.PolicyBinding, validat
 
 type validatingPlugin struct{ plugin[validatingHook] }
 
-// NewValidating returns the ValidatingAdmissionPolicy plugin for the policies in a store. It adds every failure to
+// NewValidating returns the ValidatingAdmissionPolicy plugin for the policies in a cluster. It adds every failure to
 // the request's trace and returns no error, since the server's own stops at the first.
-func NewValidating(s *store.Store) admission.Interface {
-	hooks := family[validating.Policy, validating.PolicyBinding, validating.Validator]{
+func NewValidating(c *cluster.Cluster) admission.Interface {
+	hooks := policyType[validating.Policy, validating.PolicyBinding, validating.Validator]{
 		kind:    validating.PluginName,
 		policy:  validating.NewValidatingAdmissionPolicyAccessor,
 		binding: validating.NewValidatingAdmissionPolicyBindingAccessor,
 		check:   checkActions,
 		compile: compileValidating,
-	}.load(s)
-	handler := admission.NewHandler(admission.Create, admission.Update, admission.Delete)
-	return validatingPlugin{newPlugin(s, hooks, handler, newValidatingDispatch)}
+	}.load(c)
+	handler := admission.NewHandler(admission.Create, admission.Update, admission.Delete, admission.Connect)
+	return validatingPlugin{newPlugin(c, hooks, handler, newValidatingDispatch)}
 }
 
 func (p validatingPlugin) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
@@ -46,11 +46,7 @@ func newValidatingDispatch(authz authorizer.UnconditionalAuthorizer, matcher *ma
 	return func(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, hooks []validatingHook) error {
 		run := trace.From(ctx)
 		for _, hook := range hooks {
-			if run.Undefined() {
-				hook.doubtUndefined(run)
-				continue
-			}
-			hook.terms = hook.widened(run, a)
+			hook.pairing = hook.widened(run, a)
 			v := validation{validatingHook: hook, run: run}
 			v.judge(func(h validating.PolicyHook) error {
 				return server.Dispatch(warning.WithWarningRecorder(ctx, &v), a, o, []validating.PolicyHook{h})
@@ -66,6 +62,8 @@ type validation struct {
 	run *trace.Trace
 	// doubts are those of the result that the server's code is acting on.
 	doubts []string
+	// failed is true if that result is an expression's error.
+	failed bool
 }
 
 // outcome is a result of the policy for one parameter, with the match conditions that were assumed for it.
@@ -77,23 +75,26 @@ type outcome struct {
 // judge lets the server's dispatcher match and evaluate the binding while it keeps the results back. It then hands
 // the dispatcher each failure alone, to learn what the server would do and say about it.
 func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace string) {
-	missing := slices.Concat(v.blind, v.params.missing(v.run, namespace))
+	missing := slices.Concat(v.policyDoubts, v.params.missing(v.run, namespace))
 	if len(missing) > 0 {
 		_ = dispatch(v.hook(nil, func(evaluate) validating.ValidateResult {
-			v.doubt(v.unsure, missing)
+			v.doubt(v.matchDoubts, missing)
 			return validating.ValidateResult{}
 		}))
-		if len(v.blind) > 0 || v.run.NamespaceNameGap != nil {
+		if len(v.policyDoubts) > 0 || v.run.Unknowns.NamespaceName != nil {
 			return
 		}
 	}
 	var outcomes []outcome
-	v.doubts = v.unsure
+	v.doubts = v.matchDoubts
 	err := dispatch(v.hook(v.params, func(real evaluate) validating.ValidateResult {
-		v.run.Assumed, v.run.Undecided = nil, nil
+		v.run.Assumed, v.run.Undecided, v.run.IgnoredFailure = nil, nil, nil
 		result := real()
+		if len(v.matchDoubts)+len(v.run.Assumed) == 0 {
+			v.remark(result)
+		}
 		if len(v.run.Undecided) > 0 {
-			v.doubt(v.unsure, v.run.Assumed, v.run.Undecided)
+			v.doubt(v.matchDoubts, v.run.Assumed, v.run.Undecided)
 		}
 		outcomes = append(outcomes, outcome{result, v.run.Assumed})
 		return validating.ValidateResult{}
@@ -102,10 +103,30 @@ func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace
 		v.deny(err)
 	}
 	for _, o := range outcomes {
-		v.doubts = slices.Concat(v.unsure, o.assumed)
+		v.doubts = slices.Concat(v.matchDoubts, o.assumed)
 		for _, failure := range failures(o.result) {
+			v.failed = len(failure.Decisions) == 0 || failure.Decisions[0].Evaluation == validating.EvalError
 			v.deny(dispatch(v.hook(nil, func(evaluate) validating.ValidateResult { return failure })))
 			v.audit(failure)
+		}
+	}
+}
+
+// remark records the parts of a result that leave the verdict as it is: ignored errors and audit annotations.
+func (v *validation) remark(result validating.ValidateResult) {
+	if v.run.IgnoredFailure != nil {
+		v.run.Add(v.ignored(v.run.IgnoredFailure.Error()))
+	}
+	for _, decision := range result.Decisions {
+		if decision.Evaluation == validating.EvalError && decision.Action == validating.ActionAdmit {
+			v.run.Add(v.ignored(decision.Message))
+		}
+	}
+	for _, annotation := range result.AuditAnnotations {
+		if annotation.Action == validating.AuditAnnotationActionPublish {
+			v.run.Annotate(v.policyName+"/"+annotation.Key, annotation.Value)
+		} else if annotation.Action == validating.AuditAnnotationActionExclude && annotation.Error != "" {
+			v.run.Add(v.ignored(annotation.Error))
 		}
 	}
 }
@@ -167,7 +188,9 @@ func (v *validation) report(verdict trace.Verdict, message string) {
 	if len(v.doubts) > 0 {
 		v.doubt(v.doubts)
 	} else {
-		v.run.Add(v.finding(verdict, message))
+		finding := v.finding(verdict, message)
+		finding.Failed, finding.Audited = v.failed, verdict == trace.Allow
+		v.run.Add(finding)
 	}
 }
 

@@ -1,59 +1,59 @@
 package prepare
 
 import (
-	"slices"
-	"strconv"
-
-	apps "k8s.io/api/apps/v1"
+	authentication "k8s.io/api/authentication/v1"
 	batch "k8s.io/api/batch/v1"
+	certificates "k8s.io/api/certificates/v1"
 	core "k8s.io/api/core/v1"
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
+// The server's code cannot say which of its results rest on an unknown value. These functions do, kind by kind.
+
 // inherited records the defaults that come from an unknown value elsewhere in the object.
-func inherited(object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
+func inherited(object kinds.Object, unknowns *unknown.Tree) *unknown.Tree {
 	switch o := object.(type) {
 	case *core.Pod:
-		return inheritedHostPorts(&o.Spec, gaps)
+		return inheritedHostPorts(&o.Spec, unknowns)
 	case *batch.Job, *core.ReplicationController:
-		return unknown.Merge(gaps, gaps.At("spec", "template", "metadata", "labels").Under("metadata", "labels"))
+		return unknown.Merge(unknowns, unknowns.At("spec", "template", "metadata", "labels").Under("metadata", "labels"))
 	case *core.Namespace:
-		return unknown.Merge(gaps, gaps.At("metadata", "name").Under("metadata", "labels", core.LabelMetadataName))
+		return unknown.Merge(unknowns, unknowns.At("metadata", "name").Under("metadata", "labels", core.LabelMetadataName))
 	}
-	return gaps
+	return unknowns
 }
 
-// complete adds what the server adds to objects of one kind, where the object does not have it yet.
-func complete(object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
+// derivedOnCreate records what is unknown of the fields that the server has filled in for a new object.
+func derivedOnCreate(object kinds.Object, unknowns, user *unknown.Tree) *unknown.Tree {
 	switch o := object.(type) {
 	case *core.Pod:
-		return completePod(o, gaps)
-	case *core.Service:
-		return completeService(&o.Spec, gaps)
-	case *batch.Job:
-		return completeJob(o, gaps)
+		return derivedInPod(o, unknowns)
 	case *core.Namespace:
-		defaults.Apply(o) // for the phase, and the label of a generated name
-		if !slices.Contains(o.Spec.Finalizers, core.FinalizerKubernetes) && o.UID == "" {
-			o.Spec.Finalizers = append(o.Spec.Finalizers, core.FinalizerKubernetes)
+		return inherited(o, unknowns)
+	case *authentication.TokenRequest:
+		if len(o.Spec.Audiences) == 0 {
+			unknowns = unknowns.With(assigned, "spec", "audiences")
 		}
-		return inherited(o, gaps)
-	case *apps.DaemonSet:
-		if templateGeneration(o) < 1 {
-			setTemplateGeneration(o, 1)
+		return unknowns.With(assigned, "metadata", "creationTimestamp").With(assigned, "metadata", "uid")
+	case *core.PersistentVolume:
+		return unknowns.With(assigned, "status", "lastPhaseTransitionTime")
+	case *certificates.CertificateSigningRequest:
+		for _, field := range []string{"username", "uid", "groups", "extra"} {
+			unknowns = unknown.Merge(unknowns, user.At(field).Under("spec", field))
 		}
-	case *core.PersistentVolume, *apiextensions.CustomResourceDefinition:
-		if object.GetUID() == "" {
-			return gaps.With(assigned, "status")
+	case *batch.Job:
+		name := unknowns.At("metadata", "name")
+		for _, label := range []string{batch.JobNameLabel, "job-name"} {
+			unknowns = unknown.Merge(unknowns, name.Under("spec", "template", "metadata", "labels", label))
+			if _, shared := o.Labels[label]; shared {
+				unknowns = unknown.Merge(unknowns, name.Under("metadata", "labels", label))
+			}
 		}
 	}
-	return gaps
+	return unknowns
 }
 
 // keepAssigned gives an updated object what the server assigned to the old one, where it leaves that out.
@@ -61,44 +61,14 @@ func keepAssigned(object, old kinds.Object) {
 	switch o := object.(type) {
 	case *core.Service:
 		keepAllocations(&o.Spec, &old.(*core.Service).Spec)
-	case *core.Namespace:
-		o.Spec.Finalizers = old.(*core.Namespace).Spec.Finalizers
-	case *apps.DaemonSet:
-		before := old.(*apps.DaemonSet)
-		generation := templateGeneration(before)
-		if !equality.Semantic.DeepEqual(o.Spec.Template, before.Spec.Template) {
-			generation++
-		}
-		setTemplateGeneration(o, generation)
-	}
-}
-
-func templateGeneration(set *apps.DaemonSet) int {
-	generation, _ := strconv.Atoi(set.Annotations[apps.DeprecatedTemplateGeneration])
-	return generation
-}
-
-func setTemplateGeneration(set *apps.DaemonSet, generation int) {
-	metav1.SetMetaDataAnnotation(&set.ObjectMeta, apps.DeprecatedTemplateGeneration, strconv.Itoa(generation))
-}
-
-func completeJob(job *batch.Job, gaps *unknown.Tree) *unknown.Tree {
-	if *job.Spec.ManualSelector || job.Spec.Selector != nil {
-		return gaps
-	}
-	job.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{batch.ControllerUidLabel: ""}}
-	gaps = gaps.With(assigned, "spec", "selector", "matchLabels", batch.ControllerUidLabel)
-	uid, name := unknown.Whole(assigned), gaps.At("metadata", "name")
-	for label, gap := range map[string]*unknown.Tree{batch.ControllerUidLabel: uid, "controller-uid": uid, batch.JobNameLabel: name, "job-name": name} {
-		if _, given := job.Spec.Template.Labels[label]; given {
-			continue
-		}
-		// For the UID, the name only holds the label's place.
-		metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, label, job.Name)
-		gaps = unknown.Merge(gaps, gap.Under("spec", "template", "metadata", "labels", label))
-		if _, shared := job.Labels[label]; shared {
-			gaps = unknown.Merge(gaps, gap.Under("metadata", "labels", label))
+	case *batch.Job:
+		if before := old.(*batch.Job); o.Spec.Selector == nil {
+			o.Spec.Selector = before.Spec.Selector.DeepCopy()
+			for _, label := range []string{batch.ControllerUidLabel, "controller-uid", batch.JobNameLabel, "job-name"} {
+				if value, found := before.Spec.Template.Labels[label]; found {
+					metav1.SetMetaDataLabel(&o.Spec.Template.ObjectMeta, label, value)
+				}
+			}
 		}
 	}
-	return gaps
 }

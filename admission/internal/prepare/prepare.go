@@ -1,147 +1,248 @@
 // Package prepare does to an object what the server's storage layer does between the mutating and the validating
-// phase of admission. What only a server can assign is left out, and recorded as unknown.
-//
-// Each function changes the object, and takes and returns the tree of its unknown parts.
+// phase of admission: it runs the kind's own strategy, which completes the object and validates it. What only a server
+// can assign is left out, and recorded as unknown.
 package prepare
 
 import (
-	"reflect"
+	"cmp"
+	"context"
+	"fmt"
 	"slices"
+	"sync"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	listers "k8s.io/client-go/listers/core/v1"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/defaults"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
 const (
-	assigned     = "is assigned by the server"
-	notSimulated = "is completed by the server in a way that is not simulated"
+	assigned = "is assigned by the server"
+	derived  = "is derived from what is not known yet"
 	// RandomSuffix stands for the five characters that the server appends to a generated name.
 	RandomSuffix = "xxxxx"
+	// StandInUID stands for a UID that the server has yet to assign. In a Job's selector and labels it counts as
+	// known: all that an expression can ask of a random value is whether two copies are equal.
+	StandInUID = "00000000-0000-0000-0000-000000000000"
 )
 
-// Receive readies a new object for the mutating phase.
-func Receive(kind *kinds.Kind, object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
-	object.SetUID("")
-	object.SetResourceVersion("")
-	object.SetCreationTimestamp(metav1.Time{})
-	object.SetDeletionTimestamp(nil)
-	object.SetDeletionGracePeriodSeconds(nil)
-	return decoded(kind, object, gaps).With(assigned, "metadata", "managedFields")
+// Write is one object on its way to storage. Its methods change Object and Unknowns.
+type Write struct {
+	Kind        *kinds.Kind
+	Subresource string
+	// Old is nil for a creation.
+	Object, Old           kinds.Object
+	Unknowns, OldUnknowns *unknown.Tree
+
+	User         user.Info
+	UserUnknowns *unknown.Tree
+	Namespaces   listers.NamespaceLister
+	// SkipValidation saves its time, where nobody would read the errors.
+	SkipValidation bool
 }
 
-// Create readies a new object for the validating phase.
-func Create(kind *kinds.Kind, object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
-	if object.GetName() == "" {
-		object.SetName(object.GetGenerateName() + RandomSuffix)
-		gaps = gaps.With(assigned, "metadata", "name")
+// Receive readies the object for the mutating phase.
+func (w *Write) Receive() error {
+	if w.Old == nil {
+		rest.WipeObjectMetaSystemFields(w.Object)
+		w.Object.SetResourceVersion("")
+	} else if err := w.carry(); err != nil {
+		return err
 	}
-	if countsGenerations(kind) {
-		object.SetGeneration(1)
-	}
-	if kind.StatusIsApart() && kind.GroupKind().String() != "Node" {
-		copyStatus(object, nil)
-	}
-	gaps = gaps.With(assigned, "metadata", "uid").With(assigned, "metadata", "creationTimestamp")
-	return complete(object, gaps)
+	w.Unknowns = inherited(w.Object, w.Unknowns).With(assigned, "metadata", "managedFields")
+	return nil
 }
 
-// Stored readies an object that is said to exist. One that was read from a server has a UID, and needs nothing.
-func Stored(kind *kinds.Kind, object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
-	if object.GetUID() != "" {
-		return gaps
-	}
-	for _, field := range []string{"uid", "creationTimestamp", "resourceVersion", "managedFields"} {
-		gaps = gaps.With(assigned, "metadata", field)
-	}
-	if object.GetGeneration() == 0 && countsGenerations(kind) {
-		gaps = gaps.With(assigned, "metadata", "generation")
-	}
-	return complete(object, decoded(kind, object, gaps))
-}
-
-// Carry gives an updated object what it cannot change in the old one. It comes before each phase.
-func Carry(kind *kinds.Kind, object, old kinds.Object, gaps, oldGaps *unknown.Tree) *unknown.Tree {
-	object.SetUID(old.GetUID())
-	object.SetResourceVersion(old.GetResourceVersion())
-	object.SetCreationTimestamp(old.GetCreationTimestamp())
-	object.SetDeletionTimestamp(old.GetDeletionTimestamp())
-	object.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
-	object.SetGeneration(old.GetGeneration())
-	for _, field := range []string{"uid", "creationTimestamp", "resourceVersion", "generation"} {
-		gaps = gaps.Graft(oldGaps, "metadata", field)
-	}
-	if kind.StatusIsApart() {
-		copyStatus(object, old)
-		gaps = gaps.Graft(oldGaps, "status")
-	}
-	return decoded(kind, object, gaps).With(assigned, "metadata", "managedFields")
-}
-
-// Update readies an updated object for the validating phase.
-func Update(kind *kinds.Kind, object, old kinds.Object, gaps, oldGaps *unknown.Tree) *unknown.Tree {
-	gaps = Carry(kind, object, old, gaps, oldGaps)
-	keepAssigned(object, old)
-	gaps = complete(object, gaps)
-	if !countsGenerations(kind) {
-		return gaps
-	}
-	if gaps.At("spec") != nil || oldGaps.At("spec") != nil {
-		return gaps.With(assigned, "metadata", "generation")
-	}
-	if !equality.Semantic.DeepEqual(desiredState(kind, object), desiredState(kind, old)) {
-		object.SetGeneration(old.GetGeneration() + 1)
-	}
-	return gaps
-}
-
-// decoded records the defaults that package defaults does not know.
-func decoded(kind *kinds.Kind, object kinds.Object, gaps *unknown.Tree) *unknown.Tree {
-	if kind.Plural != "" && !kind.Custom() && !defaults.Cover(kind.GroupVersionKind) {
-		return gaps.With(notSimulated, "spec")
-	}
-	return inherited(object, gaps)
-}
-
-func countsGenerations(kind *kinds.Kind) bool {
-	groups := []string{"apps", "batch", "policy", "discovery.k8s.io", "scheduling.k8s.io", "admissionregistration.k8s.io",
-		"apiextensions.k8s.io", "flowcontrol.apiserver.k8s.io"}
-	others := []string{"Pod", "PodTemplate", "ReplicationController", "Ingress", "IngressClass", "NetworkPolicy",
-		"DeviceClass", "DeviceTaintRule", "ResourceSlice"}
-	return kind.Custom() || slices.Contains(groups, kind.Group) && kind.Kind != "ControllerRevision" || slices.Contains(others, kind.Kind)
-}
-
-// desiredState is the part of an object whose change starts a new generation.
-func desiredState(kind *kinds.Kind, object kinds.Object) map[string]any {
-	plain, _ := kinds.Plain(object) // It was decoded from a map, so it converts back.
-	delete(plain, "metadata")
-	switch kind.GroupKind().String() {
-	case "Deployment.apps":
-		plain["annotations"] = object.GetAnnotations()
-	case "EndpointSlice.discovery.k8s.io":
-		plain["labels"] = object.GetLabels()
-	}
-	return plain
-}
-
-// copyStatus sets an object's status to that of another, or clears it.
-func copyStatus(object, from kinds.Object) {
-	if schemaless, ok := object.(*unstructured.Unstructured); ok {
-		delete(schemaless.Object, "status")
-		if source, ok := from.(*unstructured.Unstructured); ok && source.Object["status"] != nil {
-			schemaless.Object["status"] = source.DeepCopy().Object["status"]
+// carry gives an updated object what it cannot change in the old one, as a patch or an apply would.
+func (w *Write) carry() error {
+	if w.Old.GetUID() == "" && w.Subresource != "scale" {
+		// The old object was written by hand and then completed, so the new one must be completed alike.
+		if err := w.completeAsStored(); err != nil {
+			return err
 		}
-		return
 	}
-	status := reflect.ValueOf(object).Elem().FieldByName("Status")
-	if !status.IsValid() {
-		return
+	w.carryMetadata()
+	if w.Subresource == "" && w.Kind.Subresource("status") != nil {
+		copyStatus(w.Object, w.Old)
+		w.Unknowns = w.Unknowns.Graft(w.OldUnknowns, "status")
 	}
-	if status.SetZero(); from != nil {
-		status.Set(reflect.ValueOf(from.DeepCopyObject()).Elem().FieldByName("Status"))
+	return nil
+}
+
+func (w *Write) carryMetadata() {
+	w.Object.SetUID(w.Old.GetUID())
+	w.Object.SetResourceVersion(w.Old.GetResourceVersion())
+	w.Object.SetCreationTimestamp(w.Old.GetCreationTimestamp())
+	w.Object.SetDeletionTimestamp(w.Old.GetDeletionTimestamp())
+	w.Object.SetDeletionGracePeriodSeconds(w.Old.GetDeletionGracePeriodSeconds())
+	w.Object.SetGeneration(w.Old.GetGeneration())
+	for _, field := range []string{"uid", "creationTimestamp", "resourceVersion", "generation"} {
+		w.Unknowns = w.Unknowns.Graft(w.OldUnknowns, "metadata", field)
+	}
+}
+
+// Store readies the object for the validating phase, and returns what the server would refuse in it.
+func (w *Write) Store(ctx context.Context) (field.ErrorList, error) {
+	strategies, err := strategiesOf(w.Kind)
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithValue(request.WithUser(ctx, w.User), namespacesKey{}, w.Namespaces)
+	ctx = request.WithRequestInfo(request.WithNamespace(ctx, w.Object.GetNamespace()), &request.RequestInfo{
+		IsResourceRequest: true, APIGroup: w.Kind.Group, APIVersion: w.Kind.Version, Resource: w.Kind.Plural, Subresource: w.Subresource,
+	})
+	var errs field.ErrorList
+	switch {
+	case w.Old == nil && w.Subresource != "": // An Eviction, a Binding or a TokenRequest is acted on, and not stored.
+		w.Unknowns = derivedOnCreate(w.Object, w.Unknowns, w.UserUnknowns)
+	case w.Old == nil:
+		errs, err = w.create(ctx, strategies.Main)
+	case w.Subresource == "":
+		errs, err = w.update(ctx, strategies.Main)
+	default:
+		// The strategy takes most of the object from the old one.
+		w.Unknowns = unknown.Merge(w.Unknowns, w.OldUnknowns)
+		errs, err = w.update(ctx, strategies.Subresources[w.Subresource])
+	}
+	return slices.DeleteFunc(errs, kinds.IsSkippedRulesNote), err
+}
+
+func (w *Write) create(ctx context.Context, strategy rest.RESTCreateStrategy) (errs field.ErrorList, err error) {
+	if w.Object.GetName() == "" {
+		w.Object.SetName(w.Object.GetGenerateName() + RandomSuffix)
+		w.Unknowns = w.Unknowns.With(assigned, "metadata", "name")
+	}
+	w.Unknowns = w.Unknowns.With(assigned, "metadata", "uid").With(assigned, "metadata", "creationTimestamp")
+	w.allocate()
+	if strategy == nil {
+		return nil, nil
+	}
+	w.Object.SetUID(StandInUID)
+	err = w.inInternalVersion(func(object, _ runtime.Object) {
+		if strategy.PrepareForCreate(ctx, object); !w.SkipValidation {
+			errs = rest.ValidateCreate(ctx, object, strategy)
+		}
+		strategy.Canonicalize(object)
+	})
+	w.Object.SetUID("")
+	w.Unknowns = derivedOnCreate(w.Object, w.Unknowns, w.UserUnknowns)
+	return errs, err
+}
+
+func (w *Write) update(ctx context.Context, strategy rest.RESTUpdateStrategy) (errs field.ErrorList, err error) {
+	w.carryMetadata() // A mutation may have changed it.
+	keepAssigned(w.Object, w.Old)
+	w.allocate()
+	if strategy == nil {
+		return nil, nil
+	}
+	version := w.Old.GetResourceVersion()
+	setVersion := func(to string) {
+		w.Object.SetResourceVersion(to)
+		w.Old.SetResourceVersion(to)
+	}
+	setVersion(cmp.Or(version, "1")) // Validation insists on one.
+	defer setVersion(version)
+	if w.Old.GetGeneration() != 0 && cmp.Or(w.Unknowns.At("spec"), w.OldUnknowns.At("spec")) != nil {
+		w.Unknowns = w.Unknowns.With(derived, "metadata", "generation")
+	}
+	err = w.inInternalVersion(func(object, old runtime.Object) {
+		if strategy.PrepareForUpdate(ctx, object, old); !w.SkipValidation {
+			errs = rest.ValidateUpdate(ctx, object, old, strategy)
+		}
+		strategy.Canonicalize(object)
+	})
+	return errs, err
+}
+
+func (w *Write) allocate() {
+	if service, ok := w.Object.(*core.Service); ok {
+		w.Unknowns = completeService(&service.Spec, w.Unknowns)
+	}
+}
+
+// inInternalVersion runs the server's code on the objects. That code takes a stored object to be valid, and one that
+// was written by hand need not be, so a panic is an error in the input.
+func (w *Write) inInternalVersion(run func(object, old runtime.Object)) (err error) {
+	object, err := kinds.Internal(w.Object)
+	if err != nil {
+		return err
+	}
+	old, err := kinds.Internal(w.Old)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the server's code cannot handle the object, which may lack a required field: %v", cause)
+		}
+	}()
+	run(object, old)
+	return kinds.SetFromInternal(w.Object, object)
+}
+
+// Stored completes an object that is said to exist, and returns its unknown parts. One that was read from a server
+// has a UID, and needs nothing.
+func Stored(kind *kinds.Kind, object kinds.Object, unknowns *unknown.Tree) (*unknown.Tree, error) {
+	if object.GetUID() != "" {
+		return unknowns, nil
+	}
+	w := Write{Kind: kind, Object: object, Unknowns: inherited(object, unknowns)}
+	generation := object.GetGeneration()
+	err := w.completeAsStored()
+	w.allocate()
+	w.Unknowns = unknown.Merge(w.Unknowns, AssignedMetadata())
+	if generation != 0 {
+		object.SetGeneration(generation)
+	} else if object.GetGeneration() != 0 {
+		w.Unknowns = w.Unknowns.With(assigned, "metadata", "generation")
+	}
+	if kind.Kind == "PersistentVolume" || kinds.IsDefinition(kind.GroupVersionKind) {
+		w.Unknowns = w.Unknowns.With(assigned, "status")
+	}
+	return w.Unknowns, err
+}
+
+// AssignedMetadata returns what is unknown of any stored object that was not read from a server.
+var AssignedMetadata = sync.OnceValue(func() (unknowns *unknown.Tree) {
+	for _, field := range []string{"uid", "creationTimestamp", "resourceVersion", "managedFields"} {
+		unknowns = unknowns.With(assigned, "metadata", field)
+	}
+	return unknowns
+})
+
+// completeAsStored adds what the server added when it created the object, and keeps the status that it has since.
+func (w *Write) completeAsStored() error {
+	if w.Kind.Custom != nil { // Its strategy would compile all its rules, to do no more than this.
+		w.Object.SetGeneration(1)
+		return nil
+	}
+	strategies, _ := strategiesOf(w.Kind)
+	// Who once asked for a certificate is written in the request, and is not for us to fill in.
+	if strategies.Main == nil || w.Kind.Kind == "CertificateSigningRequest" {
+		return nil
+	}
+	given, uid := w.Object.DeepCopyObject().(kinds.Object), w.Object.GetUID()
+	w.Object.SetUID(StandInUID)
+	err := w.inInternalVersion(func(object, _ runtime.Object) { strategies.Main.PrepareForCreate(context.Background(), object) })
+	w.Object.SetUID(uid)
+	overlayStatus(w.Object, given)
+	w.Unknowns = derivedOnCreate(w.Object, w.Unknowns, nil)
+	return err
+}
+
+// AsNew removes from an object that a server returned what it gained after it was created.
+func AsNew(kind *kinds.Kind, object kinds.Object) {
+	if pod, ok := object.(*core.Pod); ok {
+		pod.Spec.NodeName, pod.Spec.EphemeralContainers = "", nil
+	}
+	if kind.Subresource("status") != nil && kind.Kind != "Node" { // A kubelet registers its node with a status.
+		copyStatus(object, nil)
 	}
 }

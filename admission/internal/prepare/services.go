@@ -9,10 +9,10 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// completeService records the addresses and ports that the server allocates.
-func completeService(spec *core.ServiceSpec, gaps *unknown.Tree) *unknown.Tree {
+// completeService records the addresses and ports that the server allocates. Its own code for this needs etcd.
+func completeService(spec *core.ServiceSpec, unknowns *unknown.Tree) *unknown.Tree {
 	if spec.Type == core.ServiceTypeExternalName {
-		return gaps
+		return unknowns
 	}
 	if spec.IPFamilyPolicy == nil {
 		spec.IPFamilyPolicy = new(core.IPFamilyPolicySingleStack)
@@ -30,15 +30,15 @@ func completeService(spec *core.ServiceSpec, gaps *unknown.Tree) *unknown.Tree {
 		"healthCheckNodePort": needsHealthCheck(spec) && spec.HealthCheckNodePort == 0,
 	} {
 		if missing {
-			gaps = gaps.With(assigned, "spec", field)
+			unknowns = unknowns.With(assigned, "spec", field)
 		}
 	}
 	for i, port := range spec.Ports {
-		if port.NodePort == 0 && (needsNodePorts(spec) || gaps.At("spec", "type") != nil) {
-			gaps = gaps.With(assigned, "spec", "ports", strconv.Itoa(i), "nodePort")
+		if port.NodePort == 0 && (needsNodePorts(spec) || unknowns.At("spec", "type") != nil) {
+			unknowns = unknowns.With(assigned, "spec", "ports", strconv.Itoa(i), "nodePort")
 		}
 	}
-	return gaps
+	return unknowns
 }
 
 func keepAllocations(spec, old *core.ServiceSpec) {

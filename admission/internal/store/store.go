@@ -1,156 +1,128 @@
-// Package store holds the objects that the simulated cluster is said to have, and serves them as a server's
-// clients and listers would.
+// Package store indexes the objects that lint or the engine is given, and defines the custom kinds among them.
 package store
 
 import (
 	"cmp"
-	"errors"
-	"maps"
 	"slices"
-	"sort"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// Given is an object as the caller gave it, and its place in the caller's list.
-type Given struct {
-	Index  int
-	Object map[string]any
-}
-
-// Fault is why a given object cannot be used.
-type Fault struct {
+// Entry is an object as it was given.
+type Entry struct {
+	// Index is its place in the caller's list.
 	Index int
-	Err   error
+	// Object lacks the values that are not known, which are in Unknowns. Nothing may change it.
+	Object   map[string]any
+	Unknowns *unknown.Tree
+	schema.GroupVersionKind
+	// Namespace and Name are as they are written, so either may be empty.
+	Namespace, Name string
+	// Patch marks a part of an object.
+	Patch bool
 }
 
-// Item is a decoded object. It is shared, so nothing may change it.
-type Item struct {
-	kinds.Object
-	Kind *kinds.Kind
-	// Plain is the object as CEL sees it, and Gaps its unknown parts.
-	Plain map[string]any
-	Gaps  *unknown.Tree
+// NewEntry takes an object that may hold [unknown.Value].
+func NewEntry(index int, object map[string]any) *Entry {
+	known, unknowns := unknown.Extract(object)
+	named := unstructured.Unstructured{Object: known}
+	return &Entry{
+		Index: index, Object: known, Unknowns: unknowns,
+		GroupVersionKind: named.GroupVersionKind(), Namespace: named.GetNamespace(), Name: named.GetName(),
+	}
 }
 
-// Store decodes a kind's objects when Load first asks for them. Once loading is over, it is safe to share.
+// Entries is [NewEntry] for each of a list of objects.
+func Entries(objects []map[string]any) []*Entry {
+	entries := make([]*Entry, len(objects))
+	for i, object := range objects {
+		entries[i] = NewEntry(i, object)
+	}
+	return entries
+}
+
+// Store holds one object of each kind, namespace and name. It does not change once it is made.
 type Store struct {
 	Catalog *kinds.Catalog
-	Faults  []Fault
+	// Entries are in the order that they were given in.
+	Entries []*Entry
+	// Replaced maps the index of each object that is left out to that of the next with its identity.
+	Replaced map[int]int
 
-	partial func(schema.GroupKind) bool
-	given   map[schema.GroupKind][]Given
-	loaded  map[schema.GroupKind]*Set
+	byKind      map[schema.GroupKind][]*Entry
+	byName      map[identity][]*Entry
+	definitions map[int]func() error
 }
 
-// Set is the objects of one kind. Of two with the same name, it has the later.
-type Set struct {
-	byName map[types.NamespacedName]*Item
-	// Items are in the order of namespace and name.
-	Items []*Item
-	// Open is true if the cluster may have objects that are not in Items.
-	Open bool
+type identity struct {
+	schema.GroupKind
+	namespace, name string
 }
 
-// Get returns an object, or nil.
-func (s *Set) Get(namespace, name string) *Item {
-	return s.byName[types.NamespacedName{Namespace: namespace, Name: name}]
-}
-
-// In returns the objects in a namespace.
-func (s *Set) In(namespace string) []*Item {
-	start := sort.Search(len(s.Items), func(i int) bool { return s.Items[i].GetNamespace() >= namespace })
-	end := sort.Search(len(s.Items), func(i int) bool { return s.Items[i].GetNamespace() > namespace })
-	return s.Items[start:end]
-}
-
-// New sorts objects by kind, and defines the custom kinds among them. partial may be nil.
-func New(objects []map[string]any, partial func(schema.GroupKind) bool) *Store {
-	s := &Store{Catalog: kinds.New(), partial: partial, given: map[schema.GroupKind][]Given{}, loaded: map[schema.GroupKind]*Set{}}
-	for i, object := range objects {
-		gvk := kinds.Of(object)
-		if gvk.Version == "" || gvk.Kind == "" {
-			s.Reject(i, errors.New("apiVersion and kind are required"))
+// New keeps the later of two entries with one identity.
+func New(entries []*Entry) *Store {
+	s := &Store{
+		Catalog: &kinds.Catalog{}, Replaced: map[int]int{},
+		byKind: map[schema.GroupKind][]*Entry{}, byName: map[identity][]*Entry{}, definitions: map[int]func() error{},
+	}
+	for _, e := range entries {
+		// A definition that is not known in full defines nothing, so its objects are taken as they are written.
+		if kinds.IsDefinition(e.GroupVersionKind) && e.Unknowns.At("spec") == nil && !e.Patch {
+			s.definitions[e.Index] = s.Catalog.Define(e.Object)
+		}
+	}
+	latest := map[identity]*Entry{}
+	for _, e := range entries {
+		if e.Name == "" || e.Unknowns.At("metadata", "namespace") != nil {
 			continue
 		}
-		s.given[gvk.GroupKind()] = append(s.given[gvk.GroupKind()], Given{Index: i, Object: object})
-		if gvk != kinds.CRD() {
-			continue
+		id := s.identify(e)
+		if earlier := latest[id]; earlier != nil {
+			s.Replaced[earlier.Index] = e.Index
 		}
-		// A definition that is not known in full defines nothing, so the verdicts on its objects are unknown.
-		if known, gaps := unknown.Extract(object); gaps.At("spec") == nil {
-			s.Reject(i, s.Catalog.Define(known))
-		}
+		latest[id] = e
+	}
+	s.Entries = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool {
+		_, replaced := s.Replaced[e.Index]
+		return replaced
+	})
+	for _, e := range s.Entries {
+		name := identity{GroupKind: e.GroupKind(), name: e.Name}
+		s.byKind[e.GroupKind()], s.byName[name] = append(s.byKind[e.GroupKind()], e), append(s.byName[name], e)
 	}
 	return s
 }
 
-// Reject records a fault in a given object, unless err is nil.
-func (s *Store) Reject(index int, err error) {
-	if err != nil {
-		s.Faults = append(s.Faults, Fault{Index: index, Err: err})
-	}
-}
-
-// Given returns the objects of a kind as they were given.
-func (s *Store) Given(kind schema.GroupKind) []Given {
-	return s.given[kind]
-}
-
-// Load returns the objects of a kind.
-func (s *Store) Load(groupKind schema.GroupKind) *Set {
-	if set := s.loaded[groupKind]; set != nil {
-		return set
-	}
-	set := &Set{byName: map[types.NamespacedName]*Item{}, Open: s.partial != nil && s.partial(groupKind)}
-	for _, given := range s.given[groupKind] {
-		gvk := kinds.Of(given.Object)
-		item, err := Decode(cmp.Or(s.Catalog.Lookup(gvk), kinds.Undefined(gvk, true)), given.Object)
-		switch {
-		case err != nil:
-			s.Reject(given.Index, err)
-		case item.Gaps.At("metadata", "name") != nil || item.Gaps.At("metadata", "namespace") != nil:
-			set.Open = true
-		default:
-			set.byName[types.NamespacedName{Namespace: item.GetNamespace(), Name: item.GetName()}] = item
+func (s *Store) identify(e *Entry) identity {
+	id := identity{e.GroupKind(), cmp.Or(e.Namespace, metav1.NamespaceDefault), e.Name}
+	if id.namespace != metav1.NamespaceDefault {
+		// A server drops the namespace of a cluster-scoped object.
+		if versions := s.Catalog.Versions(e.GroupKind()); len(versions) > 0 && !versions[0].Namespaced {
+			id.namespace = metav1.NamespaceDefault
 		}
 	}
-	set.Items = slices.SortedFunc(maps.Values(set.byName), func(a, b *Item) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	s.loaded[groupKind] = set
-	return set
+	return id
 }
 
-// Decode returns a plain object as a server would have stored it.
-func Decode(kind *kinds.Kind, plain map[string]any) (*Item, error) {
-	object, gaps, _, err := Read(kind, plain)
-	if err != nil {
-		return nil, err
-	}
-	item := &Item{Object: object, Kind: kind, Gaps: prepare.Stored(kind, object, gaps)}
-	item.Plain, err = kinds.Plain(object)
-	return item, err
+// OfKind returns the entries of a kind, in any version.
+func (s *Store) OfKind(kind schema.GroupKind) []*Entry {
+	return s.byKind[kind]
 }
 
-// Read decodes a copy of a plain object and settles its namespace. It also returns the object's unknown parts,
-// and the paths of the fields that its kind does not have.
-func Read(kind *kinds.Kind, plain map[string]any) (object kinds.Object, gaps *unknown.Tree, dropped []string, err error) {
-	known, gaps := unknown.Extract(plain)
-	if !kind.Namespaced {
-		unstructured.RemoveNestedField(known, "metadata", "namespace")
+// Named returns the entries of a kind that have a name, in any namespace.
+func (s *Store) Named(kind schema.GroupKind, name string) []*Entry {
+	return s.byName[identity{GroupKind: kind, name: name}]
+}
+
+// CheckDefinition returns why an entry is a CustomResourceDefinition that defines nothing, or nil.
+func (s *Store) CheckDefinition(e *Entry) error {
+	if check := s.definitions[e.Index]; check != nil {
+		return check()
 	}
-	if object, dropped, err = kind.Decode(known); err != nil {
-		return nil, nil, nil, err
-	}
-	if kind.Namespaced && object.GetNamespace() == "" {
-		object.SetNamespace("default")
-	}
-	return object, gaps, dropped, nil
+	return nil
 }

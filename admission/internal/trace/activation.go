@@ -8,17 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
-)
-
-// The doubts about who makes a request.
-const (
-	NoUserDoubt       = "request.userInfo " + noUser
-	NoAuthorizerDoubt = "authorizer is not known, since permissions are not simulated"
-
-	noUser = "is not known, since no user was given"
 )
 
 // activation puts watched values in place of the server's own.
@@ -33,35 +25,38 @@ func (a activation) ResolveName(name string) (any, bool) {
 	value, _ := native.(ref.Val)
 	switch name {
 	case admissioncel.ObjectVarName:
-		return t.watchObject(name, t.inputs.attributes.VersionedObject.Object(), t.Object), true
+		return t.watchObject(name, t.inputs.attributes.VersionedObject.Object(), t.Unknowns.Object), true
 	case admissioncel.OldObjectVarName:
-		return t.watchObject(name, t.inputs.attributes.VersionedOldObject.Object(), t.OldObject), true
+		return t.watchObject(name, t.inputs.attributes.VersionedOldObject.Object(), t.Unknowns.OldObject), true
 	case admissioncel.ParamsVarName:
-		if param, ok := t.inputs.params.(*store.Item); ok {
-			return place{t, name, param.Gaps}.watch(types.DefaultTypeAdapter.NativeToValue(param.Plain)), true
+		if param, ok := t.inputs.params.(*cluster.Item); ok {
+			return location{t, name, param.Unknowns}.watch(types.DefaultTypeAdapter.NativeToValue(param.Plain)), true
 		}
 	case admissioncel.NamespaceVarName:
-		if value != types.NullValue {
-			return place{t, name, t.Namespace}.watch(value), true
+		if value != types.NullValue || t.Undefined() {
+			return location{t, name, t.Unknowns.Namespace}.watch(value), true
 		}
 	case admissioncel.RequestVarName:
-		return place{t, name, t.requestGaps()}.watch(value), true
+		if t.request == nil {
+			t.request = t.requestUnknowns()
+		}
+		return location{t, name, t.request}.watch(value), true
 	case admissioncel.VariableVarName:
 		if variables, ok := value.(traits.Mapper); ok {
 			return watchedVariables{variables, t}, true
 		}
-	case admissioncel.AuthorizerVarName, admissioncel.RequestResourceAuthorizerVarName:
-		if t.NoAuthorizer {
-			t.Doubt(NoAuthorizerDoubt)
-		} else if t.NoUser {
-			t.Doubt(NoUserDoubt)
+	case admissioncel.RequestResourceAuthorizerVarName:
+		if identity := unknown.Merge(t.Unknowns.Name.Under("name"), t.Unknowns.NamespaceName.Under("namespace")); identity != nil {
+			location{t, "the object that authorizer.requestResource asks about", identity}.doubt()
+		} else if t.Undefined() {
+			t.Doubt(t.UndefinedDoubt())
 		}
 	}
 	return native, found
 }
 
 // watchObject shows an object as plain maps, converted once however many expressions read it.
-func (t *Trace) watchObject(name string, object runtime.Object, gaps *unknown.Tree) ref.Val {
+func (t *Trace) watchObject(name string, object runtime.Object, unknowns *unknown.Tree) ref.Val {
 	if object == nil {
 		return types.NullValue
 	}
@@ -69,11 +64,8 @@ func (t *Trace) watchObject(name string, object runtime.Object, gaps *unknown.Tr
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	if seenAs := t.inputs.attributes.VersionedKind; !t.Kind.SeenAs(seenAs) {
-		known := map[string]*unknown.Tree{"apiVersion": nil, "kind": nil, "metadata": gaps.At("metadata")}
-		gaps = unknown.Except("is not known in "+seenAs.GroupVersion().String()+", since that conversion is not simulated", known)
-	}
-	return place{t, name, gaps}.watch(types.DefaultTypeAdapter.NativeToValue(plain))
+	unknowns = t.Kind.UnknownsIn(t.inputs.attributes.VersionedKind, unknowns)
+	return location{t, name, unknowns}.watch(types.DefaultTypeAdapter.NativeToValue(plain))
 }
 
 // View returns an object as expressions see it.
@@ -92,10 +84,15 @@ func (t *Trace) View(object runtime.Object) (map[string]any, error) {
 	return plain, nil
 }
 
-func (t *Trace) requestGaps() *unknown.Tree {
-	gaps := unknown.Except("is chosen by the client", map[string]*unknown.Tree{"apiVersion": nil, "kind": nil}).Under("options")
-	if t.NoUser {
-		gaps = gaps.With(noUser, "userInfo")
+func (t *Trace) requestUnknowns() *unknown.Tree {
+	unknowns := unknown.Except("is chosen by the client", map[string]*unknown.Tree{"apiVersion": nil, "kind": nil}).Under("options")
+	if t.Undefined() {
+		for _, field := range []string{"resource", "requestResource"} {
+			unknowns = unknowns.With(t.UndefinedWhy(), field, "resource")
+		}
 	}
-	return unknown.Merge(gaps, unknown.Merge(t.NameGap.Under("name"), t.NamespaceNameGap.Under("namespace")))
+	for field, part := range map[string]*unknown.Tree{"userInfo": t.Unknowns.User, "name": t.Unknowns.Name, "namespace": t.Unknowns.NamespaceName} {
+		unknowns = unknown.Merge(unknowns, part.Under(field))
+	}
+	return unknowns
 }

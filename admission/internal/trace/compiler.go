@@ -8,13 +8,15 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
 	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/cel/environment"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 )
 
 type (
@@ -71,7 +73,7 @@ func newComposited() (*admissioncel.CompositedCompiler, error) {
 
 func (c *Compiler) fail(path string, err error) {
 	if c.Err == nil {
-		c.Err = &kinds.FieldError{Path: path, Err: fmt.Errorf("%s: %w", path, err)}
+		c.Err = strictdecode.Errorf(path, "%s: %w", path, err)
 	}
 }
 
@@ -96,7 +98,20 @@ func (c *Compiler) Matcher(path string, list []registration.MatchCondition, onEr
 		expressions[i] = (*matchconditions.MatchCondition)(&list[i])
 	}
 	// The last three arguments only label metrics.
-	return matchconditions.NewMatcher(c.Conditions(path, expressions, options), onError, "", "", "")
+	strict := matchconditions.NewMatcher(c.Conditions(path, expressions, options), new(registration.Fail), "", "", "")
+	if onError != nil && *onError == registration.Ignore {
+		return ignoringMatcher{strict}
+	}
+	return strict
+}
+
+// ignoringMatcher applies failurePolicy Ignore, and leaves in the trace the error that the server's own would drop.
+type ignoringMatcher struct{ strict matchconditions.Matcher }
+
+func (m ignoringMatcher) Match(ctx context.Context, a *admission.VersionedAttributes, params runtime.Object, authz authorizer.UnconditionalAuthorizer) matchconditions.MatchResult {
+	result := m.strict.Match(ctx, a, params, authz)
+	From(ctx).IgnoredFailure, result.Error = result.Error, nil
+	return result
 }
 
 // Mutation compiles the expression of the mutation at a path.
@@ -134,9 +149,13 @@ func (w watchingCompiler) CompileMutatingEvaluator(source Expression, options Op
 }
 
 // take keeps an evaluation's inputs for the activation, and spares the server's code from converting the params.
-func (t *Trace) take(attributes *admission.VersionedAttributes, bindings admissioncel.OptionalVariableBindings) admissioncel.OptionalVariableBindings {
+func take(ctx context.Context, attributes *admission.VersionedAttributes, bindings admissioncel.OptionalVariableBindings) admissioncel.OptionalVariableBindings {
+	t := From(ctx)
 	t.inputs.attributes, t.inputs.params = attributes, bindings.VersionedParams
 	bindings.VersionedParams = nil
+	if bindings.Authorizer != nil {
+		bindings.Authorizer = watchedAuthorizer(ctx, bindings.Authorizer)
+	}
 	return bindings
 }
 
@@ -148,7 +167,7 @@ type conditions struct {
 func (c conditions) ForInput(ctx context.Context, attributes *admission.VersionedAttributes, request *admissionv1.AdmissionRequest,
 	bindings admissioncel.OptionalVariableBindings, namespace *core.Namespace, budget int64,
 ) ([]admissioncel.EvaluationResult, int64, error) {
-	return c.ConditionEvaluator.ForInput(ctx, attributes, request, From(ctx).take(attributes, bindings), namespace, budget)
+	return c.ConditionEvaluator.ForInput(ctx, attributes, request, take(ctx, attributes, bindings), namespace, budget)
 }
 
 type mutator struct{ admissioncel.MutatingEvaluator }
@@ -156,5 +175,5 @@ type mutator struct{ admissioncel.MutatingEvaluator }
 func (m mutator) ForInput(ctx context.Context, attributes *admission.VersionedAttributes, request *admissionv1.AdmissionRequest,
 	bindings admissioncel.OptionalVariableBindings, namespace *core.Namespace, budget int64,
 ) (admissioncel.EvaluationResult, int64, error) {
-	return m.MutatingEvaluator.ForInput(ctx, attributes, request, From(ctx).take(attributes, bindings), namespace, budget)
+	return m.MutatingEvaluator.ForInput(ctx, attributes, request, take(ctx, attributes, bindings), namespace, budget)
 }

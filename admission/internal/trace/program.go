@@ -68,11 +68,11 @@ func (t *Trace) readPatchPaths(operations ref.Val) {
 		if operation.Op == "test" {
 			pointer = operation.Path
 		}
-		read := place{t, admissioncel.ObjectVarName, t.Object}
+		read := location{t, admissioncel.ObjectVarName, t.Unknowns.Object}
 		for _, key := range strings.Split(pointer, "/")[1:] {
 			read = read.field(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
 		}
-		if read.gaps != nil {
+		if read.unknowns != nil {
 			read.doubt()
 		}
 	}

@@ -34,6 +34,8 @@ const (
 type Finding struct {
 	Verdict                  Verdict
 	Policy, Binding, Message string
+	// Failed is true if an expression could not be evaluated, and Audited if a binding only records the finding.
+	Failed, Audited bool
 }
 
 // Call is a webhook that the request would, or might, be sent to.
@@ -44,31 +46,37 @@ type Call struct {
 
 // Trace is the state of one request. It is not safe to share.
 type Trace struct {
+	// Kind is that of the request's body, which for a subresource may not be its parent's.
 	Kind      *kinds.Kind
 	Operation admission.Operation
-	// These are the unknown parts of what expressions can read. Mutations change Object.
-	Object, OldObject, Namespace *unknown.Tree
-	// These are set if the request's name or namespace is unknown.
-	NameGap, NamespaceNameGap *unknown.Tree
-	NoUser, NoAuthorizer      bool
+	// Unknowns are the unknown parts of what expressions can read. Mutations change Object.
+	Unknowns struct {
+		Object, OldObject, Namespace *unknown.Tree
+		// These are of the request.
+		Name, NamespaceName, User *unknown.Tree
+	}
+	NoAuthorizer bool
 	// Incomplete is true if the caller left parts of the object unknown.
 	Incomplete bool
-	// Existing is true if the object was read from a server, whose own plugins have been through it.
-	Existing bool
 	// Reversed runs mutating policies in the opposite order. Mutators counts those that matched.
 	Reversed bool
 	Mutators int
 
 	Findings []Finding
 	Calls    []Call
+	// AuditAnnotations are by "policy/key". Each binding and parameter may add a value.
+	AuditAnnotations map[string][]string
 
 	// Assumed are the doubts of match conditions that were taken to hold, and Undecided those of validations.
 	Assumed, Undecided []string
+	// IgnoredFailure is the error of the last match conditions, if their failurePolicy turned it into no match.
+	IgnoredFailure error
 
 	found     map[Finding]bool
 	reads     []string
 	variables map[string][]string
 	views     map[runtime.Object]map[string]any
+	request   *unknown.Tree
 	inputs    struct {
 		attributes *admission.VersionedAttributes
 		params     runtime.Object
@@ -99,6 +107,16 @@ func (t *Trace) Add(finding Finding) {
 	}
 }
 
+// Annotate records the value of an audit annotation, once.
+func (t *Trace) Annotate(key, value string) {
+	if t.AuditAnnotations == nil {
+		t.AuditAnnotations = map[string][]string{}
+	}
+	if !slices.Contains(t.AuditAnnotations[key], value) {
+		t.AuditAnnotations[key] = append(t.AuditAnnotations[key], value)
+	}
+}
+
 // Denied reports whether a plugin has denied the request.
 func (t *Trace) Denied() bool {
 	return slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.Verdict == Deny })
@@ -123,9 +141,10 @@ func (t *Trace) Watch(run func()) []string {
 	return met
 }
 
-// Changed says that the object may have been changed in place since an expression last read it.
+// Changed says that the request may have been changed in place since an expression last read it.
 func (t *Trace) Changed() {
 	clear(t.views)
+	t.request = nil
 }
 
 // Explain is the message of an Unknown finding. It names the first few doubts.
@@ -138,6 +157,11 @@ func Explain(subject string, doubts []string) string {
 		}
 	}
 	return subject + " cannot be decided: " + strings.Join(distinct, "; ")
+}
+
+// Ignored is the message for an expression that failed under failurePolicy Ignore.
+func Ignored(subject, failure string) string {
+	return subject + " failed, and its failurePolicy is Ignore: " + failure
 }
 
 // Messages returns the server's words for a refusal: its causes if it has any, or else its message.

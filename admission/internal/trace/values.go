@@ -12,28 +12,28 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// place is where a value with unknown parts stands.
-type place struct {
-	trace *Trace
-	path  string
-	gaps  *unknown.Tree
+// location is where a value with unknown parts stands.
+type location struct {
+	trace    *Trace
+	path     string
+	unknowns *unknown.Tree
 }
 
 // doubt reports that something unknown in the value was read.
-func (p place) doubt() {
-	p.trace.Doubt(p.path + " " + p.gaps.AnyWhy())
+func (p location) doubt() {
+	p.trace.Doubt(p.path + " " + p.unknowns.AnyWhy())
 }
 
-func (p place) field(name string) place {
-	return place{p.trace, p.path + "." + name, p.gaps.At(name)}
+func (p location) field(name string) location {
+	return location{p.trace, p.path + "." + name, p.unknowns.At(name)}
 }
 
 // watch returns a value that is equal to the given one, and reports reads of its unknown parts.
-func (p place) watch(value ref.Val) ref.Val {
-	if p.gaps == nil {
+func (p location) watch(value ref.Val) ref.Val {
+	if p.unknowns == nil {
 		return value
 	}
-	if p.gaps.Why() == "" {
+	if p.unknowns.Why() == "" {
 		switch value := value.(type) {
 		case traits.Mapper:
 			return watchedMap{value, p}
@@ -47,13 +47,13 @@ func (p place) watch(value ref.Val) ref.Val {
 
 type watchedMap struct {
 	traits.Mapper
-	place
+	location
 }
 
 func (m watchedMap) Find(key ref.Val) (ref.Val, bool) {
 	value, found := m.Mapper.Find(key)
 	name, _ := key.(types.String)
-	if m.gaps.At(string(name)) == nil {
+	if m.unknowns.At(string(name)) == nil {
 		return value, found
 	}
 	return m.field(string(name)).watch(value), found
@@ -83,7 +83,7 @@ func (m watchedMap) Iterator() traits.Iterator {
 
 // readKeys doubts a read of all the keys if some unknown field may add one.
 func (m watchedMap) readKeys() {
-	keys, open := m.gaps.Keys()
+	keys, open := m.unknowns.Keys()
 	absent := slices.IndexFunc(keys, func(key string) bool { return m.Mapper.Contains(types.String(key)) != types.True })
 	if absent >= 0 {
 		m.field(keys[absent]).doubt()
@@ -120,18 +120,18 @@ func (m watchedMap) Value() any {
 // operation. Embedding only Lister hides Fold, which would hand out the indices.
 type watchedList struct {
 	traits.Lister
-	place
+	location
 	elements traits.Lister
 }
 
 type index int
 
-func (p place) watchList(elements traits.Lister) ref.Val {
+func (p location) watchList(elements traits.Lister) ref.Val {
 	indices := make([]index, elements.Size().(types.Int))
 	for i := range indices {
 		indices[i] = index(i)
 	}
-	list := &watchedList{place: p, elements: elements}
+	list := &watchedList{location: p, elements: elements}
 	list.Lister = types.NewDynamicList(list, indices)
 	return list
 }
@@ -142,7 +142,7 @@ func (l *watchedList) NativeToValue(native any) ref.Val {
 		return types.DefaultTypeAdapter.NativeToValue(native)
 	}
 	key := strconv.Itoa(int(i))
-	return place{l.trace, l.path + "[" + key + "]", l.gaps.At(key)}.watch(l.elements.Get(types.Int(i)))
+	return location{l.trace, l.path + "[" + key + "]", l.unknowns.At(key)}.watch(l.elements.Get(types.Int(i)))
 }
 
 func (l *watchedList) ConvertToNative(to reflect.Type) (any, error) {

@@ -1,6 +1,9 @@
 package unknown
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // Value marks an unknown part of a plain object. It stands in for a scalar, a list or a map.
 const Value = "\x00unknown"
@@ -26,9 +29,32 @@ var derived = [...]struct{ from, to string }{
 	{"egress", "policyTypes"},
 }
 
-// Extract returns a copy of an object without its Value marks, and the tree of where they stood.
-// A marked list element becomes null, so that the others keep their indices.
+// Extract returns an object without its Value marks, and the tree of where they stood. A marked list element becomes
+// null, so that the others keep their indices. The object is not changed, and is itself returned if it has no mark.
 func Extract(object map[string]any) (map[string]any, *Tree) {
+	if !isMarked(object) {
+		return object, nil
+	}
+	return extractMap(object)
+}
+
+func isMarked(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, inner := range value {
+			if isMarked(inner) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, isMarked)
+	case string:
+		return value == Value
+	}
+	return false
+}
+
+func extractMap(object map[string]any) (map[string]any, *Tree) {
 	known := make(map[string]any, len(object))
 	var tree *Tree
 	for key, value := range object {
@@ -53,7 +79,7 @@ func Extract(object map[string]any) (map[string]any, *Tree) {
 func extract(value any) (any, *Tree) {
 	switch value := value.(type) {
 	case map[string]any:
-		return Extract(value)
+		return extractMap(value)
 	case []any:
 		known := make([]any, len(value))
 		var tree *Tree

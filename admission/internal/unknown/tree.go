@@ -78,6 +78,20 @@ func (t *Tree) With(why string, path ...string) *Tree {
 	return Merge(t, Whole(why).Under(path...))
 }
 
+// Without returns the tree in which a field is known. It is nil if nothing else is unknown.
+func (t *Tree) Without(key string) *Tree {
+	if t == nil || t.why != "" {
+		return t
+	}
+	if keys, open := t.Keys(); !open && !slices.ContainsFunc(keys, func(other string) bool { return other != key }) {
+		return nil
+	}
+	rest := &Tree{children: map[string]*Tree{}, rest: t.rest}
+	maps.Copy(rest.children, t.children)
+	rest.children[key] = nil
+	return rest
+}
+
 // Merge returns the tree of what is unknown in either.
 func Merge(a, b *Tree) *Tree {
 	switch {

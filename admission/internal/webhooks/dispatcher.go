@@ -28,20 +28,17 @@ type hook struct {
 	doubts              []string
 }
 
-func newHook(accessor webhook.WebhookAccessor, path string, gaps *unknown.Tree) (hook, error) {
+func newHook(accessor webhook.WebhookAccessor, path string, unknowns *unknown.Tree) (hook, error) {
 	h := hook{WebhookAccessor: accessor, rules: accessor.GetRules(), conditions: accessor.GetMatchConditions(),
 		namespaces: accessor.GetNamespaceSelector(), objects: accessor.GetObjectSelector()}
 	doubted := func(field string) bool {
-		if gap := gaps.At(field); gap != nil {
-			h.doubts = append(h.doubts, "its "+field+" "+gap.AnyWhy())
+		if part := unknowns.At(field); part != nil {
+			h.doubts = append(h.doubts, "its "+field+" "+part.AnyWhy())
 		}
-		return gaps.At(field) != nil
+		return unknowns.At(field) != nil
 	}
-	if all := []string{"*"}; doubted("rules") {
-		h.rules = []registration.RuleWithOperations{{
-			Operations: []registration.OperationType{registration.OperationAll},
-			Rule:       registration.Rule{APIGroups: all, APIVersions: all, Resources: all},
-		}}
+	if doubted("rules") {
+		h.rules = []registration.RuleWithOperations{trace.MatchEverything()}
 	}
 	if doubted("namespaceSelector") {
 		h.namespaces = &metav1.LabelSelector{}
@@ -90,12 +87,16 @@ func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admi
 			subject := fmt.Sprintf("whether the webhook %q is called", h.GetName())
 			run.Add(trace.Finding{Verdict: trace.Unknown, Policy: h.GetConfigurationName(), Message: trace.Explain(subject, doubts)})
 		case err != nil:
-			run.Add(trace.Finding{Verdict: trace.Deny, Policy: h.GetConfigurationName(), Message: err.Error()})
+			run.Add(trace.Finding{Verdict: trace.Deny, Policy: h.GetConfigurationName(), Message: err.Error(), Failed: true})
 			if mutating { // Validating webhooks are all matched before any is called.
 				run.Calls = append(run.Calls, calls...)
 			}
 			return err
 		case !matches:
+			if run.IgnoredFailure != nil && len(doubts) == 0 {
+				message := trace.Ignored(fmt.Sprintf("a match condition of the webhook %q", h.GetName()), run.IgnoredFailure.Error())
+				run.Add(trace.Finding{Verdict: trace.Allow, Policy: h.GetConfigurationName(), Message: message, Failed: true})
+			}
 			continue
 		}
 		calls = append(calls, trace.Call{Configuration: h.GetConfigurationName(), Name: h.GetName(), Mutating: mutating, Certain: len(doubts) == 0})
@@ -107,13 +108,13 @@ func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admi
 // match asks the server's code whether a webhook is called, and returns the doubts that a yes rests on.
 func (d dispatcher) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (bool, []string, error) {
 	run := trace.From(ctx)
-	if run.Undefined() {
-		return slices.ContainsFunc(h.rules, run.MayMatchUndefined), []string{run.UndefinedDoubt()}, nil
-	}
 	widened := run.Watch(func() {
 		h.namespaces, h.objects = run.WidenNamespaceSelector(h.namespaces, a), run.WidenObjectSelector(h.objects)
+		if run.Undefined() {
+			h.rules = run.WidenRules(h.rules)
+		}
 	})
-	run.Assumed = nil
+	run.Assumed, run.IgnoredFailure = nil, nil
 	invocation, refusal := d.plugin.ShouldCallHook(ctx, h, a, o, versioned{a, o})
 	doubts := slices.Concat(h.doubts, widened, run.Assumed)
 	if refusal != nil {

@@ -15,44 +15,43 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/generic"
 	webhookutil "k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/informers"
-	"k8s.io/component-base/featuregate"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 )
 
-// NewMutating returns the plugin for the mutating webhooks in a store, or nil if it has none.
-func NewMutating(s *store.Store) (admission.Interface, error) {
+// NewMutating returns the plugin for the mutating webhooks in a cluster, or nil if it has none.
+func NewMutating(c *cluster.Cluster) (admission.Interface, error) {
 	webhooks := func(c *registration.MutatingWebhookConfiguration) []registration.MutatingWebhook { return c.Webhooks }
-	p, err := newPlugin(load(s, "MutatingWebhookConfiguration", webhooks, webhook.NewMutatingWebhookAccessor))
+	p, err := newPlugin(load(c, "MutatingWebhookConfiguration", webhooks, webhook.NewMutatingWebhookAccessor))
 	if p == nil {
 		return nil, err
 	}
 	return mutatingPlugin{p}, err
 }
 
-// NewValidating returns the plugin for the validating webhooks in a store, or nil if it has none.
-func NewValidating(s *store.Store) (admission.Interface, error) {
+// NewValidating returns the plugin for the validating webhooks in a cluster, or nil if it has none.
+func NewValidating(c *cluster.Cluster) (admission.Interface, error) {
 	webhooks := func(c *registration.ValidatingWebhookConfiguration) []registration.ValidatingWebhook {
 		return c.Webhooks
 	}
-	p, err := newPlugin(load(s, "ValidatingWebhookConfiguration", webhooks, webhook.NewValidatingWebhookAccessor))
+	p, err := newPlugin(load(c, "ValidatingWebhookConfiguration", webhooks, webhook.NewValidatingWebhookAccessor))
 	if p == nil {
 		return nil, err
 	}
 	return validatingPlugin{p}, err
 }
 
-func load[C, W any](s *store.Store, kind string, webhooksOf func(*C) []W, access func(uid, configuration string, w *W) webhook.WebhookAccessor) source {
+func load[C, W any](c *cluster.Cluster, kind string, webhooksOf func(*C) []W, access func(uid, configuration string, w *W) webhook.WebhookAccessor) source {
 	var hooks source
-	for _, c := range store.Registrations[C](s, kind) {
-		webhooks := webhooksOf(c.Object)
-		if c.Gaps.At("webhooks").Why() != "" {
+	for _, configuration := range cluster.Registrations[C](c, kind) {
+		webhooks, unknowns := webhooksOf(configuration.V1), configuration.Unknowns.At("webhooks")
+		if unknowns.Why() != "" {
 			webhooks = make([]W, 1) // It stands for all, and each of its fields is unknown.
 		}
 		for i := range webhooks {
-			h, err := newHook(access("", c.Name, &webhooks[i]), fmt.Sprintf("webhooks[%d]", i), c.Gaps.At("webhooks", strconv.Itoa(i)))
-			if s.Reject(c.Index, err); err == nil {
+			h, err := newHook(access("", configuration.Name, &webhooks[i]), fmt.Sprintf("webhooks[%d]", i), unknowns.At(strconv.Itoa(i)))
+			if c.Reject(configuration.Index, err); err == nil {
 				hooks = append(hooks, h)
 			}
 		}
@@ -72,7 +71,7 @@ func newPlugin(hooks source) (p *plugin, err error) {
 		return nil, nil
 	}
 	p = &plugin{}
-	p.Webhook, err = generic.NewWebhook(admission.NewHandler(admission.Create, admission.Update, admission.Delete), nil,
+	p.Webhook, err = generic.NewWebhook(admission.NewHandler(admission.Create, admission.Update, admission.Delete, admission.Connect), nil,
 		func(informers.SharedInformerFactory, sets.Set[schema.GroupResource]) generic.Source { return hooks },
 		func(*webhookutil.ClientManager) generic.Dispatcher { return dispatcher{p} })
 	return p, err
@@ -84,9 +83,6 @@ func (p *plugin) ValidateInitialization() error {
 	p.SetReadyFunc(nil)
 	return err
 }
-
-// InspectFeatureGates ignores the gate by which 1.37 spares webhooks the review kinds. Older servers call them.
-func (*plugin) InspectFeatureGates(featuregate.FeatureGate) {}
 
 type mutatingPlugin struct{ *plugin }
 

@@ -1,8 +1,8 @@
 // Command capture writes the snapshot that package builtin embeds.
 //
-//	capture PROGRAMS FILE
+//	capture FILE PROGRAMS...
 //
-// PROGRAMS is a folder that holds etcd and kube-apiserver.
+// PROGRAMS is a folder that holds etcd and kube-apiserver. Give the newest release last.
 package main
 
 import (
@@ -17,9 +17,11 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/openapi"
 
@@ -28,52 +30,87 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: capture PROGRAMS FILE")
-	}
-	server, err := controlplane.Start(os.Args[1])
-	if err != nil {
-		log.Fatal(err)
-	}
-	snapshot, err := capture(discovery.NewDiscoveryClientForConfigOrDie(server.Config))
-	if err = errors.Join(err, server.Stop()); err != nil {
-		log.Fatal(err)
-	}
-	if err := write(snapshot, os.Args[2]); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func capture(client discovery.DiscoveryInterface) (*builtin.Snapshot, error) {
-	_, lists, err := client.ServerGroupsAndResources()
-	if err != nil {
-		return nil, err
-	}
-	documents, err := client.OpenAPIV3().Paths()
-	if err != nil {
-		return nil, err
+	if len(os.Args) < 3 {
+		log.Fatal("usage: capture FILE PROGRAMS...")
 	}
 	snapshot := &builtin.Snapshot{Definitions: map[string]json.RawMessage{}}
-	for _, list := range lists {
-		document := cmp.Or(documents["apis/"+list.GroupVersion], documents["api/"+list.GroupVersion])
-		if document == nil {
-			return nil, fmt.Errorf("the server has no OpenAPI document for %s", list.GroupVersion)
-		}
-		names, err := addDefinitions(snapshot, document)
+	for _, programs := range os.Args[2:] {
+		server, err := controlplane.Start(programs, "feature-gates=AllAlpha=true,AllBeta=true")
 		if err != nil {
-			return nil, err
+			log.Fatal(err)
 		}
-		for _, r := range list.APIResources {
-			if gvk := schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind); !strings.Contains(r.Name, "/") {
-				snapshot.Resources = append(snapshot.Resources,
-					builtin.Resource{GroupVersionKind: gvk, Plural: r.Name, Namespaced: r.Namespaced, Definition: names[gvk]})
-			}
+		err = capture(snapshot, discovery.NewDiscoveryClientForConfigOrDie(server.Config))
+		if err = errors.Join(err, server.Stop()); err != nil {
+			log.Fatal(err)
 		}
 	}
 	slices.SortFunc(snapshot.Resources, func(a, b builtin.Resource) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), version.CompareKubeAwareVersionStrings(b.Version, a.Version), cmp.Compare(a.Kind, b.Kind))
 	})
-	return snapshot, nil
+	if err := write(snapshot, os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// capture adds a server's kinds to the snapshot, in place of any that it has already.
+func capture(snapshot *builtin.Snapshot, client discovery.DiscoveryInterface) error {
+	_, lists, err := client.ServerGroupsAndResources()
+	if err != nil {
+		return err
+	}
+	documents, err := client.OpenAPIV3().Paths()
+	if err != nil {
+		return err
+	}
+	for _, list := range lists {
+		document := cmp.Or(documents["apis/"+list.GroupVersion], documents["api/"+list.GroupVersion])
+		if document == nil {
+			return fmt.Errorf("the server has no OpenAPI document for %s", list.GroupVersion)
+		}
+		names, err := addDefinitions(snapshot, document)
+		if err != nil {
+			return err
+		}
+		for _, r := range list.APIResources {
+			if gvk := kindOf(list, r); !strings.Contains(r.Name, "/") {
+				others := slices.DeleteFunc(snapshot.Resources, func(known builtin.Resource) bool { return known.GroupVersionKind == gvk })
+				snapshot.Resources = append(others, builtin.Resource{
+					GroupVersionKind: gvk, Plural: r.Name, Namespaced: r.Namespaced, Definition: names[gvk],
+					Subresources: subresourcesOf(r.Name, list, names),
+				})
+			}
+		}
+	}
+	return nil
+}
+
+func kindOf(list *metav1.APIResourceList, r metav1.APIResource) schema.GroupVersionKind {
+	if r.Version != "" {
+		return schema.GroupVersionKind{Group: r.Group, Version: r.Version, Kind: r.Kind}
+	}
+	return schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind)
+}
+
+func subresourcesOf(parent string, list *metav1.APIResourceList, names map[schema.GroupVersionKind]string) []builtin.Subresource {
+	var subresources []builtin.Subresource
+	for _, r := range list.APIResources {
+		name, isSubresource := strings.CutPrefix(r.Name, parent+"/")
+		subresource := builtin.Subresource{Name: name, Body: kindOf(list, r), Definition: names[kindOf(list, r)]}
+		switch {
+		case !isSubresource:
+			continue
+		case strings.HasSuffix(r.Kind, "Options"): // Discovery has no verb for CONNECT.
+			subresource.Operation = admission.Connect
+		case slices.Contains(r.Verbs, "update"):
+			subresource.Operation = admission.Update
+		case slices.Contains(r.Verbs, "create"):
+			subresource.Operation = admission.Create
+		default:
+			continue
+		}
+		subresources = append(subresources, subresource)
+	}
+	return subresources
 }
 
 // addDefinitions adds a document's schemas to the snapshot, and returns the name of each kind's schema.

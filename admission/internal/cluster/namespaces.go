@@ -1,4 +1,4 @@
-package store
+package cluster
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/prepare"
@@ -15,13 +14,12 @@ import (
 
 // Namespaces is a lister in which every namespace exists. One that was not given has only its name label.
 type Namespaces struct {
-	store *Store
 	given *Set
 }
 
 // Namespaces loads the given namespaces.
-func (s *Store) Namespaces() Namespaces {
-	return Namespaces{store: s, given: s.Load(schema.GroupKind{Kind: "Namespace"})}
+func (c *Cluster) Namespaces() Namespaces {
+	return Namespaces{c.Load(core.SchemeGroupVersion.WithKind("Namespace"))}
 }
 
 // Get returns a namespace. It never fails.
@@ -55,18 +53,18 @@ func (n Namespaces) Lookup(name string) (*core.Namespace, bool) {
 	}, false
 }
 
-// Gaps returns what is unknown of a namespace.
-func (n Namespaces) Gaps(name string) *unknown.Tree {
-	namespace, given := n.Lookup(name)
+// Unknowns returns what is unknown of a namespace.
+func (n Namespaces) Unknowns(name string) *unknown.Tree {
+	_, given := n.Lookup(name)
 	switch {
 	case given:
-		return n.given.Get("", name).Gaps
-	case n.given.Open:
+		return n.given.Get("", name).Unknowns
+	case n.given.Partial:
 		const why = "is not known, since the namespace was not given"
 		known := map[string]*unknown.Tree{"name": nil, "labels": unknown.Except(why, map[string]*unknown.Tree{core.LabelMetadataName: nil})}
 		return unknown.Except(why, known).Under("metadata")
 	}
-	return prepare.Stored(n.store.Catalog.Lookup(core.SchemeGroupVersion.WithKind("Namespace")), namespace, nil)
+	return prepare.AssignedMetadata()
 }
 
 // everyNamespace makes a client's Get agree with the lister.

@@ -1,0 +1,102 @@
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	authorization "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/rbac"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+)
+
+// Permissions says who may do what in the simulated cluster.
+type Permissions struct {
+	// Objects may be of any kind. The Roles, ClusterRoles and their bindings among them count, over Kubernetes' default
+	// ones and with aggregation resolved.
+	Objects []map[string]any
+	// Partial says that the cluster may have more roles, so that what these do not allow is unknown.
+	Partial bool
+	// Review asks a live server, by creating a SubjectAccessReview. It is called once for each question that Objects do
+	// not allow, maybe concurrently. Its error makes the answer unknown.
+	Review func(context.Context, authorization.SubjectAccessReviewSpec) (authorization.SubjectAccessReviewStatus, error)
+}
+
+// NewAuthorizer returns an authorizer for [Config.Authorizer]. It is nil, so that every permission is unknown, if there
+// is no RBAC object and no Review. The error joins an [*ObjectError] for each unusable RBAC object.
+func NewAuthorizer(permissions Permissions) (authorizer.Authorizer, error) {
+	// Other objects give way to blanks, which keep the indices. Their faults are for New to report.
+	objects := slices.Clone(permissions.Objects)
+	for i, object := range objects {
+		if kinds.Of(object).Group != rbacv1.GroupName {
+			objects[i] = nil
+		}
+	}
+	c := cluster.New(objects, nil)
+	c.Faults = nil
+	p := &permitter{Permissions: permissions, roles: rbac.Load(c)}
+	if err := errors.Join(objectErrors(c, permissions.Objects)...); err != nil {
+		return nil, err
+	}
+	if !p.roles.Given && p.Review == nil {
+		return nil, nil
+	}
+	return authorizer.AuthorizerFunc(p.authorize), nil
+}
+
+type permitter struct {
+	Permissions
+	roles *rbac.Roles
+	// reviews maps each question, as JSON, to the function that asks it once.
+	reviews sync.Map
+}
+
+func (p *permitter) authorize(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
+	decision, reason, err := p.decide(ctx, a)
+	// An expression's checks are watched, but a plugin's come straight here.
+	if doubt, ok := errors.AsType[trace.UnknownPermission](err); ok && trace.From(ctx) != nil {
+		trace.From(ctx).Doubt(string(doubt))
+	}
+	return decision, reason, err
+}
+
+func (p *permitter) decide(ctx context.Context, a authorizer.Attributes) (decision authorizer.Decision, reason string, err error) {
+	if p.roles.Given {
+		if decision, reason, err = p.roles.Authorize(ctx, a); decision == authorizer.DecisionAllow {
+			return decision, reason, err
+		}
+	}
+	if p.Review != nil {
+		decision, reason, err = p.review(ctx, a)
+	}
+	if decision == authorizer.DecisionNoOpinion && err == nil && (p.roles.Partial || p.Partial && p.Review == nil) {
+		err = trace.UnknownPermission("authorizer is not known, since the cluster may have roles that are not known")
+	}
+	return decision, reason, err
+}
+
+func (p *permitter) review(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
+	spec := rbac.Question(a)
+	key, _ := json.Marshal(spec) // It is all strings.
+	ask, _ := p.reviews.LoadOrStore(string(key), sync.OnceValues(func() (authorization.SubjectAccessReviewStatus, error) { return p.Review(ctx, spec) }))
+	status, err := ask.(func() (authorization.SubjectAccessReviewStatus, error))()
+	switch {
+	case err != nil:
+		if ctx.Err() != nil {
+			p.reviews.Delete(string(key)) // Another request may have the time.
+		}
+		return authorizer.DecisionNoOpinion, "", trace.UnknownPermission("authorizer is not known, since the server could not be asked: " + err.Error())
+	case status.Allowed:
+		return authorizer.DecisionAllow, status.Reason, nil
+	case status.Denied:
+		return authorizer.DecisionDeny, status.Reason, nil
+	}
+	return authorizer.DecisionNoOpinion, status.Reason, nil
+}

@@ -1,0 +1,85 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Undefined reports whether nothing defines the object's kind, so that its resource has no known name.
+func (t *Trace) Undefined() bool {
+	return !t.Kind.Defined()
+}
+
+// UndefinedWhy completes a sentence about a value that the kind's definition would settle.
+func (t *Trace) UndefinedWhy() string {
+	return "is not known, since " + t.Kind.Kind + " in " + t.Kind.GroupVersion().String() +
+		" is not built in and no CustomResourceDefinition of it was given"
+}
+
+// UndefinedDoubt says what is missing for an undefined kind.
+func (t *Trace) UndefinedDoubt() string {
+	return "the name of the resource " + t.UndefinedWhy()
+}
+
+// matchUndefined reports whether a rule may match a request for an undefined kind, and whether it surely does.
+func (t *Trace) matchUndefined(rule registration.RuleWithOperations) (may, surely bool) {
+	scope := ptr.Deref(rule.Scope, registration.AllScopes)
+	forObjects := func(resource string) bool { return !strings.Contains(strings.TrimSuffix(resource, "/*"), "/") }
+	may = names(rule.APIGroups, t.Kind.Group) && names(rule.Operations, registration.OperationType(t.Operation)) &&
+		slices.ContainsFunc(rule.Resources, forObjects) && (scope != registration.ClusterScope || !t.Kind.Namespaced)
+	surely = may && names(rule.APIVersions, t.Kind.Version) && names(rule.Resources, "*/*") &&
+		(scope == registration.AllScopes || t.Kind.Namespaced)
+	return may, surely
+}
+
+func names[S ~string](list []S, wanted S) bool {
+	return slices.Contains(list, wanted) || slices.Contains(list, "*")
+}
+
+// MatchEverything is a rule for every request.
+func MatchEverything() registration.RuleWithOperations {
+	all := []string{"*"}
+	return registration.RuleWithOperations{
+		Operations: []registration.OperationType{registration.OperationAll},
+		Rule:       registration.Rule{APIGroups: all, APIVersions: all, Resources: []string{"*/*"}},
+	}
+}
+
+// WidenRules returns rules that match a request for an undefined kind if the given ones may.
+func (t *Trace) WidenRules(rules []registration.RuleWithOperations) []registration.RuleWithOperations {
+	possible := false
+	for _, rule := range rules {
+		may, surely := t.matchUndefined(rule)
+		if surely {
+			return rules
+		}
+		possible = possible || may
+	}
+	if !possible {
+		return rules
+	}
+	t.Doubt(t.UndefinedDoubt())
+	return []registration.RuleWithOperations{MatchEverything()}
+}
+
+func (t *Trace) widenNamedRules(match *registration.MatchResources) {
+	unsure := func(rule registration.NamedRuleWithOperations) bool {
+		may, surely := t.matchUndefined(rule.RuleWithOperations)
+		return may && !surely
+	}
+	sure := func(rule registration.NamedRuleWithOperations) bool {
+		_, surely := t.matchUndefined(rule.RuleWithOperations)
+		return surely && len(rule.ResourceNames) == 0
+	}
+	if slices.ContainsFunc(match.ResourceRules, unsure) && !slices.ContainsFunc(match.ResourceRules, sure) {
+		t.Doubt(t.UndefinedDoubt())
+		match.ResourceRules = []registration.NamedRuleWithOperations{{RuleWithOperations: MatchEverything()}}
+	}
+	if slices.ContainsFunc(match.ExcludeResourceRules, unsure) {
+		t.Doubt(t.UndefinedDoubt())
+		match.ExcludeResourceRules = slices.DeleteFunc(slices.Clone(match.ExcludeResourceRules), unsure)
+	}
+}

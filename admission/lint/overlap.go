@@ -1,0 +1,80 @@
+package lint
+
+import (
+	"cmp"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// rivalBudgets maps a budget to another that shares pods with it: those of a given workload, or all the pods of one of
+// the two. It looks no further than it must to find one rival for each.
+func (w *world) rivalBudgets() map[*subject]*subject {
+	rivals := map[*subject]*subject{}
+	pair := func(a, b *subject) {
+		rivals[a], rivals[b] = cmp.Or(rivals[a], b), cmp.Or(rivals[b], a)
+	}
+	// A budget stands for the pods that have just the labels which it requires.
+	implied, firstWithSelector := podIndex{}, map[string]*subject{}
+	var distinct []*subject
+	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: policyv1.GroupName, Kind: budgetKind})) {
+		selector := s.podSelector()
+		if selector == nil {
+			continue
+		}
+		if key := s.namespace() + " " + selector.String(); firstWithSelector[key] != nil {
+			pair(s, firstWithSelector[key])
+		} else {
+			firstWithSelector[key], distinct = s, append(distinct, s)
+			implied.add(&podGroup{owner: s, labels: labelSet{values: requiredLabels(selector)}})
+		}
+	}
+	for _, index := range []podIndex{w.pods, implied} {
+		claims := claims{index: index, first: map[*podGroup]*subject{}, unsettled: map[podKey][]*podGroup{}, pair: pair}
+		for _, s := range distinct {
+			claims.claim(s, func() bool { return rivals[s] != nil })
+		}
+	}
+	return rivals
+}
+
+// claims records which budget first selected each group of pods.
+type claims struct {
+	index podIndex
+	first map[*podGroup]*subject
+	// unsettled has the lists of the index without the groups that two budgets are known to share.
+	unsettled map[podKey][]*podGroup
+	pair      func(a, b *subject)
+}
+
+func (c claims) claim(s *subject, hasRival func() bool) {
+	selector := s.podSelector()
+	key := c.index.narrowest(s.namespace(), selector)
+	candidates, narrowed := c.unsettled[key]
+	if !narrowed {
+		candidates = c.index[key]
+	}
+	var remaining []*podGroup
+	for _, group := range candidates {
+		if group.owner.budget != nil {
+			c.first[group] = group.owner
+		}
+		if group.labels.satisfies(selector) == yes {
+			if c.first[group] = cmp.Or(c.first[group], s); c.first[group] != s {
+				c.pair(s, c.first[group])
+				continue
+			}
+		}
+		remaining = append(remaining, group)
+	}
+	c.unsettled[key] = remaining
+	// A shared group tells nothing new of the budgets that have it already, but it may give this one its rival.
+	for _, group := range c.index[key] {
+		if hasRival() {
+			return
+		}
+		if first := c.first[group]; first != nil && first != s && group.labels.satisfies(selector) == yes {
+			c.pair(s, first)
+		}
+	}
+}

@@ -1,0 +1,200 @@
+package lint
+
+import (
+	"fmt"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	registration "k8s.io/kubernetes/pkg/apis/admissionregistration"
+	"k8s.io/kubernetes/pkg/apis/admissionregistration/validation"
+	"k8s.io/kubernetes/pkg/apis/policy"
+	policyvalidation "k8s.io/kubernetes/pkg/apis/policy/validation"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
+)
+
+// checkAsServer runs the server's validation on all of an object but its metadata and its CEL. Those are checked
+// apart, where unknown values and the cluster's version can be taken into account.
+func (s *subject) checkAsServer() {
+	if s.decoded == nil {
+		return
+	}
+	object, err := kinds.Internal(s.decoded.DeepCopyObject())
+	if err != nil {
+		s.report(invalid, "", err.Error())
+		return
+	}
+	blanked := map[string]bool{}
+	for _, e := range s.expressions() {
+		blanked[e.Path] = strings.TrimSpace(e.Source) != ""
+	}
+	for _, err := range s.validate(object) {
+		if !blanked[err.Field] || strings.Contains(err.Detail, "must not exceed") {
+			s.refuseAsServer(err)
+		}
+	}
+}
+
+// validate takes the object over. The server compiles no blank expression, and only calls it required.
+func (s *subject) validate(object runtime.Object) field.ErrorList {
+	valid := metav1.ObjectMeta{Name: "valid"}
+	// The v1beta1 of webhooks allowed all that a server allows in the update of one that it stored in that version.
+	const lenient = 2
+	switch o := object.(type) {
+	case *registration.ValidatingWebhookConfiguration:
+		o.ObjectMeta = valid
+		for i := range o.Webhooks {
+			readyWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
+		}
+		if s.Version == v1beta1 {
+			return validation.ValidateValidatingWebhookConfigurationUpdate(o, &registration.ValidatingWebhookConfiguration{Webhooks: make([]registration.ValidatingWebhook, lenient)})
+		}
+		return validation.ValidateValidatingWebhookConfiguration(o)
+	case *registration.MutatingWebhookConfiguration:
+		o.ObjectMeta = valid
+		for i := range o.Webhooks {
+			readyWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
+		}
+		if s.Version == v1beta1 {
+			return validation.ValidateMutatingWebhookConfigurationUpdate(o, &registration.MutatingWebhookConfiguration{Webhooks: make([]registration.MutatingWebhook, lenient)})
+		}
+		return validation.ValidateMutatingWebhookConfiguration(o)
+	case *registration.ValidatingAdmissionPolicy:
+		o.ObjectMeta = valid
+		errs := readyValidatingPolicy(&o.Spec)
+		return append(validation.ValidateValidatingAdmissionPolicy(o), errs...)
+	case *registration.MutatingAdmissionPolicy:
+		o.ObjectMeta = valid
+		readyMutatingPolicy(&o.Spec)
+		return validation.ValidateMutatingAdmissionPolicy(o)
+	case *registration.ValidatingAdmissionPolicyBinding:
+		o.ObjectMeta = valid
+		return validation.ValidateValidatingAdmissionPolicyBinding(o)
+	case *registration.MutatingAdmissionPolicyBinding:
+		o.ObjectMeta = valid
+		return validation.ValidateMutatingAdmissionPolicyBinding(o)
+	case *policy.PodDisruptionBudget:
+		return policyvalidation.ValidatePodDisruptionBudget(o, policyvalidation.PodDisruptionBudgetValidationOptions{})
+	}
+	return nil
+}
+
+func readyWebhook(config *registration.WebhookClientConfig, conditions []registration.MatchCondition) {
+	blankConditions(conditions)
+	// The server reports a missing name at the namespace, and the other way round.
+	if service := config.Service; service != nil {
+		service.Name, service.Namespace = service.Namespace, service.Name
+	}
+}
+
+func blankConditions(conditions []registration.MatchCondition) {
+	for i := range conditions {
+		conditions[i].Expression = ""
+	}
+}
+
+var (
+	celIdentifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	celKeywords   = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
+)
+
+// readyValidatingPolicy removes the variables and checks them itself. For a policy that has any, the server builds a
+// compiler, which takes longer than all the rest of lint.
+func readyValidatingPolicy(spec *registration.ValidatingAdmissionPolicySpec) (errs field.ErrorList) {
+	const longestAuditExpression = 5 << 10
+	blankConditions(spec.MatchConditions)
+	for i := range spec.Validations {
+		v := &spec.Validations[i]
+		if v.Expression = ""; strings.TrimSpace(v.MessageExpression) != "" {
+			v.MessageExpression = ""
+		}
+	}
+	for i := range spec.AuditAnnotations {
+		if a := &spec.AuditAnnotations[i]; len(strings.TrimSpace(a.ValueExpression)) <= longestAuditExpression {
+			a.ValueExpression = ""
+		}
+	}
+	for i, variable := range spec.Variables {
+		path := field.NewPath("spec", "variables").Index(i)
+		if !celIdentifier.MatchString(variable.Name) || slices.Contains(celKeywords, variable.Name) {
+			errs = append(errs, field.Invalid(path.Child("name"), variable.Name, "must be a valid CEL identifier"))
+		}
+		errs = append(errs, field.Required(path.Child("expression"), "expression is not specified"))
+	}
+	spec.Variables = nil
+	return errs
+}
+
+func readyMutatingPolicy(spec *registration.MutatingAdmissionPolicySpec) {
+	blankConditions(spec.MatchConditions)
+	for i := range spec.Variables {
+		spec.Variables[i].Expression = ""
+	}
+	for _, mutation := range spec.Mutations {
+		if mutation.ApplyConfiguration != nil {
+			mutation.ApplyConfiguration.Expression = ""
+		}
+		if mutation.JSONPatch != nil {
+			mutation.JSONPatch.Expression = ""
+		}
+	}
+}
+
+// refuseAsServer is refuse for the server's errors, some of which name another field than those that they rest on.
+func (s *subject) refuseAsServer(err *field.Error) {
+	if reflect.ValueOf(err.BadValue).Kind() == reflect.Struct || err.Field == "spec.auditAnnotations" {
+		err.BadValue = field.OmitValueType{} // It would be a page of JSON.
+	}
+	switch path := err.Field; {
+	case strings.HasSuffix(path, ".clientConfig"):
+		if s.knows(path+".url", path+".service") {
+			s.report(invalid, path, err.ErrorBody())
+		}
+		return
+	case strings.HasSuffix(path, ".clientConfig.url"):
+		// The parts of a URL that a server refuses are those that hold credentials, so none is quoted.
+		err.BadValue = field.OmitValueType{}
+		if address, _ := unknown.ValueAt(s.Object, path).(string); !parses(address) {
+			err.Detail = "must be a URL of the form https://host[/path]"
+		}
+	case strings.HasSuffix(path, ".resourceRules.operations"):
+		s.refuseDeletions(strings.TrimSuffix(path, ".operations"))
+		return
+	case path == "spec" && s.budget != nil:
+		err.Field = maxUnavailable
+	case err.Type != field.ErrorTypeRequired:
+	case path == "spec.auditAnnotations", path == "spec.validations" && !s.knows("spec.auditAnnotations"):
+		return // A policy with neither has the same error at both.
+	}
+	s.refuse(err)
+}
+
+func parses(address string) bool {
+	_, err := url.Parse(address)
+	return err == nil
+}
+
+// refuseDeletions reports each DELETE in the rules of a mutating policy or binding at its own place, once.
+func (s *subject) refuseDeletions(rulesPath string) {
+	rules, _ := unknown.ValueAt(s.Object, rulesPath).([]any)
+	for i, rule := range rules {
+		operations, _ := unknown.ValueAt(rule, "operations").([]any)
+		j := slices.IndexFunc(operations, func(operation any) bool { return operation == string(admissionv1.Delete) })
+		path := fmt.Sprintf("%s[%d].operations[%d]", rulesPath, i, j)
+		if j >= 0 && !s.hasFinding(invalid, path) {
+			s.report(invalid, path, `Invalid value: "DELETE": a deletion cannot be mutated`)
+		}
+	}
+}
+
+func (s *subject) hasFinding(rule, path string) bool {
+	return slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Rule == rule && f.Path == path })
+}

@@ -1,0 +1,99 @@
+package admission
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
+)
+
+// store does what the server's storage layer does between the two phases, and returns the faults that the object has
+// whatever its unknown parts turn out to be.
+func (e *Engine) store(ctx context.Context, x *exchange, validate bool) (errs field.ErrorList, err error) {
+	if _, hasMetadata := x.object.(kinds.Object); !hasMetadata {
+		return nil, nil
+	}
+	w := x.write()
+	w.Namespaces, w.SkipValidation = e.namespaces, !validate
+	if x.subresource == "scale" {
+		errs, err = w.StoreScale(ctx)
+	} else {
+		errs, err = w.Store(ctx)
+	}
+	if err != nil {
+		return nil, objectError(0, x.request.Object, err)
+	}
+	x.object, x.Unknowns.Object = w.Object, w.Unknowns
+	if x.name == "" {
+		x.name, x.Unknowns.Name = w.Object.GetName(), w.Unknowns.At("metadata", "name")
+	}
+	x.Changed()
+	// The library walks the maps of a custom resource in no fixed order.
+	if x.body.Custom != nil {
+		slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	}
+	return slices.DeleteFunc(errs, func(err *field.Error) bool {
+		part := x.Unknowns.Object.AtPath(kinds.PathOf(err))
+		return part.Why() != "" || part != nil && x.Incomplete
+	}), nil
+}
+
+// checkValidity stores the object, and denies it for the faults that a mutation brought about. It returns the others.
+func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, patched bool) ([]Invalid, error) {
+	errs, err := e.store(ctx, x, patched || !s.Existing)
+	if err != nil || len(errs) == 0 {
+		return nil, err
+	}
+	unmutated, err := e.receive(s)
+	if err != nil {
+		return nil, err
+	}
+	before, err := e.store(ctx, unmutated, true)
+	if err != nil {
+		return nil, err
+	}
+	given := amongFaults(errs, before)
+	switch refusal := apierrors.NewInvalid(x.body.GroupKind(), x.name, errs).Error(); {
+	case len(given) == len(errs) && (!s.Validate || s.Existing):
+	case x.Incomplete:
+		// A fault at a known field may still rest on an unknown one, as a mount does on the name of a volume.
+		x.Add(trace.Finding{Verdict: trace.Unknown, Message: trace.Explain("whether the object is valid", []string{"parts of it are not known, and without them " + refusal})})
+	default:
+		x.Add(trace.Finding{Verdict: trace.Deny, Message: refusal})
+	}
+	if s.Existing {
+		return nil, nil
+	}
+	var invalid []Invalid
+	for _, err := range given {
+		invalid = append(invalid, Invalid{Path: kinds.PathOf(err), Message: strings.TrimPrefix(err.Error(), "<nil>: ")})
+	}
+	return invalid, nil
+}
+
+var listIndex = regexp.MustCompile(`\[\d+]`)
+
+// amongFaults returns those of errs that the object had before. A mutation may have moved them within a list.
+func amongFaults(errs, before field.ErrorList) (same field.ErrorList) {
+	type fault struct {
+		field.ErrorType
+		path string
+	}
+	faultOf := func(err *field.Error) fault { return fault{err.Type, listIndex.ReplaceAllString(err.Field, "[]")} }
+	counts := map[fault]int{}
+	for _, err := range before {
+		counts[faultOf(err)]++
+	}
+	for _, err := range errs {
+		if counts[faultOf(err)]--; counts[faultOf(err)] >= 0 {
+			same = append(same, err)
+		}
+	}
+	return same
+}
