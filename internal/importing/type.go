@@ -6,6 +6,8 @@ package importing
 import (
 	"strings"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -25,8 +27,13 @@ type Type struct {
 // TypeOf returns the type of a kind's objects, given [model.Kind.Type].
 func TypeOf(api *model.API, id model.TypeID) Type {
 	group, _, _ := strings.Cut(string(id), "/")
-	native := !strings.Contains(group, ".") || group == apiversions.AdmissionGroup
-	return Type{api: api, shape: model.Shape{Form: model.Named, Ref: id}, native: native, whole: true}
+	return Type{api: api, shape: model.Shape{Form: model.Named, Ref: id}, native: !IsCustom(group), whole: true}
+}
+
+// IsCustom reports whether a group is none of those that Kubernetes builds in.
+func IsCustom(group string) bool {
+	// A CRD's group has a dot. client-go leaves out the groups of the two servers that extend the API.
+	return strings.Contains(group, ".") && !scheme.Scheme.IsGroupRegistered(group) && group != "apiextensions.k8s.io" && group != "apiregistration.k8s.io"
 }
 
 func (t Type) named() *model.Type {

@@ -10,6 +10,9 @@ const (
 	DeletionPolicy    = "pulumi.com/deletionPropagationPolicy"
 	AutoNamed         = "pulumi.com/autonamed"
 	Accept            = "k8spolicy.io/accept"
+	Ignore            = "k8spolicy.io/ignore"
+	// PatchRecordPrefix begins the name of the annotation in which a Patch keeps the earlier values.
+	PatchRecordPrefix = "k8spolicy.io/patch-"
 )
 
 // Annotation documents one annotation.
@@ -28,4 +31,6 @@ var Annotations = []Annotation{
 	{DeletionPolicy, "`background` (the default), `foreground` or `orphan`."},
 	{AutoNamed, "Written by the provider on an object whose name it chose."},
 	{Accept, "Lint rules, separated by commas, that this object may break."},
+	{Ignore, "Paths, separated by commas, that updates and refreshes leave to their owners, such as `webhooks[*].failurePolicy` or `webhooks[name=a.example.com].rules`."},
+	{PatchRecordPrefix + "<id>", "Written by the provider on a Patch's target: the values that the Patch will put back."},
 }

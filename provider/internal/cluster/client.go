@@ -31,8 +31,9 @@ type Limits struct {
 
 // Client is safe for concurrent use. Making one sends no request.
 type Client struct {
-	server string
-	rest   func() (*rest.RESTClient, error)
+	server, context string
+	credentials     *credentials
+	rest            func() (*rest.RESTClient, error)
 	// reached is set once the server has answered, after which an outage is worth waiting out.
 	reached atomic.Bool
 	// wrote is set before the first write, which outdates every snapshot.
@@ -59,8 +60,10 @@ func New(target *kubeconfig.Target, loadErr error, limits Limits) *Client {
 	metav1.AddToGroupVersion(statusOnly, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(statusOnly).WithoutConversion()
 	return &Client{
-		server: AddressOf(target).Server,
-		rest:   sync.OnceValues(func() (*rest.RESTClient, error) { return rest.UnversionedRESTClientFor(config) }),
+		server:      AddressOf(target).Server,
+		context:     target.Context,
+		credentials: credentialsOf(config),
+		rest:        sync.OnceValues(func() (*rest.RESTClient, error) { return rest.UnversionedRESTClientFor(config) }),
 	}
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
@@ -51,27 +53,21 @@ func (c *Client) discover(ctx context.Context, kind model.Kind) (*Resource, erro
 	return nil, nil
 }
 
-// IsCustom reports whether a kind may come from a CustomResourceDefinition.
-func IsCustom(kind model.Kind) bool {
-	return strings.Contains(kind.Group, ".") && kind.Group != apiversions.AdmissionGroup
-}
-
 func remedy(kind model.Kind) string {
-	switch {
-	case kind.Group == apiversions.PolicyGroup && kind.Name == "PodSecurityPolicy":
-		return "Kubernetes 1.25 removed it; use Pod Security admission labels on namespaces, or a ValidatingAdmissionPolicy"
-	case IsCustom(kind):
+	facts := traits.Of(kind)
+	if facts.Custom {
 		return "install its CustomResourceDefinition, or use a version that it serves"
 	}
-	return "upgrade the cluster, or enable the API with --runtime-config and its feature gate"
+	return cmp.Or(facts.RemovalAdvice, "upgrade the cluster, or enable the API with --runtime-config and its feature gate")
 }
 
-// DefinitionGone reports whether a custom kind's CRD has been deleted, which deletes its objects too.
-func (c *Client) DefinitionGone(ctx context.Context, kind model.Kind) bool {
-	if kind.Validation == nil || kind.Plural == "" {
-		return false
-	}
+// DefinitionGone reports whether a CustomResourceDefinition has been deleted, which deletes its objects too.
+func (c *Client) DefinitionGone(ctx context.Context, name string) (bool, error) {
 	definitions := &Resource{client: c, prefix: "/apis/apiextensions.k8s.io/v1", plural: "customresourcedefinitions"}
-	definition, err := definitions.Get(ctx, kind.Plural+"."+kind.Group)
-	return err == nil && definition == nil
+	definition, err := definitions.Get(ctx, name)
+	if apierrors.IsForbidden(err) {
+		return false, fmt.Errorf("the cluster does not serve %[1]s, and only its CustomResourceDefinition can say whether it was deleted. "+
+			"Grant this user get on customresourcedefinitions.apiextensions.k8s.io named %[1]s, or, if you know that it is gone, run `pulumi state delete`", name)
+	}
+	return err == nil && definition == nil, err
 }

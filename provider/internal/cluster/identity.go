@@ -25,6 +25,8 @@ type Identity struct {
 	// UID is that of the namespace kube-system. It is empty for a user who may not read it.
 	UID    string `json:"uid,omitempty"`
 	Server string `json:"server"`
+	// Context is the name of the kubeconfig's context.
+	Context string `json:"context,omitempty"`
 }
 
 // Same compares UIDs where both are known, and addresses otherwise.
@@ -35,12 +37,21 @@ func (i Identity) Same(other Identity) bool {
 	return i.Server == other.Server
 }
 
+// InDoubt reports whether two identities that are [Identity.Same] might still be two clusters behind one address,
+// as with Teleport: no UID can be compared, and the context is another.
+func (i Identity) InDoubt(other Identity) bool {
+	return (i.UID == "" || other.UID == "") && i.Context != "" && other.Context != "" && i.Context != other.Context
+}
+
 // Token is what a user writes to name this cluster.
-func (i Identity) Token() string { return cmp.Or(i.UID, i.Server) }
+func (i Identity) Token() string { return cmp.Or(i.UID, i.Server+"#"+i.Context) }
 
 func (i Identity) String() string {
-	if i.UID == "" {
+	if i.UID == "" && i.Context == "" {
 		return i.Server
+	}
+	if i.UID == "" {
+		return fmt.Sprintf("%s (context %q)", i.Server, i.Context)
 	}
 	return fmt.Sprintf("%s (%s)", i.Server, i.UID)
 }
@@ -53,6 +64,9 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 // Probe is [Client.Identity] for work that can go on without the server: one short try, whose failure is remembered.
 func (c *Client) Probe(ctx context.Context) (Identity, error) {
 	c.probe.Do(func() {
+		if c.probeErr = c.credentials.obtain(ctx); c.probeErr != nil { // a login takes as long as it takes
+			return
+		}
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
 		var identity Identity
@@ -77,7 +91,7 @@ func (c *Client) identify(ctx context.Context, send sender) (Identity, error) {
 	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
 		return Identity{}, fmt.Errorf("cannot reach the cluster: %w", err)
 	}
-	return Identity{UID: value.At[string](namespace, "metadata", "uid"), Server: c.server}, nil
+	return Identity{UID: value.At[string](namespace, "metadata", "uid"), Server: c.server, Context: c.context}, nil
 }
 
 // Address is what a kubeconfig says about a cluster. It holds no credentials.

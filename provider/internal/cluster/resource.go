@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -154,23 +153,3 @@ func isSegment(text string) bool { return text != "" && len(rest.IsValidPathSegm
 
 // isMissing tells the server's word on one object from the 404 of a proxy, or of a version that is not served.
 func (r *Resource) isMissing(err error) bool { return missingKind(err) == r.plural }
-
-// IsNamespaceMissing reports whether a write failed for want of its namespace.
-func IsNamespaceMissing(err error) bool { return missingKind(err) == "namespaces" }
-
-func missingKind(err error) string {
-	var status apierrors.APIStatus
-	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || !errors.As(err, &status) {
-		return ""
-	}
-	if details := status.Status().Details; details != nil && details.Name != "" {
-		return details.Kind
-	}
-	return ""
-}
-
-// IsUnauthorizedWrite tells the authorizer's refusal, as a read-only preview meets, from a denial by admission.
-// Both are a 403, and only the wording differs.
-func IsUnauthorizedWrite(err error) bool {
-	return apierrors.IsForbidden(err) && (strings.Contains(err.Error(), " cannot patch resource ") || strings.Contains(err.Error(), " cannot create resource "))
-}

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,6 +62,9 @@ func (c *Client) once(ctx context.Context, verb string, into any, build func(*re
 	if err != nil {
 		return err
 	}
+	if err := c.credentials.obtain(ctx); err != nil {
+		return err
+	}
 	if verb != http.MethodGet {
 		c.wrote.Store(true)
 	}
@@ -70,7 +72,7 @@ func (c *Client) once(ctx context.Context, verb string, into any, build func(*re
 	build(request)
 	result := request.Do(ctx)
 	if err := result.Error(); err != nil {
-		return err
+		return asDenial(err)
 	}
 	c.reached.Store(true)
 	body, _ := result.Raw() // its error is the one above
@@ -80,12 +82,14 @@ func (c *Client) once(ctx context.Context, verb string, into any, build func(*re
 func (c *Client) worthRetrying(err error, attempt int, elapsed time.Duration) bool {
 	var certificate *tls.CertificateVerificationError
 	switch code := statusCode(err); {
+	case refusedForGood(err):
+		return false
 	case code == http.StatusTooManyRequests:
 		return true // until the operation's own timeout
 	case code == http.StatusUnauthorized:
 		return attempt == 1 // a credential plugin is asked again after a 401
 	case code >= http.StatusInternalServerError:
-		return !IsSchemaViolation(err) && elapsed < serverErrorPatience
+		return elapsed < serverErrorPatience
 	case code != 0 || errors.As(err, &certificate):
 		return false
 	case c.reached.Load():
@@ -94,15 +98,12 @@ func (c *Client) worthRetrying(err error, attempt int, elapsed time.Duration) bo
 	return attempt == 1 || elapsed < firstContactPatience
 }
 
-// IsSchemaViolation recognises an apply with an unknown or mistyped field, which the server reports as a 500 with
-// no reason and no cause.
-func IsSchemaViolation(err error) bool {
-	return statusCode(err) == http.StatusInternalServerError && strings.Contains(err.Error(), "failed to create typed patch object")
-}
-
 func mayHaveArrived(err error) bool {
+	if refusedForGood(err) || isWebhookOutage(err) {
+		return false
+	}
 	if code := statusCode(err); code != 0 {
-		return code >= http.StatusInternalServerError && !IsSchemaViolation(err)
+		return code >= http.StatusInternalServerError
 	}
 	return !utilnet.IsConnectionRefused(err)
 }

@@ -30,7 +30,14 @@ type Config struct {
 	AcceptCluster                 string
 	RenderYamlToDirectory         string
 	// Recorded is where the config led when it was last changed. [Record] adds it.
-	Recorded *cluster.Address `json:"__target"`
+	Recorded *Place `json:"__target"`
+}
+
+// Place is where a config led.
+type Place struct {
+	cluster.Address
+	// Context is empty in state of format 1.
+	Context string
 }
 
 const recordedKey = "__target"
@@ -112,7 +119,11 @@ func expected(setting settings.Setting) string {
 
 // Target loads the kubeconfig.
 func (c Config) Target() (*kubeconfig.Target, error) {
-	return kubeconfig.Load(kubeconfig.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, Cluster: c.Cluster, Namespace: c.Namespace})
+	return kubeconfig.Load(c.kubeconfigOptions())
+}
+
+func (c Config) kubeconfigOptions() kubeconfig.Options {
+	return kubeconfig.Options{Kubeconfig: c.Kubeconfig, Context: c.Context, Cluster: c.Cluster, Namespace: c.Namespace}
 }
 
 // Limits returns the client's limits.

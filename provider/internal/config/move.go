@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/kubeconfig"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
@@ -26,18 +28,32 @@ func (c Config) selectsLike(other Config) bool {
 // Record notes in the properties where next leads. While the config stands, the note does too: the ambient
 // kubeconfig may wander, and pinning the context back must not look like a move.
 func Record(properties value.Object, old, next Config) {
-	address := old.Recorded
-	if address == nil || !old.selectsLike(next) || next.AcceptCluster != "" {
-		address = &cluster.Address{}
+	place := old.Recorded
+	if place == nil || place.Server == "" || !old.selectsLike(next) || next.AcceptCluster != "" && next.AcceptCluster != old.AcceptCluster {
+		place = &Place{}
 		if target, err := next.Target(); err == nil && next.RenderYamlToDirectory == "" {
-			*address = cluster.AddressOf(target)
+			place = &Place{cluster.AddressOf(target), target.Context}
 		}
 	}
-	properties[recordedKey] = value.Object{"server": address.Server, "authority": address.Authority}
+	note := value.Object{"server": place.Server, "authority": place.Authority}
+	if place.Context != "" {
+		note["context"] = place.Context
+	}
+	properties[recordedKey] = note
+}
+
+// HasWandered reports whether the config, unchanged, now leads to another address, or to another of the kubeconfig's
+// contexts, since two clusters can share an address. A kubeconfig that only names its contexts otherwise has not.
+func (c Config) HasWandered(target *kubeconfig.Target) bool {
+	if c.Recorded == nil || c.Recorded.Server == "" {
+		return false
+	}
+	return c.Recorded.Address != cluster.AddressOf(target) ||
+		c.Recorded.Context != target.Context && slices.Contains(kubeconfig.Contexts(c.kubeconfigOptions()), c.Recorded.Context)
 }
 
 // Move says from where to where a change of config takes the stack's objects, or returns "" if they stay.
-// In doubt they stay: each resource knows its cluster, and stops the update if that was wrong.
+// Where it cannot tell, it says that they stay, since each resource stops the update if its cluster is another.
 func Move(ctx context.Context, old, next Config) string {
 	// The official provider's config has no record.
 	if old.Recorded == nil || next.Recorded == nil || old.selectsLike(next) {
@@ -50,6 +66,9 @@ func Move(ctx context.Context, old, next Config) string {
 	} else if sameCluster(ctx, old, next) {
 		return ""
 	}
+	if old.place() == next.place() {
+		return fmt.Sprintf("from the context %q to the context %q, which are two clusters at %s", cmp.Or(old.Recorded.Context, old.Context), next.Recorded.Context, next.Recorded.Server)
+	}
 	return fmt.Sprintf("from %s to %s", old.place(), next.place())
 }
 
@@ -61,7 +80,9 @@ func (c Config) place() string {
 }
 
 func sameCluster(ctx context.Context, old, next Config) bool {
-	if old.Recorded.Server == "" || next.Recorded.Server == "" || *old.Recorded == *next.Recorded {
+	oldContext := cmp.Or(old.Recorded.Context, old.Context, next.Recorded.Context)
+	sameRoute := old.Recorded.Address == next.Recorded.Address && oldContext == next.Recorded.Context && old.Cluster == next.Cluster
+	if old.Recorded.Server == "" || next.Recorded.Server == "" || sameRoute {
 		return true
 	}
 	if before := old.uid(ctx); before != "" {
@@ -69,13 +90,14 @@ func sameCluster(ctx context.Context, old, next Config) bool {
 			return before == after
 		}
 	}
-	return old.Recorded.Resembles(*next.Recorded)
+	return old.Recorded.Resembles(next.Recorded.Address)
 }
 
 // uid returns the recorded cluster's UID, or "" if this config no longer gets it.
 func (c Config) uid(ctx context.Context) string {
+	c.Context = cmp.Or(c.Recorded.Context, c.Context) // kubectl's current context may be another by now
 	target, err := c.Target()
-	if err != nil || cluster.AddressOf(target) != *c.Recorded {
+	if err != nil || cluster.AddressOf(target) != c.Recorded.Address {
 		return ""
 	}
 	identity, _ := cluster.New(target, nil, c.Limits()).Probe(ctx)

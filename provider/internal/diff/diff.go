@@ -34,7 +34,7 @@ func (s Side) field(name string) Side {
 }
 
 // Compare returns the changes from old to next, outside the ignored paths. A field that next declares for the first
-// time is no change if live has that value already.
+// time is a change, even at its default, unless live is given and has that value already.
 func Compare(node shape.Node, old, next Side, live any, ignore []resource.PropertyPath) []Change {
 	return comparison{ignore}.values(nil, node, old, next, live)
 }

@@ -10,18 +10,9 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
-	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape/shapetest"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
-	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
-
-func mutatingNode(t *testing.T) shape.Node {
-	pkg, err := schema.Builtin()
-	require.NoError(t, err)
-	kind, _, found := pkg.Resource("k8spolicy:admissionregistration.k8s.io/v1:MutatingWebhookConfiguration")
-	require.True(t, found)
-	return shape.Of(pkg.API, kind)
-}
 
 func randomConfiguration(random *rand.Rand) value.Object {
 	optional := []value.Object{
@@ -39,7 +30,7 @@ func randomConfiguration(random *rand.Rand) value.Object {
 }
 
 func TestThereIsADiffExactlyWhenTheServerWouldHoldSomethingElse(t *testing.T) {
-	node, random := mutatingNode(t), rand.New(rand.NewPCG(1, 1))
+	node, random := shapetest.Builtin(t, shapetest.Mutating), rand.New(rand.NewPCG(1, 1))
 	side := func(obj value.Object) diff.Side {
 		return diff.Side{Declared: node.Declared(obj), Effective: node.Defaulted(node.Declared(obj))}
 	}
@@ -51,20 +42,20 @@ func TestThereIsADiffExactlyWhenTheServerWouldHoldSomethingElse(t *testing.T) {
 }
 
 func TestRefreshKeepsInputsThatHoldAndTakesNothingElse(t *testing.T) {
-	node, random := mutatingNode(t), rand.New(rand.NewPCG(2, 2))
+	node, random := shapetest.Builtin(t, shapetest.Mutating), rand.New(rand.NewPCG(2, 2))
 	for range 500 {
 		inputs := randomConfiguration(random)
 		declared := node.Declared(inputs)
 		written := node.Defaulted(declared)
 		project := func(live value.Object) value.Object {
-			return diff.Project(node, inputs, declared, diff.Observation{Live: live, Previous: written, Owns: func(fields.Path) bool { return false }})
+			return diff.Project(node, inputs, live, diff.Departures(node, declared, live))
 		}
 		require.Equal(t, inputs, project(written))
 
 		live := node.Defaulted(node.Declared(randomConfiguration(random)))
 		for _, leaf := range fields.Leaves(node, node.Declared(project(live))) {
-			require.True(t, fields.Has(declared, leaf.Path), leaf.Path.String())
-			require.True(t, fields.Has(live, leaf.Path), leaf.Path.String())
+			require.True(t, fields.Has(node, declared, leaf.Path), leaf.Path.String())
+			require.True(t, fields.Has(node, live, leaf.Path), leaf.Path.String())
 		}
 	}
 }

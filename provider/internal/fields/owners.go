@@ -135,6 +135,9 @@ func (o *Owners) Revoke(from func(Manager) bool, chosen func(Path) bool) []Path 
 
 // Grant gives paths to a manager.
 func (o *Owners) Grant(to Manager, paths ...Path) {
+	if len(paths) == 0 {
+		return
+	}
 	i := slices.IndexFunc(o.entries, func(e *entry) bool { return e.manager() == to && e.Subresource == "" })
 	if i < 0 {
 		now := metav1.Now()
@@ -150,6 +153,28 @@ func (o *Owners) Grant(to Manager, paths ...Path) {
 			o.edited = true
 		}
 	}
+}
+
+// Managers returns every manager of the object itself, and none of a subresource.
+func (o *Owners) Managers() []Manager {
+	var managers []Manager
+	for _, e := range o.entries {
+		if e.Subresource == "" && !e.set.Empty() {
+			managers = append(managers, e.manager())
+		}
+	}
+	return managers
+}
+
+// Relabel says that a manager wrote in the object's present API version, and reports whether that is news.
+func (o *Owners) Relabel(manager Manager) bool {
+	changed := false
+	for _, e := range o.entries {
+		if e.manager() == manager && e.APIVersion != o.apiVersion {
+			e.APIVersion, changed, o.edited = o.apiVersion, true, true
+		}
+	}
+	return changed
 }
 
 // Edited reports whether ownership differs from what the server holds.

@@ -2,6 +2,7 @@
 package fields
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	smd "sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -35,112 +37,133 @@ func UnderAny(path Path, roots []Path) bool {
 	return slices.ContainsFunc(roots, func(root Path) bool { return Under(path, root) })
 }
 
+// Name returns the name of the field that path ends at, or "" if it ends in a list.
+func Name(path Path) string {
+	if len(path) == 0 || path[len(path)-1].FieldName == nil {
+		return ""
+	}
+	return *path[len(path)-1].FieldName
+}
+
 // IsEntry reports whether path ends at an entry of a keyed list.
 func IsEntry(path Path) bool { return len(path) > 0 && path[len(path)-1].Key != nil }
 
-// Get returns the value at path.
-func Get(v any, path Path) (any, bool) {
+// Get returns the value at path, in a value of the given type.
+func Get(node shape.Node, v any, path Path) (any, bool) {
 	for _, step := range path {
 		var found bool
 		if step.FieldName != nil {
 			obj, _ := v.(value.Object)
 			v, found = obj[*step.FieldName]
-		} else if i := position(v, step); i >= 0 {
+		} else if i := position(node, v, step); i >= 0 {
 			v, found = v.([]any)[i], true
 		}
 		if !found {
 			return nil, false
 		}
+		node = NodeAt(node, Path{step})
 	}
 	return v, true
 }
 
+// NodeAt returns the type of the value at path.
+func NodeAt(node shape.Node, path Path) shape.Node {
+	for _, step := range path {
+		if step.FieldName != nil {
+			node = node.Field(*step.FieldName)
+		} else {
+			node = node.Elem()
+		}
+	}
+	return node
+}
+
 // Has reports whether there is a value at path.
-func Has(obj value.Object, path Path) bool {
-	_, found := Get(obj, path)
+func Has(node shape.Node, obj value.Object, path Path) bool {
+	_, found := Get(node, obj, path)
 	return found
 }
 
 // Set stores v at path, and makes the objects and list entries that lead there.
-func Set(obj value.Object, path Path, v any) { set(obj, path, v) }
+func Set(node shape.Node, obj value.Object, path Path, v any) { set(node, obj, path, v) }
 
-func set(parent any, path Path, v any) any {
+func set(node shape.Node, parent any, path Path, v any) any {
 	if len(path) == 0 {
 		return v
 	}
-	step := path[0]
+	step, inner := path[0], NodeAt(node, path[:1])
 	if step.FieldName != nil {
 		obj, ok := parent.(value.Object)
 		if !ok {
 			obj = value.Object{}
 		}
-		obj[*step.FieldName] = set(obj[*step.FieldName], path[1:], v)
+		obj[*step.FieldName] = set(inner, obj[*step.FieldName], path[1:], v)
 		return obj
 	}
 	list, _ := parent.([]any)
-	if i := position(list, step); i >= 0 {
-		list[i] = set(list[i], path[1:], v)
+	if i := position(node, list, step); i >= 0 {
+		list[i] = set(inner, list[i], path[1:], v)
 		return list
 	}
-	entry := value.Object{}
-	if step.Key != nil {
-		for _, field := range *step.Key {
-			entry[field.Name] = field.Value.Unstructured()
-		}
-	}
-	return append(list, set(entry, path[1:], v))
+	return append(list, set(inner, KeyOf(step), path[1:], v))
 }
 
 // Remove deletes the value at path, if there is one.
-func Remove(obj value.Object, path Path) {
+func Remove(node shape.Node, obj value.Object, path Path) {
 	parentPath, last := path[:len(path)-1], path[len(path)-1]
-	parent, _ := Get(obj, parentPath)
+	parent, _ := Get(node, obj, parentPath)
 	if last.FieldName != nil {
 		holder, _ := parent.(value.Object)
 		delete(holder, *last.FieldName)
-	} else if i := position(parent, last); i >= 0 {
-		Set(obj, parentPath, slices.Delete(parent.([]any), i, i+1))
+	} else if i := position(NodeAt(node, parentPath), parent, last); i >= 0 {
+		Set(node, obj, parentPath, slices.Delete(parent.([]any), i, i+1))
 	}
+}
+
+// KeyOf returns the least list entry that step names.
+func KeyOf(step fieldpath.PathElement) value.Object {
+	entry := value.Object{}
+	if step.Key != nil {
+		for _, field := range *step.Key {
+			entry[field.Name] = plain(field.Value)
+		}
+	}
+	return entry
 }
 
 // position returns the index of the list entry that step names, or -1.
-func position(v any, step fieldpath.PathElement) int {
+func position(node shape.Node, v any, step fieldpath.PathElement) int {
 	list, _ := v.([]any)
-	if step.Index != nil {
-		if *step.Index >= len(list) {
-			return -1
-		}
+	switch {
+	case step.Index != nil && *step.Index < len(list):
 		return *step.Index
+	case step.Index != nil:
+		return -1
+	case step.Value != nil:
+		return slices.IndexFunc(list, func(entry any) bool { return reflect.DeepEqual(entry, plain(*step.Value)) })
 	}
+	key := KeyOf(step)
+	names := slices.Concat(node.MergeKeys(), value.Keys(key))
 	return slices.IndexFunc(list, func(entry any) bool {
-		if step.Value != nil {
-			return same(entry, *step.Value)
-		}
-		// An entry may leave part of its key to a default.
-		return !slices.ContainsFunc(*step.Key, func(field smd.Field) bool {
-			part := value.At[any](entry, field.Name)
-			return part != nil && !same(part, field.Value)
-		})
+		return !slices.ContainsFunc(names, func(name string) bool { return !reflect.DeepEqual(node.KeyPart(entry, name), node.KeyPart(key, name)) })
 	})
 }
 
-func same(v any, other smd.Value) bool {
-	if _, ok := v.(int64); ok {
-		return smd.Equals(smd.NewValueInterface(v), other) // a key's numbers are parsed as floats
+// plain undoes the parser of managedFields, which reads every number as a float.
+func plain(v smd.Value) any {
+	if v.IsFloat() && v.AsFloat() == math.Trunc(v.AsFloat()) {
+		return int64(v.AsFloat())
 	}
-	return reflect.DeepEqual(v, other.Unstructured())
+	return v.Unstructured()
 }
 
-// Marshal spells a path for the state, as a managedFields entry spells its steps.
-func Marshal(path Path) ([]string, error) {
+// Marshal spells a path for storage, as a managedFields entry spells its steps.
+func Marshal(path Path) []string {
 	steps := make([]string, len(path))
 	for i, step := range path {
-		var err error
-		if steps[i], err = fieldpath.SerializePathElement(step); err != nil {
-			return nil, err
-		}
+		steps[i], _ = fieldpath.SerializePathElement(step) // it fails only for an empty step
 	}
-	return steps, nil
+	return steps
 }
 
 // Unmarshal is the inverse of [Marshal].

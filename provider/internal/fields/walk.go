@@ -1,13 +1,11 @@
 package fields
 
 import (
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	smd "sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
-	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
 // Part is a value that a field manager can own.
@@ -73,7 +71,7 @@ func entryStep(list shape.Node, entry any, index int) fieldpath.PathElement {
 	}
 	var key []any
 	for _, name := range list.MergeKeys() {
-		if part := value.At[any](entry, name); part != nil {
+		if part := list.KeyPart(entry, name); part != nil {
 			key = append(key, name, part)
 		}
 	}
@@ -83,63 +81,12 @@ func entryStep(list shape.Node, entry any, index int) fieldpath.PathElement {
 	return fieldpath.KeyElementByFields(key...)
 }
 
-// Match is a place that a Pulumi property path selects.
-type Match struct {
-	Path Path
-	// Unit is what a field manager owns there: Path, or the atomic value around it.
-	Unit Path
-}
-
-// Select resolves a Pulumi property path, with its positions and wildcards, in a known, revealed object. Fields
-// need not be present, but list entries must.
-func Select(node shape.Node, obj value.Object, pattern resource.PropertyPath) []Match {
-	return selectIn(Part{Node: node, Value: obj}, nil, pattern)
-}
-
-func selectIn(part Part, unit Path, pattern resource.PropertyPath) []Match {
-	present := part.Value
-	if present == nil {
-		present = value.Object{}
+// Members returns the path of each member of a set.
+func Members(set Path, members any) []Path {
+	var paths []Path
+	list, _ := members.([]any)
+	for _, member := range list {
+		paths = append(paths, extend(set, fieldpath.ValueElement(smd.NewValueInterface(member))))
 	}
-	if unit == nil && (len(pattern) == 0 || part.Node.Atomic(present)) {
-		unit = part.Path
-	}
-	if len(pattern) == 0 {
-		return []Match{{part.Path, unit}}
-	}
-	var next []Part
-	switch step := pattern[0].(type) {
-	case int:
-		if entries := part.children(); step >= 0 && step < len(entries) {
-			next = entries[step : step+1]
-		}
-	case string:
-		switch {
-		case step == "*":
-			next = part.children()
-		case step == model.Unlisted && part.Node.Unlisted(step) && len(pattern) > 1:
-			next = []Part{part}
-		default:
-			next = []Part{part.field(part.Node.WireName(step))}
-		}
-	}
-	var matches []Match
-	for _, child := range next {
-		matches = append(matches, selectIn(child, unit, pattern[1:])...)
-	}
-	return matches
-}
-
-// Locate returns the Pulumi property path of a place in obj whose names need no escaping.
-func Locate(obj value.Object, path Path) resource.PropertyPath {
-	located := make(resource.PropertyPath, len(path))
-	for i, step := range path {
-		if step.FieldName != nil {
-			located[i] = *step.FieldName
-		} else {
-			list, _ := Get(obj, path[:i])
-			located[i] = position(list, step)
-		}
-	}
-	return located
+	return paths
 }

@@ -5,22 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
 const (
-	pollInterval   = 250 * time.Millisecond
-	defaultTimeout = 10 * time.Minute
-	// webhookDelay allows for a watch delivery. policyDelay adds the second between the server's recompilations.
-	webhookDelay = 100 * time.Millisecond
-	policyDelay  = 1500 * time.Millisecond
+	pollInterval = 250 * time.Millisecond
 )
 
 // await returns once a written object is enforced and meets its waitFor annotation. It updates state.Live.
@@ -55,36 +48,14 @@ func (op *Operation) poll(ctx context.Context, state *State) error {
 	if live == nil || !state.describes(live) {
 		return errors.New("the object was deleted")
 	}
-	*state = *observed(state.ID, state.Inputs, live, state.Record)
+	*state = *op.observed(state.ID, state.Inputs, live, state.Record)
 	return nil
 }
 
 func (op *Operation) enforcementDelay() time.Duration {
-	switch {
-	case op.Kind.Group != apiversions.AdmissionGroup:
-		return 0
-	case op.EnforcementWait != nil:
+	delay := op.Node.Traits().EnforcementDelay
+	if delay > 0 && op.EnforcementWait != nil {
 		return *op.EnforcementWait
-	case strings.HasSuffix(op.Kind.Name, "WebhookConfiguration"):
-		return webhookDelay
 	}
-	return policyDelay
-}
-
-// Timeout returns how long an operation may take: customTimeouts wins over the annotation.
-func Timeout(customSeconds float64, inputs value.Object) time.Duration {
-	if customSeconds > 0 {
-		return time.Duration(customSeconds * float64(time.Second))
-	}
-	if seconds, err := strconv.ParseUint(value.Annotation(inputs, settings.TimeoutSeconds), 10, 31); err == nil && seconds > 0 {
-		return time.Duration(seconds) * time.Second
-	}
-	return defaultTimeout
-}
-
-// CheckAnnotations reports the steering annotations that could not be obeyed later, when it is too late.
-func CheckAnnotations(inputs value.Object) error {
-	_, policyErr := deletionPolicy(inputs)
-	_, waitErr := parseConditions(value.Annotation(inputs, settings.WaitFor))
-	return errors.Join(policyErr, waitErr)
+	return delay
 }

@@ -3,13 +3,16 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
@@ -23,7 +26,9 @@ type change struct {
 	me      fields.Manager
 	request value.Object
 	force   bool
-	// ignored are the paths under ignoreChanges, and removed those that the apply will prune.
+	// pinned makes the apply fail if the object has changed since it was read.
+	pinned bool
+	// ignored are the paths that are left to their owners, and removed those that the apply will prune.
 	ignored, removed []fields.Path
 }
 
@@ -34,19 +39,22 @@ func (op *Operation) newChange(t target, live, request value.Object, manager str
 	return &change{Operation: op, target: t, live: live, owners: owners, me: fields.Applier(manager), request: request, force: force}, err
 }
 
-// errStale means that the object changed between reading it and editing its ownership.
-var errStale = errors.New("the object keeps changing")
+// errStale means that the object changed between reading it and writing it.
+var errStale = errors.New("the object keeps changing; run the update again when whatever writes it is done")
 
-const staleAttempts = 8
+const staleAttempts = 40
 
 // whileStale reads an object, which may be nil, and runs a write on it until that write was based on its latest version.
 func (op *Operation) whileStale(ctx context.Context, id string, write func(target, value.Object) (*State, error)) (*State, error) {
+	defer op.Run.lock(fmt.Sprint(objectKey{op.Kind.Group, op.Kind.Name, id}))()
 	for attempt := 1; ; attempt++ {
 		t, live, err := op.find(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		if state, err := write(t, live); !errors.Is(err, errStale) || attempt == staleAttempts {
+		state, err := write(t, live)
+		// The jitter parts the runs of several stacks.
+		if !errors.Is(err, errStale) || attempt == staleAttempts || cluster.Sleep(ctx, wait.Jitter(time.Duration(attempt)*5*time.Millisecond, 4)) != nil {
 			return state, err
 		}
 	}
@@ -56,77 +64,89 @@ func (c *change) take(from func(fields.Manager) bool, chosen func(fields.Path) b
 	c.owners.Grant(c.me, c.owners.Revoke(func(m fields.Manager) bool { return m != c.me && from(m) }, chosen)...)
 }
 
-// inherit takes all the fields of this resource's earlier managers.
-func (c *change) inherit(managers ...string) {
-	c.take(func(m fields.Manager) bool { return m == fields.Applier(m.Name) && slices.Contains(managers, m.Name) }, anyPath)
+// seize takes a value from all its managers, so that the apply overwrites or prunes it.
+func (c *change) seize(root fields.Path) {
+	c.take(c.me.IsNot, under(root))
+	c.owners.Grant(c.me, root)
+	c.removed = append(c.removed, root)
 }
 
 // removeEntry has the apply prune a list entry whole. An injector that applied one field of it co-owns the entry,
 // and would keep an invalid stub alive. Its fields are not made ours, so they survive if this apply never lands.
 func (c *change) removeEntry(entry fields.Path) {
 	if owners := c.owners.OfExactly(entry); len(owners) != 1 || owners[0] != c.me {
-		c.owners.Revoke(c.me.IsNot, func(path fields.Path) bool { return fields.Under(path, entry) })
+		c.owners.Revoke(c.me.IsNot, under(entry))
 		c.owners.Grant(c.me, entry)
 	}
 	c.removed = append(c.removed, entry)
 }
 
+func (c *change) owns(root fields.Path) bool { return slices.Contains(c.owners.Of(root), c.me) }
+
+func (c *change) others(root fields.Path) []fields.Manager {
+	return slices.DeleteFunc(c.owners.Of(root), c.me.Is)
+}
+
+// releaseBareContainers frees the chosen objects and lists of managers that hold nothing in them. The server makes
+// whoever first fills one by an update its manager for good, which would leave it behind empty, or be a conflict.
+func (c *change) releaseBareContainers(chosen func(fields.Path) bool) {
+	for _, manager := range c.owners.Managers() {
+		if manager == fields.Applier(manager.Name) {
+			continue
+		}
+		paths := c.owners.Paths(manager)
+		c.owners.Revoke(manager.Is, func(container fields.Path) bool {
+			return !fields.IsEntry(container) && chosen(container) &&
+				!slices.ContainsFunc(paths, func(path fields.Path) bool { return len(path) > len(container) && fields.Under(path, container) })
+		})
+	}
+}
+
+// isFilled reports whether obj has at path an object or a list whose parts have managers of their own.
+func (c *change) isFilled(obj value.Object, path fields.Path) bool {
+	v, _ := c.get(obj, path)
+	return !fields.NodeAt(c.Node, path).Atomic(v) && !diff.IsEmpty(v)
+}
+
+// send makes the change, or in a preview tries it, and returns the object.
 func (c *change) send(ctx context.Context) (value.Object, error) {
-	if c.owners.Edited() {
+	c.releaseBareContainers(func(path fields.Path) bool { return !c.has(c.live, path) && c.isFilled(c.request, path) })
+	result, err := c.editAndApply(ctx)
+	if cluster.IsVersionMismatch(err) && c.owners.Relabel(c.me) {
+		result, err = c.editAndApply(ctx)
+	}
+	if conflicts := c.conflictsIn(err); conflicts != nil {
+		return nil, c.explain(conflicts)
+	}
+	return result, c.withoutSecrets(staleIfConflict(err), c.request)
+}
+
+func (c *change) editAndApply(ctx context.Context) (value.Object, error) {
+	empties := c.emptiesAContainer()
+	if c.owners.Edited() || empties {
 		// A change that the server would refuse must not move any ownership.
 		if predicted, err := c.rehearse(ctx); err != nil || c.Preview {
 			return predicted, err
 		}
-		if _, err := c.target.writeOwners(ctx, c.live, c.owners, c.me.Name); err != nil {
+		if empties {
+			return nil, c.overwrite(ctx)
+		}
+		edited, err := c.target.writeOwners(ctx, c.live, c.owners, c.me.Name)
+		if err != nil {
 			return nil, err
 		}
+		c.live = edited
 	}
-	result, err := c.apply(ctx, c.Preview)
-	if conflicts := conflictsIn(err); conflicts != nil {
-		return nil, conflicts
-	}
-	return result, err
+	return c.apply(ctx, c.Preview)
 }
 
 func (c *change) apply(ctx context.Context, dryRun bool) (value.Object, error) {
 	// The UID keeps the apply from creating an object, or from changing a successor of the same name.
-	uid := value.Object{"uid": value.At[string](c.live, "metadata", "uid")}
-	return c.target.apply(ctx, c.request, uid, cluster.Write{Manager: c.me.Name, Force: c.force, DryRun: dryRun})
-}
-
-// rehearse tries the change without the edits of ownership, which no dry run can build on. An apply finds the
-// conflicts that those edits leave, and a patch to the predicted object finds everything else.
-func (c *change) rehearse(ctx context.Context) (value.Object, error) {
-	_, err := c.apply(ctx, true)
-	if remaining := conflictsIn(err).stillOwned(c.owners, c.me); remaining != nil {
-		return nil, remaining
+	preconditions := value.Object{"uid": value.At[string](c.live, "metadata", "uid")}
+	if c.pinned {
+		preconditions["resourceVersion"] = value.At[string](c.live, "metadata", "resourceVersion")
 	}
-	predicted := value.Clone(c.live)
-	for _, path := range slices.Concat(c.removed, c.prunedLeaves()) {
-		fields.Remove(predicted, path)
-	}
-	for _, leaf := range fields.Leaves(c.Node, value.Clone(c.request)) {
-		if leaf.Node.Atomic(leaf.Value) || !fields.Has(predicted, leaf.Path) {
-			fields.Set(predicted, leaf.Path, leaf.Value)
-		}
-	}
-	if predicted, err = c.target.outbound(predicted); err != nil {
-		return nil, err
-	}
-	var operations []value.Object
-	for _, key := range value.Keys(predicted, c.live) {
-		operations = append(operations, value.Object{"op": "add", "path": "/" + jsonPointer.Replace(key), "value": predicted[key]})
-	}
-	result, err := c.target.Patch(ctx, value.ID(c.live), types.JSONPatchType, operations, cluster.Write{Manager: c.me.Name, DryRun: true})
-	return c.target.inbound(result), staleIfConflict(err)
-}
-
-var jsonPointer = strings.NewReplacer("~", "~0", "/", "~1")
-
-func (c *change) prunedLeaves() []fields.Path {
-	return slices.DeleteFunc(c.owners.Paths(c.me), func(path fields.Path) bool {
-		return fields.Has(c.request, path) || len(c.others(path)) > 0
-	})
+	return c.target.apply(ctx, c.request, preconditions, cluster.Write{Manager: c.me.Name, Force: c.force, DryRun: dryRun})
 }
 
 func (t target) writeOwners(ctx context.Context, live value.Object, owners *fields.Owners, manager string) (value.Object, error) {
@@ -144,7 +164,7 @@ func (t target) writeOwners(ctx context.Context, live value.Object, owners *fiel
 
 func staleIfConflict(err error) error {
 	if apierrors.IsConflict(err) {
-		return errStale
+		return reworded{errors.Join(errStale, err), errStale.Error()}
 	}
 	return err
 }

@@ -24,10 +24,12 @@ func Object(op *Operation) Resource { return object{op} }
 type object struct{ *Operation }
 
 func (o object) Create(ctx context.Context, inputs value.Object) (*State, error) {
-	return o.createAs(ctx, inputs, o.managerFor(inputs, ""))
+	return o.createAs(ctx, inputs, o.managerFor(inputs, "", ""))
 }
 
 func (o object) createAs(ctx context.Context, inputs value.Object, manager string) (*State, error) {
+	defer o.noteChange(inputs)
+	o.noteCreated(value.ID(inputs))
 	if o.echoes(inputs) {
 		return o.previewUnsent(ctx, inputs)
 	}
@@ -37,7 +39,7 @@ func (o object) createAs(ctx context.Context, inputs value.Object, manager strin
 		return err
 	})
 	if err != nil {
-		return o.failed(state, inputs, err)
+		return o.failed(state, nil, inputs, err)
 	}
 	o.warnOfLeftovers(ctx, state)
 	return state, o.await(ctx, state)
@@ -48,77 +50,88 @@ func (o object) create(ctx context.Context, inputs value.Object, manager string)
 	if err != nil {
 		return nil, err
 	}
-	id, record, request := value.ID(inputs), Record{Manager: manager}, o.Node.Declared(inputs)
+	id, record, request := value.ID(inputs), Record{Manager: manager}, o.request(inputs)
 	if t.converts() {
 		apiversions.PinVersionDefaults(request)
 	}
 	live, err := t.apply(ctx, request, value.Object{"resourceVersion": noSuchVersion}, cluster.Write{Manager: manager, DryRun: o.Preview})
 	if err == nil {
-		return observed(id, inputs, live, record), nil
+		return o.written(id, inputs, request, live, record), nil
 	}
 	var pending *State
 	if cluster.MayHaveWritten(err) {
-		pending = observed(id, inputs, request, record)
+		pending = o.observed(id, inputs, request, record)
 	}
-	if !apierrors.IsConflict(err) {
-		return pending, err
+	if !apierrors.IsConflict(err) && !cluster.IsVersionMismatch(err) {
+		return pending, o.withoutSecrets(err, request)
 	}
+	state, err := o.whileStale(ctx, id, func(t target, live value.Object) (*State, error) {
+		switch {
+		case live == nil:
+			return nil, errors.New("an object of this name was deleted while this one was being created; run the update again")
+		case pending != nil && pending.describes(live) && hasInstance(live, manager):
+			return o.written(id, inputs, request, live, record), nil
+		}
+		pending = nil
+		return o.takeOverInPlace(ctx, t, live, inputs, manager)
+	})
+	if state == nil {
+		state = pending
+	}
+	return state, err
+}
 
-	_, live, err = o.find(ctx, id)
-	switch {
-	case err != nil:
-		return pending, err
-	case live == nil:
-		return nil, errors.New("an object of this name was deleted while this one was being created; run the update again")
-	case pending != nil && pending.describes(live):
-		return observed(id, inputs, live, record), nil
-	case o.Preview && (id == o.PreviousID || len(managersOwnedBy(o.Owner, live)) > 0):
-		return o.echo(inputs), nil // a replacement: a preview does not delete first
-	case len(managersOwnedBy(o.Owner, live)) > 0 && ownerIn(manager) != "":
-		o.Warn("%s exists already, from an interrupted run or as the object being replaced, and is taken over in place; "+
-			"set deleteBeforeReplace for a replacement to delete it first", id)
-		return o.converge(ctx, t, observed(id, value.Object{}, live, record), live, inputs)
+// takeOverInPlace serves a create whose object exists, if that is this resource's own: the one being replaced, or
+// a killed run's.
+func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs value.Object, manager string) (*State, error) {
+	id, seen, name := value.ID(live), o.claimTo(value.ID(live)), parseManager(manager)
+	old := o.observed(id, value.Object{}, live, Record{Manager: manager})
+	replaces := seen.state != nil && seen.state.describes(live)
+	if replaces {
+		old.Inputs, old.Predecessors, old.replaced = seen.state.Inputs, seen.state.Predecessors, seen.state
 	}
-	return nil, o.alreadyExists(live)
+	own := replaces || hasManager(live, func(m managerName) bool { return m.owner != "" && (m.owner == o.Owner || m.owner == name.owner) })
+
+	var state *State
+	var err error
+	if own && name.owner != "" { // the old resource could not tell that a manager of its own name had taken over
+		if state, err = o.converge(ctx, t, old, live, inputs); err == nil {
+			o.Warn("%s exists already, from an interrupted run or as the object being replaced, and is taken over in place; "+
+				"set deleteBeforeReplace for a replacement to delete it first", id)
+			return state, nil
+		}
+		if errors.Is(err, errStale) || cluster.MayHaveWritten(err) {
+			return state, err
+		}
+		err = fmt.Errorf("the object exists, and cannot be taken over in place. If it is being replaced, set deleteBeforeReplace: %w", err)
+	} else if err = o.alreadyExists(live); !own && !seen.stored && !hasInstance(live, manager) {
+		o.withObject(id, func(obj *sharedObject, mine *claim) { obj.created, mine.refused = false, true })
+		return nil, err
+	}
+	if o.Preview { // Pulumi tells a provider nothing of deleteBeforeReplace, and a preview deletes nothing
+		o.Warn("the update will fail unless this is a replacement with deleteBeforeReplace, which a preview cannot see: %v", err)
+		return o.echo(inputs), nil
+	}
+	return nil, err
 }
 
 func (o object) alreadyExists(live value.Object) error {
+	if err := terminating(live); err != nil {
+		return err
+	}
 	id := value.ID(live)
-	return fmt.Errorf("the object already exists%s. To manage it here, import it with the resource option `import: %q` or with `pulumi import`. "+
-		"To change some of its fields, use %sPatch. If this resource was renamed in code, give it an alias; "+
-		"if it is being replaced, set deleteBeforeReplace", managedBy(live), id, o.Kind.Name)
-}
-
-func managedBy(live value.Object) string {
-	if names := slices.Compact(fields.Names(live)); names != nil {
-		return fmt.Sprintf(" (its managers: %q)", names)
+	text := fmt.Sprintf("the object already exists (its managers: %q). ", slices.Compact(fields.Names(live)))
+	if o.claimTo(id).stored {
+		return errors.New(text + "To replace an object under the same name, set deleteBeforeReplace")
 	}
-	return ""
-}
-
-// previewUnsent previews inputs that no dry run can take. Discovery can still say that they have no served form.
-func (op *Operation) previewUnsent(ctx context.Context, inputs value.Object) (*State, error) {
-	if op.Offline {
-		return op.echo(inputs), nil
+	if hasManager(live, managerName.mayBeWhole) {
+		text += "A k8spolicy resource manages it. If that is this one, renamed in code, give it an alias. " +
+			"If you are replacing it with --replace, add --refresh, without which Pulumi does not show this provider the state. " +
+			"If it is another that takes a new name in this update, update that one first, with `pulumi up --target`. "
 	}
-	t, err := op.target(ctx)
-	if err == nil {
-		_, err = t.outbound(op.Node.Defaulted(op.Node.Declared(inputs)))
+	if o.listInstance != "" {
+		text += "A List cannot import one item: declare the object as a resource of its own. "
 	}
-	if err != nil {
-		return op.failed(nil, inputs, err)
-	}
-	return op.echo(inputs), nil
-}
-
-// failed is the outcome of a write that returned err. A preview passes over what the update may yet mend.
-func (op *Operation) failed(state *State, inputs value.Object, err error) (*State, error) {
-	if !op.Preview {
-		return state, err
-	}
-	if op.mayArrive(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) {
-		op.Warn("the server was not able to try this change, which is fine if the update first creates or grants what it lacks: %v", err)
-		return op.echo(inputs), nil
-	}
-	return nil, err
+	return fmt.Errorf("%sTo manage it here, import it with the resource option `import: %q` or with `pulumi import`. To change some of its fields, use %sPatch",
+		text, id, o.Kind.Name)
 }

@@ -14,8 +14,18 @@ import (
 
 func (o object) Delete(ctx context.Context, old *State) error {
 	t, live, err := o.find(ctx, old.ID)
-	if err != nil || live == nil || old.supersededOn(live) {
+	if err != nil || live == nil {
 		return err
+	}
+	taker := o.takerOf(old)
+	if successor := parseManager(old.successorOn(live)); successor.owner != "" && o.claimTo(old.ID).declared {
+		return nil // the replacement has said that it took the object over
+	} else if successor.owner != "" && taker == "" {
+		taker = fmt.Sprintf("another resource, or this one's replacement, has written it since, as %q", successor.instance+successor.role)
+	}
+	if taker != "" {
+		o.Warn("%s is left in place: %s", old.ID, taker)
+		return o.disown(ctx, old)
 	}
 	if !old.describes(live) {
 		o.Warn("%s is left in place: someone else created it after this resource's object was deleted", old.ID)
@@ -32,7 +42,7 @@ func (o object) Delete(ctx context.Context, old *State) error {
 			break
 		}
 		if err = cluster.Sleep(ctx, pollInterval); err != nil {
-			return fmt.Errorf("the object is marked for deletion, but the finalizers %q remain: %w", value.At[[]any](live, "metadata", "finalizers"), err)
+			return fmt.Errorf("the object is marked for deletion, but the finalizers %q remain. Wait for them, or remove them with kubectl, and run the command again: %w", value.At[[]any](live, "metadata", "finalizers"), err)
 		}
 	}
 	return err

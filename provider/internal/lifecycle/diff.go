@@ -13,8 +13,13 @@ import (
 )
 
 func (o object) Diff(old *State, inputs value.Object) []diff.Change {
-	next := o.side(inputs)
-	changes := diff.Compare(o.Node, o.side(old.Inputs), next, old.Live, o.Ignore)
+	o.noteState(old)
+	var imported any
+	if old.Manager == "" { // declaring what an imported object holds is no reason for a first write
+		imported = o.asDeclared(old.Live, inputs)
+	}
+	next := o.side(o.withIgnoredFrom(old.Inputs, inputs))
+	changes := diff.Compare(o.Node, o.side(old.Inputs), next, imported, o.Ignore)
 	if o.StrictDrift && !value.Contains[value.Unknown](inputs) {
 		changes = append(changes, o.narrowingChanges(old, next.Declared.(value.Object))...)
 	}
@@ -41,16 +46,11 @@ func (op *Operation) declaredWithout(inputs value.Object, annotations ...string)
 
 // narrowingChanges are the removals that strictDrift asks for. Declared fields are in the ordinary diff.
 func (o object) narrowingChanges(old *State, declared value.Object) []diff.Change {
-	var ignored []fields.Path
-	for _, pattern := range o.Ignore {
-		for _, match := range fields.Select(o.Node, declared, pattern) {
-			ignored = append(ignored, match.Path)
-		}
-	}
+	ignored := o.ignoredPaths(slices.Concat(o.Ignore, annotatedIgnores(declared)), declared)
 	var changes []diff.Change
-	for _, match := range diff.Narrowings(o.Kind, o.Node, declared, old.Live) {
-		if !fields.UnderAny(match.Path, ignored) && !fields.Has(declared, match.Unit) && !fields.Has(old.Inputs, match.Unit) {
-			changes = append(changes, diff.Change{Path: fields.Locate(old.Live, match.Unit), Kind: pulumirpc.PropertyDiff_DELETE, Live: true})
+	for _, match := range diff.Narrowings(o.Node, declared, old.Live) {
+		if !fields.UnderAny(match.Path, ignored) && !o.has(declared, match.Unit) && !o.has(old.Inputs, match.Unit) {
+			changes = append(changes, diff.Change{Path: fields.Locate(o.Node, old.Live, match.Unit), Kind: pulumirpc.PropertyDiff_DELETE, Live: true})
 		}
 	}
 	return changes
@@ -61,8 +61,12 @@ func (op *Operation) literalDiff(old *State, inputs value.Object) []diff.Change 
 	return diff.Compare(op.Node, diff.Literal(op.Node.Declared(old.Inputs)), diff.Literal(op.Node.Declared(inputs)), nil, op.Ignore)
 }
 
-// Replaces reports whether a change gives the resource another ID.
-func Replaces(change diff.Change) bool {
+// Replaces reports whether a change gives the resource another ID. Before it deletes an object first, the engine
+// asks that object's dependents with whole properties unknown: a Patch must then be replaced, to be applied again.
+func (op *Operation) Replaces(change diff.Change, inputs value.Object) bool {
+	if op.IsPatch && inputs["metadata"] == any(value.Unknown{}) && change.Path[0] == "metadata" {
+		return true
+	}
 	return slices.ContainsFunc([]resource.PropertyPath{{"metadata", "name"}, {"metadata", "namespace"}},
 		func(identity resource.PropertyPath) bool { return slices.Equal(change.Path, identity) })
 }

@@ -8,5 +8,10 @@
 // Apply alone cannot take a field from another manager, or remove one that another manager shares. Where that is
 // wanted, ownership is edited first, and one apply then makes the whole change at once.
 //
+// The cluster is the record of what was written, since a killed run never saves its last write in the state. So
+// what a manager owns and the program lacks is drift (read.go), a manager's name says which of two resources wrote
+// last (succession.go), and a Patch's earlier values are an annotation that it writes with its fields (patchrecord.go).
+// What the engine's calls show of other resources is gathered in a [Run].
+//
 // All objects here are revealed, use wire names, and are in the program's API version.
 package lifecycle

@@ -1,116 +1,214 @@
 package lifecycle
 
 import (
-	"context"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// recordEarlier notes what is in each place that the request writes. It also returns the older notes for places
-// that the request has dropped.
-func (c *change) recordEarlier(notes []Earlier) (kept, dropped []Earlier, err error) {
-	older := map[string]Earlier{}
-	for _, note := range notes {
-		older[note.key()] = note
+// Earlier is a note of what a Patch found in one place, and will put back.
+type Earlier struct {
+	Path []string `json:"path"`
+	// Value is JSON text, and is empty if there was no value. For a list entry it is "{}": each field has its own note.
+	Value  string           `json:"value,omitempty"`
+	Owners []fields.Manager `json:"owners,omitempty"`
+	// Beneath is set if the owners were Patches: it is what they found, and counts once they have let go.
+	Beneath *Earlier `json:"beneath,omitempty"`
+	// Written is a digest of the Patch's own value, by which it knows its field after a restore without managedFields.
+	Written string `json:"written,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
+}
+
+func (e Earlier) key() string { return strings.Join(e.Path, "\x00") }
+
+func (e Earlier) path() fields.Path {
+	path, _ := fields.Unmarshal(e.Path) // damaged has tried it
+	return path
+}
+
+func (e Earlier) value() (v any) {
+	_ = json.Unmarshal([]byte(e.Value), &v) // damaged has tried it
+	return v
+}
+
+func (e Earlier) damaged() bool {
+	return len(e.path()) == 0 || e.Value != "" && json.Unmarshal([]byte(e.Value), new(any)) != nil || e.Beneath != nil && e.Beneath.damaged()
+}
+
+// notes are one Patch's, by their key.
+type notes map[string]Earlier
+
+func notesOf(lists ...[]Earlier) notes {
+	byKey := notes{}
+	for _, note := range slices.Concat(lists...) {
+		byKey[note.key()] = note
 	}
-	identity := IdentityOf(c.request)
+	return byKey
+}
+
+// sorted puts each note before those inside it.
+func (n notes) sorted() []Earlier {
+	return slices.SortedFunc(maps.Values(n), func(a, b Earlier) int { return slices.Compare(a.Path, b.Path) })
+}
+
+// patchChange is a change that also keeps a Patch's notes.
+type patchChange struct {
+	*change
+	// older are the notes before this change, and patches those of every other Patch, by its manager.
+	older   notes
+	patches map[string]notes
+	// movedHere is set when the Patch takes over the fields of the official provider's, which kept no notes.
+	movedHere bool
+}
+
+// holds reports whether the value at path, or its absence in favour of its counterpart, is this Patch's doing.
+func (c *patchChange) holds(path fields.Path) bool {
+	if fields.IsEntry(path) {
+		return slices.Contains(c.owners.OfExactly(path), c.me)
+	}
+	if note := c.older[keyOf(path)]; note.Written != "" && fields.NodeAt(c.Node, path).IsClosedSet() && note.Written != c.digestAt(c.live, path) {
+		return false // removing a member takes none of the others from their manager
+	}
+	counterpart := c.counterpart(path)
+	return c.owns(path) || counterpart != nil && !c.has(c.live, path) && c.owns(counterpart)
+}
+
+// recordEarlier notes what is in each place that the request writes or displaces. It also returns the older notes
+// for places that the request has dropped.
+func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, dropped notes) {
+	kept, dropped = notes{}, maps.Clone(c.older)
+	identity, effective := IdentityOf(c.request), c.Node.Defaulted(c.request)
 	var unknown []string
+	keep := func(path fields.Path, note Earlier) {
+		note.Written, note.Secret = c.digestAt(effective, path), note.Secret || !fields.IsEntry(path) && secret(path)
+		kept[note.key()] = c.withoutEndedPatches(note)
+		delete(dropped, note.key())
+	}
 	fields.Walk(c.Node, c.request, func(part fields.Part) bool {
-		if err != nil || fields.Has(identity, part.Path) || !part.Leaf() && !fields.IsEntry(part.Path) {
+		if displaced := c.counterpart(part.Path); displaced != nil && !c.has(c.request, displaced) {
+			for _, path := range []fields.Path{displaced, part.Path} {
+				if note, noted := c.older[keyOf(path)]; noted && c.holds(path) {
+					keep(path, note)
+				} else if path.Equals(displaced) && c.has(c.live, path) {
+					keep(path, c.found(path, dropped))
+				} else if path.Equals(displaced) { // another Patch may have displaced it, and may end first
+					if note := c.overPatches(Earlier{Path: fields.Marshal(path), Owners: c.others(part.Path)}); note.Beneath != nil {
+						keep(path, note)
+					}
+				}
+			}
+		}
+		if c.has(identity, part.Path) || !part.Leaf() && !fields.IsEntry(part.Path) {
 			return true
 		}
-		var note Earlier
-		if note, err = c.noteOf(part); err != nil {
-			return false
+		note, noted := c.older[keyOf(part.Path)]
+		if !noted || !c.holds(part.Path) {
+			note = c.found(part.Path, dropped)
+			want, _ := c.get(effective, part.Path)
+			have, _ := c.get(c.live, part.Path)
+			if c.holds(part.Path) && len(note.Owners) == 0 && note.Value == jsonText(have) && diff.Equivalent(part.Node, want, have) {
+				note.Value, unknown = "", append(unknown, fields.Describe(part.Path))
+			} else if c.holds(part.Path) && len(note.Owners) == 0 && fields.IsEntry(part.Path) && c.movedHere {
+				note.Value = ""
+			}
 		}
-		mine := slices.Contains(c.owners.OfExactly(part.Path), c.me) || part.Leaf() && slices.Contains(c.owners.Of(part.Path), c.me)
-		if first, noted := older[note.key()]; noted && mine {
-			note = first
-		} else if mine && len(note.Owners) == 0 {
-			note.Value, unknown = "", append(unknown, fields.Describe(part.Path))
-		}
-		delete(older, note.key())
-		kept = append(kept, note)
+		keep(part.Path, note)
 		return true
 	})
 	if unknown != nil {
 		c.Warn("an earlier run patched %s and its earlier values are not known; destroying this Patch will unset them", strings.Join(unknown, ", "))
 	}
-	for _, note := range notes {
-		if _, unused := older[note.key()]; unused {
-			dropped = append(dropped, note)
-		}
-	}
-	return kept, dropped, err
+	return kept, dropped
 }
 
-func (e Earlier) key() string { return strings.Join(e.Path, "\x00") }
+func (c *patchChange) isAnotherPatch(manager fields.Manager) bool { return c.patches[manager.Name] != nil }
 
-func (c *change) noteOf(part fields.Part) (Earlier, error) {
-	steps, err := fields.Marshal(part.Path)
-	earlier, present := fields.Get(c.live, part.Path)
-	if err != nil || !present {
-		return Earlier{Path: steps}, err
+// digestAt returns what [Earlier.Written] holds for a value of obj.
+func (c *patchChange) digestAt(obj value.Object, path fields.Path) string {
+	v, _ := c.get(obj, path)
+	if node := fields.NodeAt(c.Node, path); node.IsClosedSet() {
+		v = node.Index(v) // its order means nothing
 	}
-	if !part.Node.Atomic(earlier) {
-		earlier = value.Object{} // only its being there is noted: each field has a note of its own
-	}
-	text, err := json.Marshal(earlier)
-	return Earlier{Path: steps, Value: string(text), Owners: c.others(part.Path)}, err
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(jsonText(v))))
 }
 
-// restore adds to the request the earlier value of each dropped field that nobody has changed or claimed since.
-func (c *change) restore(dropped []Earlier) error {
-	for _, note := range dropped {
-		path, err := fields.Unmarshal(note.Path)
-		if err != nil {
-			return fmt.Errorf("reading a Patch's earlier values from the state: %w", err)
-		}
-		switch {
-		case !slices.Contains(c.owners.Of(path), c.me):
-		case fields.IsEntry(path):
-			if note.Value == "" {
-				c.removeEntry(path)
-			}
-		case note.Value != "" && len(c.others(path)) == 0:
-			var earlier any
-			if err := json.Unmarshal([]byte(note.Value), &earlier); err != nil {
-				return fmt.Errorf("reading the earlier value of %s from the state: %w", fields.Describe(path), err)
-			}
-			fields.Set(c.request, path, earlier)
-		}
+func keyOf(path fields.Path) string { return Earlier{Path: fields.Marshal(path)}.key() }
+
+// found notes what is at path now, apart from this Patch's own changes inside it, whose notes it takes from inner.
+func (c *patchChange) found(path fields.Path, inner notes) Earlier {
+	note, before := Earlier{Path: fields.Marshal(path), Owners: c.others(path)}, c.live
+	if node := fields.NodeAt(c.Node, path); node.IsClosedSet() || c.counterpart(path) != nil {
+		before = c.undone(path, inner)
 	}
-	return nil
+	earlier, present := c.get(before, path)
+	if !present {
+		return Earlier{Path: note.Path}
+	}
+	if !fields.NodeAt(c.Node, path).Atomic(earlier) && c.counterpart(path) == nil {
+		earlier = value.Object{}
+	}
+	note.Value = jsonText(earlier)
+	return c.overPatches(note)
 }
 
-// handBack returns restored fields to their earlier managers, so that the Patch leaves no trace.
-func (c *change) handBack(ctx context.Context, live, wanted value.Object, dropped []Earlier) (value.Object, error) {
-	owners, err := c.target.owners(live)
-	if err != nil {
-		return nil, err
+// overPatches puts under a note what its owners found, if they are all Patches.
+// Beside another owner they do not count, and may have ended by the time that the value is put back.
+func (c *patchChange) overPatches(note Earlier) Earlier {
+	if lasting := slices.DeleteFunc(slices.Clone(note.Owners), c.isAnotherPatch); len(lasting) > 0 {
+		note.Owners = lasting
 	}
-	returned := owners.Revoke(c.me.Is, func(path fields.Path) bool { return !fields.Has(wanted, path) })
-	for _, note := range dropped {
-		root, err := fields.Unmarshal(note.Path)
-		if err != nil {
-			return nil, err
+	for _, owner := range note.Owners {
+		theirs, isPatch := c.patches[owner.Name][note.key()]
+		if !isPatch {
+			note.Beneath = nil
+			break
 		}
-		for _, path := range returned {
-			if !fields.IsEntry(root) && fields.Under(path, root) {
-				for _, owner := range note.Owners {
-					owners.Grant(owner, path)
-				}
+		note.Beneath = &theirs
+	}
+	return note
+}
+
+// undone returns the object without this Patch's changes inside root, and deletes their notes.
+func (c *patchChange) undone(root fields.Path, inner notes) value.Object {
+	undone, onlyAdded, changed := value.Clone(c.live), true, false
+	for key, note := range inner {
+		if path := note.path(); len(path) > len(root) && fields.Under(path, root) && c.holds(path) {
+			if changed, onlyAdded = true, onlyAdded && note.Value == ""; note.Value == "" {
+				c.remove(undone, path)
+			} else {
+				c.set(undone, path, note.value())
 			}
+			delete(inner, key)
 		}
 	}
-	if !owners.Edited() {
-		return live, nil
+	if changed && onlyAdded && len(c.others(root)) == 0 {
+		c.remove(undone, root) // only its defaults are left
 	}
-	return c.target.writeOwners(ctx, live, owners, c.me.Name)
+	return undone
+}
+
+// withoutEndedPatches drops the layers of a note whose Patches no longer declare the field. A layer of this Patch's
+// own, which came back through another's note, is one of those.
+func (c *patchChange) withoutEndedPatches(note Earlier) Earlier {
+	if note.Beneath == nil {
+		return note
+	}
+	beneath := c.withoutEndedPatches(*note.Beneath)
+	note.Beneath = &beneath
+	note.Owners = slices.DeleteFunc(slices.Clone(note.Owners), func(owner fields.Manager) bool {
+		_, declares := c.patches[owner.Name][note.key()]
+		return !declares
+	})
+	if len(note.Owners) == 0 {
+		note.Value, note.Owners, note.Beneath = beneath.Value, beneath.Owners, beneath.Beneath
+	}
+	return note
 }

@@ -1,48 +1,93 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// leaveIgnored keeps the live value at each path under ignoreChanges: by leaving the field out of the request if
-// it is someone else's, and otherwise by sending that value.
-func (c *change) leaveIgnored() {
-	if len(c.Ignore) == 0 {
+// annotatedIgnores returns the patterns of the annotation k8spolicy.io/ignore.
+func annotatedIgnores(inputs value.Object) []resource.PropertyPath {
+	patterns, _ := fields.ParsePatterns(value.Annotation(inputs, settings.Ignore)) // Check has refused a bad one
+	return patterns
+}
+
+// ignoredPaths resolves patterns in each version of an object.
+func (op *Operation) ignoredPaths(patterns []resource.PropertyPath, versions ...value.Object) []fields.Path {
+	var paths []fields.Path
+	for _, version := range versions {
+		for _, match := range fields.SelectAll(op.Node, version, patterns) {
+			paths = append(paths, match.Path)
+		}
+	}
+	return paths
+}
+
+// withIgnoredFrom returns the inputs with their old value at each path of the annotation. It does for Diff what the
+// engine does for ignoreChanges, but matches list entries by key.
+func (op *Operation) withIgnoredFrom(old, inputs value.Object) value.Object {
+	patterns := annotatedIgnores(inputs)
+	if patterns == nil {
+		return inputs
+	}
+	next := value.Clone(inputs)
+	for _, path := range slices.Backward(op.ignoredPaths(patterns, inputs)) {
+		if was, present := op.get(old, path); present {
+			op.set(next, path, was)
+		} else if op.entriesExist(old, path) {
+			op.remove(next, path)
+		}
+	}
+	for _, leaf := range fields.Leaves(op.Node, IdentityOf(inputs)) {
+		op.set(next, leaf.Path, leaf.Value)
+	}
+	return next
+}
+
+// leaveIgnored keeps the live value at each ignored path: by leaving the field out of the request if it is someone
+// else's, and otherwise by sending that value.
+func (c *change) leaveIgnored(inputs value.Object) {
+	patterns := slices.Concat(c.Ignore, annotatedIgnores(inputs))
+	if len(patterns) == 0 {
 		return
 	}
-	live := value.Clone(c.live)
-	var matches []fields.Match
-	for _, pattern := range c.Ignore {
-		matches = append(matches, fields.Select(c.Node, c.request, pattern)...)
+	for i, pattern := range patterns {
+		if c.Node.Traits().SecretData && len(pattern) > 0 && pattern[0] == "stringData" {
+			patterns[i] = append(resource.PropertyPath{"data"}, pattern[1:]...)
+		}
 	}
+	live, matches := value.Clone(c.live), fields.SelectAll(c.Node, c.request, patterns)
 	identity := IdentityOf(c.request)
 	for _, match := range slices.Backward(matches) {
-		if !c.existsAround(match.Path) {
+		if !c.entriesExist(c.live, match.Path) {
 			continue
 		}
 		c.ignored = append(c.ignored, match.Path)
-		switch current, present := fields.Get(live, match.Path); {
+		switch current, present := c.get(live, match.Path); {
 		case len(match.Unit) == len(match.Path):
-			fields.Remove(c.request, match.Path)
+			c.remove(c.request, match.Path)
 			c.keepOwn(match.Path, live)
 		case !present:
-			fields.Remove(c.request, match.Path)
-		case fields.Has(c.request, match.Unit):
-			fields.Set(c.request, match.Path, current)
+			c.remove(c.request, match.Path)
+		case c.has(c.request, match.Unit):
+			c.set(c.request, match.Path, current)
 		}
 	}
 	for _, leaf := range fields.Leaves(c.Node, identity) {
-		fields.Set(c.request, leaf.Path, leaf.Value)
+		c.set(c.request, leaf.Path, leaf.Value)
 	}
 }
 
-// existsAround reports whether the list entries on the way to path are live. A new entry has nothing to ignore.
-func (c *change) existsAround(path fields.Path) bool {
+// entriesExist reports whether obj has the list entries on the way to path. A new entry has nothing to ignore.
+func (op *Operation) entriesExist(obj value.Object, path fields.Path) bool {
 	for i := range path {
-		if path[i].FieldName == nil && !fields.Has(c.live, path[:i+1]) {
+		if path[i].FieldName == nil && !op.has(obj, path[:i+1]) {
 			return false
 		}
 	}
@@ -51,12 +96,56 @@ func (c *change) existsAround(path fields.Path) bool {
 
 // keepOwn puts back into the request what we own under root, which the apply would otherwise prune.
 func (c *change) keepOwn(root fields.Path, live value.Object) {
-	if !slices.Contains(c.owners.Of(root), c.me) {
+	if !c.owns(root) {
 		return
 	}
 	for _, leaf := range fields.Leaves(c.Node, live) {
-		if fields.Under(leaf.Path, root) && slices.Contains(c.owners.Of(leaf.Path), c.me) {
-			fields.Set(c.request, leaf.Path, leaf.Value)
+		if fields.Under(leaf.Path, root) && c.owns(leaf.Path) {
+			c.set(c.request, leaf.Path, leaf.Value)
 		}
 	}
+}
+
+// CheckIgnoredPositions refuses inputs in which ignoreChanges reaches into a list entry that has taken another's
+// position. The engine has copied that other entry's old value into it, and the program's own is not known here.
+func CheckIgnoredPositions(node shape.Node, patterns []resource.PropertyPath, old, inputs value.Object) error {
+	for _, pattern := range patterns {
+		if moved := movedEntry(node, pattern, nil, old, inputs); moved != nil {
+			return fmt.Errorf("ignoreChanges has %q, which Pulumi applies by position, and %s is now another entry: it would get the old one's value. "+
+				"Remove that path from ignoreChanges, and put it in the annotation %s, which follows entries by name", pattern.String(), moved.String(), settings.Ignore)
+		}
+	}
+	return nil
+}
+
+func movedEntry(node shape.Node, pattern, path resource.PropertyPath, old, next any) resource.PropertyPath {
+	if len(pattern) < 2 {
+		return nil // the engine has copied whole entries, keys included
+	}
+	oldList, _ := old.([]any)
+	nextList, isList := next.([]any)
+	if !isList {
+		obj, _ := next.(value.Object)
+		for _, name := range value.Keys(obj) {
+			if pattern[0] == "*" || pattern[0] == node.Property(name) {
+				if moved := movedEntry(node.Field(name), pattern[1:], append(slices.Clip(path), name), value.At[any](old, name), obj[name]); moved != nil {
+					return moved
+				}
+			}
+		}
+		return nil
+	}
+	was, is := node.Identities(oldList), node.Identities(nextList)
+	for i := range min(len(was), len(is)) {
+		if pattern[0] != "*" && pattern[0] != i || !node.KeyIsKnown(nextList[i]) {
+			continue
+		}
+		if was[i] != is[i] {
+			return append(slices.Clip(path), i)
+		}
+		if moved := movedEntry(node.Elem(), pattern[1:], append(slices.Clip(path), i), oldList[i], nextList[i]); moved != nil {
+			return moved
+		}
+	}
+	return nil
 }

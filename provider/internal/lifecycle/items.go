@@ -66,7 +66,7 @@ func (l list) tracked(old *State) []*State {
 
 // assemble is the inverse of tracked.
 func (l list) assemble(id string, inputs value.Object, items []*State) *State {
-	state, live := &State{ID: id, Inputs: inputs, Live: l.header()}, []any{}
+	state, live := &State{ID: id, Inputs: inputs, Live: l.header(), Record: Record{Manager: l.listInstance}}, []any{}
 	for _, item := range items {
 		live, state.Items = append(live, item.Live), append(state.Items, item.Record)
 	}

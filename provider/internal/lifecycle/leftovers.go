@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
@@ -10,42 +11,70 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Leftovers finds auto-named objects that a killed run created and never reported. It lists each kind and
-// namespace once in a run.
-type Leftovers struct{ lists sync.Map }
+// A killed run can create objects that it never reports. Their field managers say whose they are.
 
 // warnOfLeftovers only warns: `--replace` and retainOnDelete leave the same traces, on objects that must stay.
 func (op *Operation) warnOfLeftovers(ctx context.Context, created *State) {
 	if value.Annotation(created.Inputs, settings.AutoNamed) != "true" {
 		return
 	}
-	namespace := value.At[string](created.Inputs, "metadata", "namespace")
-	list, _ := op.Leftovers.lists.LoadOrStore([3]string{op.Kind.Group, op.Kind.Name, namespace},
-		sync.OnceValue(func() map[string][]string { return op.idsByOwner(ctx, namespace) }))
-	for _, id := range list.(func() map[string][]string)()[op.Owner] {
-		if id != created.ID && id != op.PreviousID {
+	for _, obj := range op.objectsByOwner(ctx, value.At[string](created.Inputs, "metadata", "namespace"))[op.Owner] {
+		if id := value.ID(obj); id != created.ID && !op.claimTo(id).stored {
 			op.Warn("%s %s was created for this resource by an earlier run. Unless it is being replaced now, "+
 				"that run was interrupted and left it behind: delete it with kubectl", op.Kind.Name, id)
 		}
 	}
 }
 
-func (op *Operation) idsByOwner(ctx context.Context, namespace string) map[string][]string {
-	t, err := op.target(ctx)
-	var objects []value.Object
-	if err == nil {
-		objects, err = t.All(ctx, cluster.Query{Namespace: namespace, MetadataOnly: true})
+// of returns the List with the manager of its new items. State of format 1 has none, so it is derived from what
+// that state holds, which a killed run leaves as it is.
+func (l list) of(old *State) list {
+	op := *l.Operation
+	op.listInstance = old.Manager
+	if items := value.At[[]any](old.Live, "items"); old.Manager == "" && len(items) > 0 && len(old.Items) > 0 {
+		op.listInstance = OwnerOf(old.ID, old.Items[0].Manager+value.At[string](items[0], "metadata", "uid")) + "-listed"
+	} else if old.Manager == "" {
+		op.listInstance = l.Owner + "-listed"
 	}
-	if err != nil {
-		op.Warn("could not look for objects that an interrupted run left behind: %v", err)
+	return list{&op, l.item}
+}
+
+// withStrays adds the items that this very List created, and that its state lacks.
+func (l list) withStrays(ctx context.Context, tracked []*State) []*State {
+	if _, inCluster := l.at(0).(object); !inCluster {
+		return tracked
 	}
-	ids := map[string][]string{}
-	for _, obj := range objects {
-		for _, manager := range fields.Names(obj) {
-			if owner := ownerIn(manager); owner != "" {
-				ids[owner] = append(ids[owner], value.ID(obj))
-			}
+	known := byID(tracked)
+	for _, obj := range l.objectsByOwner(ctx, "")[parseManager(l.listInstance).owner] {
+		if id := value.ID(obj); known[id] == nil && slices.Contains(fields.Names(obj), l.listInstance) {
+			obj = value.Object{"apiVersion": l.Kind.APIVersion(), "kind": l.Kind.Name, "metadata": obj["metadata"]}
+			known[id] = l.observed(id, IdentityOf(obj), obj, Record{Manager: l.listInstance})
+			tracked = append(tracked, known[id])
 		}
 	}
-	return ids
+	return tracked
+}
+
+// objectsByOwner lists the metadata of a kind's objects, once in a run for each namespace.
+func (op *Operation) objectsByOwner(ctx context.Context, namespace string) map[string][]value.Object {
+	list, _ := op.Run.listings.LoadOrStore(objectKey{op.Kind.Group, op.Kind.Name, namespace}, sync.OnceValue(func() map[string][]value.Object {
+		t, err := op.target(ctx)
+		var objects []value.Object
+		if err == nil {
+			objects, err = t.All(ctx, cluster.Query{Namespace: namespace, MetadataOnly: true})
+		}
+		if err != nil {
+			op.Warn("could not look for objects that an interrupted run left behind: %v", err)
+		}
+		byOwner := map[string][]value.Object{}
+		for _, obj := range objects {
+			for _, manager := range fields.Names(obj) {
+				if owner := parseManager(manager).owner; owner != "" {
+					byOwner[owner] = append(byOwner[owner], obj)
+				}
+			}
+		}
+		return byOwner
+	}))
+	return list.(func() map[string][]value.Object)()
 }

@@ -22,7 +22,7 @@ type list struct {
 }
 
 func (l list) Create(ctx context.Context, inputs value.Object) (*State, error) {
-	state, err := l.Update(ctx, &State{ID: l.Owner}, inputs)
+	state, err := l.Update(ctx, &State{ID: l.Owner, Record: Record{Manager: l.newInstance()}}, inputs)
 	if err != nil && (state == nil || len(state.Items) == 0) {
 		return nil, err
 	}
@@ -31,6 +31,7 @@ func (l list) Create(ctx context.Context, inputs value.Object) (*State, error) {
 
 // Update writes every item before it prunes any, and prunes nothing after a failure.
 func (l list) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
+	l = l.of(old)
 	wanted, tracked := value.At[[]any](inputs, "items"), l.tracked(old)
 	if _, unknown := inputs["items"].(value.Unknown); unknown || slices.Contains(wanted, any(value.Unknown{})) {
 		return &State{ID: old.ID, Live: inputs}, nil
@@ -40,6 +41,9 @@ func (l list) Update(ctx context.Context, old *State, inputs value.Object) (*Sta
 		item := wanted[i].(value.Object)
 		if before := previous[value.ID(item)]; before != nil {
 			state, err := l.at(i).Update(ctx, before, item)
+			if state != nil {
+				state.Unfinished = err != nil
+			}
 			return cmp.Or(state, before), itemError(before.ID, err)
 		}
 		state, err := l.at(i).Create(ctx, item)
@@ -48,11 +52,25 @@ func (l list) Update(ctx context.Context, old *State, inputs value.Object) (*Sta
 	kept := byID(written)
 	surplus := slices.DeleteFunc(tracked, func(item *State) bool { return kept[item.ID] != nil })
 	if l.Preview {
+		l.warnOfPruning(wanted, surplus)
 		surplus = nil
 	} else if err == nil {
 		surplus, err = l.prune(ctx, surplus)
 	}
 	return l.assemble(old.ID, inputs, slices.Concat(written, surplus)), err
+}
+
+// warnOfPruning names the items that the update will delete, which a diff by position does not.
+func (l list) warnOfPruning(wanted []any, surplus []*State) {
+	for _, item := range surplus {
+		if !slices.ContainsFunc(wanted, func(entry any) bool { return value.ID(entry) == item.ID || value.ID(entry) == "" }) {
+			l.Warn("the item %q will be deleted, unless another resource imports it. protect and retainOnDelete do not cover a List's items", item.ID)
+		}
+	}
+}
+
+func (l list) Outdated(old *State) bool {
+	return slices.ContainsFunc(l.tracked(old), func(item *State) bool { return item.Unfinished || l.at(0).Outdated(item) })
 }
 
 // prune returns the items that could not be deleted.
@@ -66,7 +84,8 @@ func (l list) prune(ctx context.Context, items []*State) ([]*State, error) {
 }
 
 func (l list) Delete(ctx context.Context, old *State) error {
-	_, err := l.prune(ctx, l.tracked(old))
+	l = l.of(old)
+	_, err := l.prune(ctx, l.withStrays(ctx, l.tracked(old)))
 	return err
 }
 
@@ -78,7 +97,8 @@ func (l list) Refresh(ctx context.Context, old *State) (*State, error) {
 		}
 		return state, err
 	}
-	tracked := l.tracked(old)
+	l = l.of(old)
+	tracked := l.withStrays(ctx, l.tracked(old))
 	items, err := each(len(tracked), func(i int) (*State, error) {
 		state, err := l.at(i).Refresh(ctx, tracked[i])
 		return state, itemError(tracked[i].ID, err)

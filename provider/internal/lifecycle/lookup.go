@@ -24,16 +24,16 @@ func (o object) Lookup(ctx context.Context, id string) (*State, error) {
 
 // imported returns the state of an object that we have not written, with the least inputs that describe it.
 func (op *Operation) imported(live value.Object) *State {
-	predecessors := slices.DeleteFunc(fields.Names(live), func(name string) bool { return !importing.IsDeployTool(name) })
-	return observed(value.ID(live), op.Node.Imported(live), live, Record{Predecessors: predecessors})
+	predecessors := slices.DeleteFunc(fields.Names(live), func(name string) bool { return !importing.IsDeployTool(name) || parseManager(name).role == patchRole })
+	return op.observed(value.ID(live), op.Node.Imported(live), live, Record{Predecessors: predecessors})
 }
 
 // ForgetUndeclared narrows just-imported inputs to the program's. What the program never had, it has not removed.
 func (s *State) ForgetUndeclared(node shape.Node, inputs value.Object) {
 	fields.Walk(node, value.Clone(s.Inputs), func(part fields.Part) bool {
-		declared := fields.Has(inputs, part.Path)
+		declared := fields.Has(node, inputs, part.Path)
 		if !declared {
-			fields.Remove(s.Inputs, part.Path)
+			fields.Remove(node, s.Inputs, part.Path)
 			s.Narrowed = true
 		}
 		return declared

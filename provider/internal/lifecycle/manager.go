@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
@@ -18,30 +19,67 @@ func OwnerOf(providerID, urn string) string {
 	return fmt.Sprintf("k8spolicy-%.6x", sha256.Sum256([]byte(providerID+" "+urn)))
 }
 
-var generatedManager = regexp.MustCompile(`^(k8spolicy-[0-9a-f]{12})-[a-z2-7]{6}$`)
+// The roles that end a generated manager's name. One with no role created the object, or is a Patch in state of format 1.
+const (
+	patchRole = "-patch"
+	// heirRole marks the last of several whole-object resources to have written the object. There is at most one.
+	heirRole = "-heir"
+	// formerRole marks a whole-object resource that has lost the object, or has left it in place.
+	formerRole = "-former"
+)
 
-// ownerIn returns the owner in a generated manager's name, or "" for any other name.
-func ownerIn(manager string) string {
-	if match := generatedManager.FindStringSubmatch(manager); match != nil {
-		return match[1]
-	}
-	return ""
+// managerName is a generated manager's name in parts. For any other name they are all empty.
+type managerName struct {
+	// owner stays when a resource is replaced, and instance, which begins with it, does not.
+	owner, instance, role string
 }
 
-// managerFor returns the manager to write as: the annotation's, else the current one, else a new one.
-func (op *Operation) managerFor(inputs value.Object, current string) string {
+var generatedManager = regexp.MustCompile(`^((k8spolicy-[0-9a-f]{12})-[a-z2-7]{6})(-patch|-heir|-former)?$`)
+
+func parseManager(name string) managerName {
+	if match := generatedManager.FindStringSubmatch(name); match != nil {
+		return managerName{owner: match[2], instance: match[1], role: match[3]}
+	}
+	return managerName{}
+}
+
+// mayBeWhole reports whether the name may be that of a resource that manages the whole object.
+func (m managerName) mayBeWhole() bool { return m.owner != "" && m.role != patchRole }
+
+// instanceOf returns what stays of a manager's name when its role changes.
+func instanceOf(name string) string { return cmp.Or(parseManager(name).instance, name) }
+
+func (op *Operation) newInstance() string { return op.Owner + "-" + strings.ToLower(rand.Text()[:6]) }
+
+// managerFor returns the manager to write as: the annotation's, else the current or a new one in the given role.
+func (op *Operation) managerFor(inputs value.Object, current, role string) string {
 	if chosen := value.Annotation(inputs, settings.PatchFieldManager); chosen != "" {
 		return chosen
 	}
-	if ownerIn(current) != "" {
-		return current
-	}
-	return op.Owner + "-" + strings.ToLower(rand.Text()[:6])
+	return cmp.Or(parseManager(current).instance, op.listInstance, op.newInstance()) + role
 }
 
-// managersOwnedBy returns the managers of live that some run of one resource generated.
-func managersOwnedBy(owner string, live value.Object) []string {
-	return slices.DeleteFunc(fields.Names(live), func(name string) bool { return owner == "" || ownerIn(name) != owner })
+// ownManagers matches the managers that this resource has written as: those named, and those of its other runs.
+func (op *Operation) ownManagers(names ...string) func(fields.Manager) bool {
+	owners := []string{op.Owner}
+	for _, name := range names {
+		owners = append(owners, parseManager(name).owner)
+	}
+	return func(manager fields.Manager) bool {
+		if owner := parseManager(manager.Name).owner; owner != "" {
+			return slices.Contains(owners, owner)
+		}
+		return manager == fields.Applier(manager.Name) && slices.Contains(names, manager.Name)
+	}
+}
+
+// hasManager reports whether any manager of live matches.
+func hasManager(live value.Object, matches func(name managerName) bool) bool {
+	return slices.ContainsFunc(fields.Names(live), func(name string) bool { return matches(parseManager(name)) })
+}
+
+func hasInstance(live value.Object, manager string) bool {
+	return slices.ContainsFunc(fields.Names(live), func(name string) bool { return instanceOf(name) == instanceOf(manager) })
 }
 
 // describes reports whether live is the object that the state is about, and not a later one of the same name.
@@ -50,25 +88,32 @@ func (s *State) describes(live value.Object) bool {
 		return true
 	}
 	// The answer to a create was lost, or a backup was restored.
-	return (s.uid() == "" || ownerIn(s.Manager) != "") && slices.Contains(fields.Names(live), s.Manager)
+	return s.Manager != "" && (value.Annotation(live, patchRecordKey(s.Manager)) != "" ||
+		(s.uid() == "" || parseManager(s.Manager).owner != "") && hasInstance(live, s.Manager))
 }
 
-// supersededOn reports whether a replacement of this resource has taken the object over.
-func (s *State) supersededOn(live value.Object) bool {
-	kin := managersOwnedBy(ownerIn(s.Manager), live)
-	return len(kin) > 0 && !slices.Contains(kin, s.Manager)
-}
-
+// named matches managers by name, in any role.
 func named(names ...string) func(fields.Manager) bool {
-	return func(manager fields.Manager) bool { return slices.Contains(names, manager.Name) }
+	return func(manager fields.Manager) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return instanceOf(name) == instanceOf(manager.Name) })
+	}
 }
 
 func anyPath(fields.Path) bool { return true }
 
-func listManagers(managers []fields.Manager) string {
+func under(root fields.Path) func(fields.Path) bool {
+	return func(path fields.Path) bool { return fields.Under(path, root) }
+}
+
+// listManagers names managers for a message, and a Patch by its resource.
+func listManagers(live value.Object, managers []fields.Manager) string {
 	var names []string
 	for _, manager := range managers {
-		names = append(names, fmt.Sprintf("%q", manager.Name))
+		if record, _ := patchRecordOf(live, manager.Name); record != nil {
+			names = append(names, "the Patch "+record.Resource)
+		} else {
+			names = append(names, fmt.Sprintf("%q", manager.Name))
+		}
 	}
 	if names == nil {
 		return "an unrecorded manager"

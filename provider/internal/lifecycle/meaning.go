@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
@@ -25,16 +26,13 @@ func (op *Operation) MeaningShifts(oldInputs, declared value.Object) []string {
 	before, unedited := asOldVersion(oldInputs), asOldVersion(declared)
 	var shifts []string
 	for _, leaf := range fields.Leaves(op.Node, op.Node.Defaulted(declared)) {
-		was, existed := fields.Get(before, leaf.Path)
-		would, _ := fields.Get(unedited, leaf.Path)
+		was, existed := op.get(before, leaf.Path)
+		would, _ := op.get(unedited, leaf.Path)
 		if !existed || diff.Equivalent(leaf.Node, was, leaf.Value) || diff.Equivalent(leaf.Node, would, leaf.Value) {
 			continue
 		}
 		shift := fmt.Sprintf("its default changes from %v to %v; set it to keep the old meaning", was, leaf.Value)
-		if op.Kind.Group == apiversions.PolicyGroup {
-			shift = "an empty selector matches no pod in v1beta1, and every pod in the namespace in v1"
-		}
-		shifts = append(shifts, fmt.Sprintf("%s changes meaning from %s to %s: %s", fields.Describe(leaf.Path), from, to, shift))
+		shifts = append(shifts, fmt.Sprintf("%s changes meaning from %s to %s: %s", fields.Describe(leaf.Path), from, to, cmp.Or(op.Node.Traits().VersionShift, shift)))
 	}
 	return shifts
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,15 +10,16 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-var errNoTarget = errors.New("a Patch needs an existing object, and there is none of this name")
+var errNoTarget = errors.New("a Patch needs an existing object, and there is none of this name. Create it first, and make the Patch depend on it")
 
 // steering annotations speak to the provider. They are not a Patch's to put on someone else's object.
 var steering = []string{
 	settings.SkipAwait, settings.WaitFor, settings.TimeoutSeconds, settings.PatchForce,
-	settings.PatchFieldManager, settings.DeletionPolicy, settings.Accept,
+	settings.PatchFieldManager, settings.DeletionPolicy, settings.Accept, settings.Ignore,
 }
 
 // Patch returns the behaviour of a resource that owns some fields of an existing object.
@@ -30,12 +32,19 @@ func (p patch) Create(ctx context.Context, inputs value.Object) (*State, error) 
 }
 
 func (p patch) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
+	defer p.noteChange(old.Live, inputs)
 	if p.echoes(inputs) {
 		return &State{ID: old.ID, Live: inputs}, nil
 	}
+	if old.ofWholeObject() {
+		old = &State{ID: old.ID}
+	}
+	p = p.forActions(old, inputs)
 	// Kept across attempts, so that a second one knows its own fields and what was there before them.
 	current := *old
-	current.Manager = p.managerFor(inputs, old.Manager)
+	if current.Manager = p.managerFor(inputs, old.Manager, patchRole); parseManager(current.Manager).owner == "" {
+		current.Instance = cmp.Or(old.Instance, p.newInstance())
+	}
 	state, err := p.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
 		if err := old.checkMove(live); err != nil {
 			return nil, err
@@ -43,20 +52,43 @@ func (p patch) Update(ctx context.Context, old *State, inputs value.Object) (*St
 		if live == nil {
 			return nil, errNoTarget
 		}
+		if err := cmp.Or(terminating(live), p.checkChosenManager(old, &current, live)); err != nil {
+			return nil, err
+		}
 		return p.write(ctx, t, &current, old.Manager, live, inputs)
 	})
 	if err != nil {
-		return p.failed(state, inputs, err)
+		return p.failed(state, old.Live, inputs, err)
 	}
 	return state, p.await(ctx, state)
 }
 
+// ofWholeObject reports whether an alias has given a Patch the state of the resource that it replaces. That
+// resource's fields are not the Patch's to prune.
+func (s *State) ofWholeObject() bool {
+	return parseManager(s.Manager).mayBeWhole() && s.Earlier == nil && len(s.Inputs) > len(IdentityOf(s.Inputs))
+}
+
+// checkChosenManager refuses to start writing as a manager that the program chose, if another Patch writes as it.
+func (p patch) checkChosenManager(old, current *State, live value.Object) error {
+	record, err := patchRecordOf(live, current.Manager)
+	replaces := p.claimTo(old.ID).stored
+	if record == nil || old.Manager == current.Manager || replaces || record.Resource == p.URN && parseManager(record.Instance).owner == p.Owner {
+		return err
+	}
+	if parseManager(current.Manager).owner != "" {
+		return nil
+	}
+	return sharedManager(current.Manager, record.Resource)
+}
+
 func (p patch) Delete(ctx context.Context, old *State) error {
+	current := *old
 	_, err := p.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
-		if live == nil || old.Manager == "" || !old.describes(live) || old.supersededOn(live) {
+		if live == nil || old.Manager == "" || old.ofWholeObject() || !old.describes(live) || old.replacedOn(live) {
 			return nil, nil
 		}
-		return p.write(ctx, t, old, "", live, IdentityOf(live))
+		return p.write(ctx, t, &current, "", live, nil)
 	})
 	if err != nil {
 		return fmt.Errorf("putting back the earlier values (retainOnDelete leaves the patched ones): %w", err)
@@ -64,43 +96,102 @@ func (p patch) Delete(ctx context.Context, old *State) error {
 	return nil
 }
 
-// write applies the inputs, and puts back the fields that they no longer hold. It updates current as it goes.
-func (p patch) write(ctx context.Context, t target, current *State, formerManager string, live, inputs value.Object) (*State, error) {
-	declared := p.declaredWithout(inputs, steering...)
-	c, err := p.newChange(t, live, declared, current.Manager, p.forces(inputs))
-	if err != nil {
-		return nil, err
+// replacedOn reports whether a replacement of this Patch has taken its fields and its notes.
+func (s *State) replacedOn(live value.Object) bool {
+	if record, _ := patchRecordOf(live, s.Manager); record != nil {
+		return record.Instance != s.Instance && s.Instance != ""
 	}
-	if current.uid() != "" && !current.describes(live) {
-		current.Earlier = nil // they belong to a deleted object
-	}
-	c.inherit(append(managersOwnedBy(ownerIn(current.Manager), live), formerManager)...)
-	if formerManager == "" {
-		c.inherit(current.Predecessors...)
-	}
-	c.leaveIgnored()
-	wanted := value.Clone(c.request)
-	kept, dropped, err := c.recordEarlier(current.Earlier)
-	if err == nil {
-		err = c.restore(dropped)
-	}
-	if err != nil {
-		return nil, err
-	}
+	owner := parseManager(s.Manager).owner
+	return owner != "" && !hasInstance(live, s.Manager) && hasManager(live, func(m managerName) bool { return m.owner == owner })
+}
 
-	current.Earlier = slices.Concat(kept, dropped)
+// write applies the inputs, and puts back the fields that they no longer hold. Nil inputs end the Patch. It updates
+// current as it goes.
+func (p patch) write(ctx context.Context, t target, current *State, formerManager string, live, inputs value.Object) (*State, error) {
+	request := IdentityOf(live)
+	if inputs != nil {
+		request = p.request(p.declaredWithout(inputs, steering...))
+	}
+	c, recordKeys, err := p.begin(t, current, formerManager, live, request, inputs)
+	if err != nil {
+		return nil, err
+	}
+	c.leaveIgnored(inputs)
+	kept, dropped := c.recordEarlier(p.secretsIn(live, c.request))
+	if err := c.displaceRivals(func(fields.Manager, fields.Path) bool { return false }); err != nil {
+		return nil, err
+	}
+	declared := value.Clone(c.request)
+	if !c.movedHere {
+		c.releaseUnnoted(recordKeys)
+	}
+	record := patchRecord{Resource: p.URN, Manager: current.Manager, Instance: current.Instance}
+	if text := record.encode(kept.sorted(), live); inputs != nil && text != "" {
+		c.set(c.request, annotationPath(patchRecordKey(current.Manager)), text)
+	}
+	wanted := value.Clone(c.request)
+	restored := c.restore(dropped)
+
+	current.Earlier = slices.Concat(kept.sorted(), dropped.sorted())
 	result, err := c.send(ctx)
 	if err != nil && !cluster.MayHaveWritten(err) {
 		return nil, err
 	}
-	if err == nil && !p.Preview && dropped != nil {
-		result, err = c.handBack(ctx, result, wanted, dropped)
+	if err == nil && !p.Preview && restored != nil {
+		result, err = c.handBack(ctx, result, wanted, restored)
 	}
 	if err != nil {
-		return observed(current.ID, inputs, live, current.Record), err
+		return p.observed(current.ID, inputs, live, current.Record), err
 	}
-	current.Earlier = kept
-	return observed(current.ID, inputs, result, current.Record), nil
+	current.Earlier = kept.sorted()
+	return p.written(current.ID, inputs, declared, result, current.Record), nil
+}
+
+// begin gathers this Patch's fields and notes, from the state and from each of its runs' records, whose annotations
+// it also returns.
+func (p patch) begin(t target, current *State, formerManager string, live, request, inputs value.Object) (*patchChange, []fields.Path, error) {
+	base, err := p.newChange(t, live, request, current.Manager, p.forces(inputs))
+	records, recordErr := patchRecords(live)
+	if err = cmp.Or(err, recordErr); err != nil {
+		return nil, nil, err
+	}
+	base.pinned = true // the notes are of this version of the object
+	if current.uid() != "" && !current.describes(live) {
+		current.Earlier = nil // they belong to a deleted object
+	}
+	c := &patchChange{change: base, older: notesOf(current.Earlier), patches: map[string]notes{}, movedHere: current.Moving}
+	own := p.ownManagers(current.Manager, formerManager)
+	if inputs == nil { // a replacement's fields are not this one's to undo
+		own = named(current.Manager)
+	}
+	var recordKeys []fields.Path
+	for _, record := range records {
+		if own(fields.Applier(record.Manager)) {
+			c.older = notesOf(c.older.sorted(), record.Earlier)
+			recordKeys = append(recordKeys, annotationPath(patchRecordKey(record.Manager)))
+		} else {
+			c.patches[record.Manager] = notesOf(record.Earlier)
+		}
+	}
+	for _, record := range records {
+		if theirs, another := c.patches[record.Manager]; hasInstance(live, record.Manager) {
+			continue
+		} else if another {
+			c.reclaim(record.Manager, theirs)
+		} else {
+			c.reclaim(record.Manager, c.older)
+		}
+	}
+	c.take(func(m fields.Manager) bool {
+		return own(m) && (m == fields.Applier(m.Name) || parseManager(m.Name).owner != "")
+	}, anyPath)
+	if current.Moving {
+		c.take(func(m fields.Manager) bool { return m == fields.Applier(m.Name) && named(current.Predecessors...)(m) }, anyPath)
+	}
+	for _, key := range recordKeys {
+		c.seize(key)
+	}
+	return c, recordKeys, nil
 }
 
 func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
@@ -108,11 +199,44 @@ func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
 	if err != nil || live == nil || !old.describes(live) {
 		return nil, err
 	}
-	owners, err := t.owners(live)
+	p = p.forActions(old, old.Inputs)
+	r, err := p.newRefresh(t, old, p.declaredWithout(old.Inputs, steering...), live)
 	if err != nil {
 		return nil, err
 	}
-	return observed(old.ID, p.project(old, p.declaredWithout(old.Inputs, steering...), live, owners), live, old.Record), nil
+	state := r.state()
+	state.Unfinished = state.Unfinished || old.replacedOn(live) // by a killed run, so an update takes the fields back
+	return state, nil
+}
+
+// forActions returns a Patch that only adds to a closed set, if it was written so, in state of format 1, and its
+// members have not been edited since. Such a Patch has a note for each member, and none for the set.
+func (p patch) forActions(old *State, inputs value.Object) patch {
+	noted := notesOf(old.Earlier)
+	for _, leaf := range fields.Leaves(p.Node, inputs) {
+		if !leaf.Node.IsClosedSet() {
+			continue
+		}
+		members := fields.Members(leaf.Path, leaf.Value)
+		inside := slices.DeleteFunc(noted.sorted(), func(note Earlier) bool { return !fields.Under(note.path(), leaf.Path) })
+		if len(inside) == 0 || len(inside) != len(members) || slices.ContainsFunc(members, func(member fields.Path) bool { return noted[keyOf(member)].Path == nil }) {
+			continue
+		}
+		if held, _ := p.get(old.Live, leaf.Path); !diff.Equivalent(leaf.Node, leaf.Value, held) {
+			p.Warn("this Patch only adds %s to %s, which was %s when last seen. Once you edit that list, the Patch sets it exactly",
+				show(leaf.Value, false), fields.Describe(leaf.Path), show(held, false))
+		}
+		op := *p.Operation
+		op.Node = op.Node.WithOpenSets()
+		return patch{&op}
+	}
+	return p
+}
+
+// Outdated also holds when this run has created the target anew.
+func (p patch) Outdated(old *State) (outdated bool) {
+	p.withObject(old.ID, func(obj *sharedObject, _ *claim) { outdated = obj.created })
+	return outdated || old.ofWholeObject() || terminating(old.Live) != nil
 }
 
 func (p patch) Lookup(ctx context.Context, id string) (*State, error) {
@@ -123,7 +247,9 @@ func (p patch) Lookup(ctx context.Context, id string) (*State, error) {
 	return state, err
 }
 
-func (p patch) Diff(old *State, inputs value.Object) []diff.Change { return p.literalDiff(old, inputs) }
+func (p patch) Diff(old *State, inputs value.Object) []diff.Change {
+	return p.forActions(old, inputs).literalDiff(old, p.withIgnoredFrom(old.Inputs, inputs))
+}
 
 // IdentityOf returns the fields that say which object obj is.
 func IdentityOf(obj value.Object) value.Object {

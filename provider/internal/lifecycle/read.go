@@ -2,8 +2,12 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
@@ -18,32 +22,133 @@ func (o object) Refresh(ctx context.Context, old *State) (*State, error) {
 		return nil, err
 	}
 	if len(old.Inputs) == 0 { // read by get
-		return observed(old.ID, nil, live, old.Record), nil
+		return o.observed(old.ID, nil, live, old.Record), nil
 	}
 	if !old.describes(live) {
 		o.Warn("the object that this resource created was deleted, and the %s that exists now is someone else's; import it to manage it", old.ID)
 		return nil, nil
 	}
-	owners, err := t.owners(live)
+	r, err := o.newRefresh(t, old, o.declaredForDiff(old.Inputs), live)
 	if err != nil {
 		return nil, err
 	}
-	declared := o.declaredForDiff(old.Inputs)
-	o.warnOfNarrowings(declared, live, owners)
-	return observed(old.ID, o.project(old, declared, live, owners), live, old.Record), nil
-}
-
-func (op *Operation) project(old *State, declared, live value.Object, owners *fields.Owners) value.Object {
-	owns := func(path fields.Path) bool { return slices.Contains(owners.Of(path), fields.Applier(old.Manager)) }
-	return diff.Project(op.Node, old.Inputs, declared, diff.Observation{Live: live, Previous: old.Live, Owns: owns})
-}
-
-func (o object) warnOfNarrowings(declared, live value.Object, owners *fields.Owners) {
-	remedy := "Declare it, or set the config strictDrift to have updates remove it"
-	if o.StrictDrift {
-		remedy = "Unless it is under ignoreChanges, the next update removes it"
+	r.warnOfNarrowings()
+	state := r.state()
+	if successor := old.successorOn(live); successor != "" && r.mine(fields.Applier(successor)) {
+		state.Unfinished = true // a replacement was killed, and an update takes the object back
 	}
-	for _, match := range diff.Narrowings(o.Kind, o.Node, declared, live) {
-		o.Warn("%s was set by %s and can narrow enforcement. %s", fields.Describe(match.Path), listManagers(owners.Of(match.Unit)), remedy)
+	o.noteState(state)
+	return state, nil
+}
+
+// refresh compares one object with what a resource has declared, and with what it has written.
+type refresh struct {
+	*Operation
+	old            *State
+	declared, live value.Object
+	owners         *fields.Owners
+	mine           func(fields.Manager) bool
+	ignored        []fields.Path
+}
+
+func (op *Operation) newRefresh(t target, old *State, declared, live value.Object) (*refresh, error) {
+	owners, err := t.owners(live)
+	return &refresh{
+		Operation: op, old: old, declared: declared, live: live, owners: owners, mine: op.ownManagers(old.Manager),
+		ignored: op.ignoredPaths(annotatedIgnores(old.Inputs), declared, live),
+	}, err
+}
+
+// state returns the state whose inputs say what the cluster holds, so that the next Diff shows the drift.
+func (r *refresh) state() *State {
+	if err := terminating(r.live); err != nil {
+		r.Warn("%v", err)
+	}
+	live := r.asDeclared(r.live, r.declared)
+	drift := slices.DeleteFunc(diff.Departures(r.Node, r.declared, live), func(departure diff.Departure) bool { return !r.isDrift(departure) })
+	inputs := diff.Project(r.Node, r.old.Inputs, live, drift)
+	r.addSurplus(inputs)
+	return r.observed(r.old.ID, inputs, r.live, r.old.Record)
+}
+
+func (r *refresh) isDrift(departure diff.Departure) bool {
+	previous, wasPresent := r.get(r.asDeclared(r.old.Live, r.declared), departure.Path)
+	unchanged := wasPresent == departure.Present && reflect.DeepEqual(previous, departure.Live)
+	switch {
+	case r.onlyIgnored(departure) || r.respelt(departure.Path, departure.Effective, departure.Live):
+		return false
+	case !unchanged:
+		return true
+	case slices.Contains(r.old.Altered, fields.Describe(departure.Path)):
+		if r.Node.Traits().Enforces {
+			r.warnOfAlteration(departure, r.declared, r.live)
+		}
+		return r.StrictDrift
+	case !departure.Present:
+		return !diff.IsEmpty(departure.Value) // the server never stored it
+	}
+	// A value that we wrote and nobody has touched differs only in the server's spelling, as quantities do.
+	return departure.Node.IsClosedSet() || !slices.ContainsFunc(r.owners.Of(departure.Path), r.mine)
+}
+
+// onlyIgnored reports whether a departure is at an ignored path, or goes away with the ignored paths inside it.
+func (r *refresh) onlyIgnored(departure diff.Departure) bool {
+	if fields.UnderAny(departure.Path, r.ignored) {
+		return true
+	}
+	if !departure.Present || !slices.ContainsFunc(r.ignored, under(departure.Path)) {
+		return false
+	}
+	declared, live := r.Node.Defaulted(r.declared), value.Clone(r.live)
+	for _, path := range slices.Backward(r.ignored) {
+		r.remove(declared, path)
+		r.remove(live, path)
+	}
+	want, _ := r.get(declared, departure.Path)
+	have, _ := r.get(live, departure.Path)
+	return diff.Equivalent(departure.Node, want, have)
+}
+
+// addSurplus adds to the inputs what our managers own and we would not send: a killed run wrote it.
+func (r *refresh) addSurplus(inputs value.Object) {
+	sent := r.request(r.old.Inputs)
+	if !r.IsPatch {
+		sent = r.Node.Defaulted(sent)
+	}
+	for _, manager := range r.owners.Managers() {
+		if !r.mine(manager) {
+			continue
+		}
+		for _, path := range r.owners.Paths(manager) {
+			node := fields.NodeAt(r.Node, path)
+			current, present := r.get(r.live, path)
+			if !present || !node.Atomic(current) || fields.UnderAny(path, r.ignored) || strings.HasPrefix(fields.Name(path), settings.PatchRecordPrefix) {
+				continue
+			}
+			// A default that the program no longer spells out is still ours, and is no drift.
+			if want, wouldSend := r.get(sent, path); !wouldSend || !r.has(r.old.Inputs, path) && !diff.Equivalent(node, want, current) && !r.Node.Traits().SecretData {
+				r.set(inputs, path, current)
+			}
+		}
+	}
+}
+
+func (r *refresh) warnOfNarrowings() {
+	for _, match := range diff.Narrowings(r.Node, r.declared, r.live) {
+		managers := r.owners.Of(match.Unit)
+		if fields.UnderAny(match.Path, r.ignored) || len(managers) > 0 && !slices.ContainsFunc(managers, func(m fields.Manager) bool { return !r.mine(m) }) {
+			continue // what we wrote ourselves is surplus, or was altered by admission
+		}
+		accept := fmt.Sprintf("To accept it, set the annotation %s to '%s'", settings.Ignore, fields.Pattern(match.Path))
+		remedy := "To have updates remove it, set the config strictDrift"
+		if r.StrictDrift {
+			remedy = "Otherwise the next update removes it"
+		} else if r.has(r.declared, match.Unit) {
+			remedy = fmt.Sprintf("To put the program's value back, set the annotation %s to \"true\", or the config strictDrift", settings.PatchForce)
+		}
+		if slices.ContainsFunc(managers, named(aksEnforcer)) {
+			remedy += ". " + aksAdvice
+		}
+		r.Warn("%s was set by %s and can narrow enforcement. %s. %s", fields.Describe(match.Path), listManagers(r.live, managers), accept, remedy)
 	}
 }

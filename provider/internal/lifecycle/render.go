@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,12 +32,13 @@ func (r rendered) Create(ctx context.Context, inputs value.Object) (*State, erro
 	return r.Update(ctx, &State{}, inputs)
 }
 
-func (r rendered) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
-	state := &State{ID: value.ID(inputs), Inputs: inputs, Live: r.Node.Declared(inputs), Record: Record{Manager: r.managerFor(nil, old.Manager)}}
+func (r rendered) Update(_ context.Context, old *State, inputs value.Object) (*State, error) {
+	state := &State{ID: value.ID(inputs), Inputs: inputs, Live: r.Node.Declared(inputs), Record: Record{Manager: r.managerFor(nil, old.Manager, "")}}
 	if r.Preview {
 		return state, nil
 	}
-	state.File = r.fileName(state.Live)
+	defer r.Run.lock(r.dir)()
+	state.File = r.fileFor(state, old.File)
 	manifest, err := yaml.Marshal(state.Live)
 	if err == nil {
 		err = writeWhole(r.path(state), append(header(state), manifest...))
@@ -45,13 +47,18 @@ func (r rendered) Update(ctx context.Context, old *State, inputs value.Object) (
 		return nil, err
 	}
 	if old.File != "" && old.File != state.File {
-		return state, r.Delete(ctx, old)
+		return state, r.removeFile(old)
 	}
 	return state, nil
 }
 
 // Delete leaves a file that another resource has written since, as one renamed in code does.
 func (r rendered) Delete(_ context.Context, old *State) error {
+	defer r.Run.lock(r.dir)()
+	return r.removeFile(old)
+}
+
+func (r rendered) removeFile(old *State) error {
 	if _, ours, err := r.read(old); err != nil || !ours {
 		return err
 	}
@@ -65,6 +72,8 @@ func (r rendered) Refresh(_ context.Context, old *State) (*State, error) {
 	}
 	return old, nil
 }
+
+func (rendered) Outdated(*State) bool { return false }
 
 func (rendered) Lookup(context.Context, string) (*State, error) {
 	return nil, errors.New("get and import read a cluster, and this provider has renderYamlToDirectory set")
@@ -90,6 +99,38 @@ func (r rendered) path(state *State) string {
 	return filepath.Join(r.dir, "1-manifest", filepath.Base(state.File))
 }
 
+// longestFileName leaves room for the ending of a temporary file, in the 255 bytes that file systems allow.
+const longestFileName = 255 - len(temporary)
+
+const temporary = ".tmp"
+
+// fileFor returns the usual name, unless that is too long or holds another manifest, as for shop/api-db beside
+// shop-api/db. Then the name ends in a digest, and keeps it.
+func (r rendered) fileFor(state *State, current string) string {
+	usual, identity := r.fileName(state.Live), state.ID
+	if r.patchName != "" {
+		identity += " " + r.URN
+	}
+	ending := fmt.Sprintf("-%.6x.yaml", sha256.Sum256([]byte(identity)))
+	distinct := usual[:min(len(usual)-len(".yaml"), longestFileName-len(ending))] + ending
+	if current == distinct || len(usual) > longestFileName || r.holdsAnother(state, usual) {
+		return distinct
+	}
+	return usual
+}
+
+// holdsAnother reports whether a file is another object's or another Patch's. The same object's may be rewritten,
+// as after a rename in code.
+func (r rendered) holdsAnother(state *State, file string) bool {
+	data, _ := os.ReadFile(r.path(&State{Record: Record{File: file}})) // the write reports any error but its absence
+	var manifest value.Object
+	if yaml.Unmarshal(data, &manifest) != nil || value.ID(manifest) == "" {
+		return false
+	}
+	byThisResource := bytes.Contains(data, []byte(state.Manager)) || bytes.Contains(data, []byte(r.Owner))
+	return value.ID(manifest) != state.ID || r.patchName != "" && !byThisResource
+}
+
 func (r rendered) fileName(obj value.Object) string {
 	parts := []string{
 		strings.ReplaceAll(r.Kind.APIVersion(), "/", "_"), strings.ToLower(r.Kind.Name),
@@ -105,8 +146,8 @@ func writeWhole(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".tmp", data, 0o600); err != nil {
+	if err := os.WriteFile(path+temporary, data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".tmp", path)
+	return os.Rename(path+temporary, path)
 }

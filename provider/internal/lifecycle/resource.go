@@ -9,6 +9,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -25,6 +26,8 @@ type Resource interface {
 	// Lookup serves get and import. It writes nothing, and returns nil if there is no such object.
 	Lookup(ctx context.Context, id string) (*State, error)
 	Diff(old *State, inputs value.Object) []diff.Change
+	// Outdated reports whether an update is due even if the inputs are the same.
+	Outdated(old *State) bool
 }
 
 // Operation is the setting of one call from the engine.
@@ -33,16 +36,22 @@ type Operation struct {
 	Cluster *cluster.Client
 	Kind    model.Kind
 	Node    shape.Node
+	// URN and Name are the resource's.
+	URN, Name string
+	IsPatch   bool
 	// Owner is the same in every run for one resource of one stack.
 	Owner   string
 	Preview bool
 	// Offline is set in a preview that could not reach the server.
 	Offline bool
-	Ignore  []resource.PropertyPath
-	// PreviousID is the ID that the state has for this resource, if Check was shown it.
-	PreviousID string
-	Leftovers  *Leftovers
-	Warn       func(format string, args ...any)
+	// Ignore is the resource option ignoreChanges.
+	Ignore []resource.PropertyPath
+	Run    *Run
+	Warn   func(format string, args ...any)
+	// SchemaAccepts judges a custom resource by the package's own schema. before is nil for a create.
+	SchemaAccepts func(obj, before value.Object) bool
+	// listInstance is the manager of the items that a List creates.
+	listInstance string
 }
 
 // Options are the parts of the provider's config that steer writes.
@@ -59,11 +68,13 @@ func (op *Operation) forces(inputs value.Object) bool {
 	return op.Force || value.Annotation(inputs, settings.PatchForce) == "true"
 }
 
-// echoes reports whether a preview must do without the server's dry run.
-func (op *Operation) echoes(inputs value.Object) bool {
-	return op.Preview && (op.Offline || value.Contains[value.Unknown](inputs))
+func (op *Operation) get(obj value.Object, path fields.Path) (any, bool) {
+	return fields.Get(op.Node, obj, path)
 }
-
-func (op *Operation) echo(inputs value.Object) *State {
-	return &State{ID: value.ID(inputs), Inputs: inputs, Live: op.Node.Defaulted(op.Node.Declared(inputs))}
+func (op *Operation) has(obj value.Object, path fields.Path) bool {
+	return fields.Has(op.Node, obj, path)
 }
+func (op *Operation) set(obj value.Object, path fields.Path, v any) {
+	fields.Set(op.Node, obj, path, v)
+}
+func (op *Operation) remove(obj value.Object, path fields.Path) { fields.Remove(op.Node, obj, path) }

@@ -2,10 +2,11 @@ package lifecycle
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
-	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -13,32 +14,38 @@ const (
 	// RecordKey is the output that holds a [Record].
 	RecordKey = "__k8spolicy"
 	// recordFormat rises when an older provider would misread a record.
-	recordFormat = 1
+	recordFormat = 2
 )
 
 // State is what Pulumi stores for a resource.
 type State struct {
 	ID     string
 	Inputs value.Object
-	// Live is the object as last seen, without its managedFields.
+	// Live is the object as last seen, without its managedFields and the records of Patches.
 	Live value.Object
 	Record
 	// Narrowed is set when Inputs are fewer than the stored ones, which only an update replaces.
 	Narrowed bool
+	// replaced is the state of the resource whose object a replacement takes over.
+	replaced *State
 }
 
 // Record is what the provider must remember beyond the object itself.
 type Record struct {
 	Format  int               `json:"format,omitempty"`
 	Cluster *cluster.Identity `json:"cluster,omitempty"`
-	// Manager is empty until the first write to an object that was imported or moved.
+	// Manager is empty until the first write to an object that was imported or moved. A List's is that of its new items.
 	Manager string `json:"manager,omitempty"`
 	// Unfinished is set while the inputs may not all be written or awaited. Unlike the engine's own note of a
 	// failure, it outlasts a refresh.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Predecessors are the managers that the program replaces. Their fields become ours as it declares them.
 	Predecessors []string `json:"predecessors,omitempty"`
-	// Earlier is what a Patch found in each place that it wrote.
+	// Altered are the declared fields that admission changed or removed in the last write.
+	Altered []string `json:"altered,omitempty"`
+	// Instance tells a Patch from its replacement, where both write as a manager that the program chose.
+	Instance string `json:"instance,omitempty"`
+	// Earlier is what a Patch found in each place that it wrote. The record on the object wins over it.
 	Earlier []Earlier `json:"earlier,omitempty"`
 	// Items are the records of a List's items, in their order.
 	Items []Record `json:"items,omitempty"`
@@ -48,12 +55,9 @@ type Record struct {
 	Moving bool `json:"-"`
 }
 
-// Earlier is a value that a Patch will put back.
-type Earlier struct {
-	Path []string `json:"path"`
-	// Value is JSON text, and is empty if there was no value.
-	Value  string           `json:"value,omitempty"`
-	Owners []fields.Manager `json:"owners,omitempty"`
+// HoldsSecrets reports whether the record must be stored as a secret.
+func (r Record) HoldsSecrets() bool {
+	return slices.ContainsFunc(r.Earlier, func(note Earlier) bool { return note.Secret })
 }
 
 func (s *State) uid() string { return value.At[string](s.Live, "metadata", "uid") }
@@ -91,6 +95,9 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 	err := json.Unmarshal([]byte(stored), &record)
 	if record.Format > recordFormat {
 		return Record{}, false, fmt.Errorf("the state has format %d, and this provider reads up to %d: upgrade the k8spolicy plugin", record.Format, recordFormat)
+	}
+	if err == nil && slices.ContainsFunc(record.Earlier, Earlier.damaged) {
+		err = errors.New("an earlier value is damaged")
 	}
 	if err != nil {
 		return Record{}, false, fmt.Errorf("reading %s in the state: %w", RecordKey, err)

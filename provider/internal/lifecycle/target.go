@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
@@ -36,7 +39,7 @@ func (op *Operation) find(ctx context.Context, id string) (target, value.Object,
 
 // observe is find for a refresh. It lists only where objects are small and few.
 func (op *Operation) observe(ctx context.Context, id string) (target, value.Object, error) {
-	if op.Kind.Group != apiversions.AdmissionGroup && op.Kind.Group != apiversions.PolicyGroup {
+	if !op.Node.Traits().Listable {
 		return op.find(ctx, id)
 	}
 	return op.findBy(ctx, target.Observe, id)
@@ -48,8 +51,10 @@ func (op *Operation) findBy(ctx context.Context, get func(target, context.Contex
 	if err == nil {
 		live, err = get(t, ctx, id)
 	}
-	if (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err)) && op.Cluster.DefinitionGone(ctx, op.Kind) {
-		return t, nil, nil
+	if name := op.Node.Traits().Definition; name != "" && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err)) {
+		if gone, checkErr := op.Cluster.DefinitionGone(ctx, name); gone || checkErr != nil {
+			return t, nil, checkErr
+		}
 	}
 	return t, t.inbound(live), err
 }
@@ -66,7 +71,7 @@ func (op *Operation) untilArrived(ctx context.Context, write func() error) error
 }
 
 func (op *Operation) mayArrive(err error) bool {
-	return cluster.IsNamespaceMissing(err) || errors.Is(err, cluster.ErrUnserved) && cluster.IsCustom(op.Kind)
+	return cluster.IsNamespaceMissing(err) || errors.Is(err, cluster.ErrUnserved) && op.Node.Traits().Custom
 }
 
 func (t target) converts() bool { return t.APIVersion != t.programVersion }
@@ -106,10 +111,44 @@ func (t target) owners(live value.Object) (*fields.Owners, error) {
 }
 
 // observed returns the state after live was seen.
-func observed(id string, inputs, live value.Object, record Record) *State {
-	live = maps.Clone(live)
+func (op *Operation) observed(id string, inputs, live value.Object, record Record) *State {
+	state := &State{ID: id, Inputs: inputs, Live: maps.Clone(live), Record: record}
+	op.notePatchedSecrets(live)
 	metadata := maps.Clone(value.At[value.Object](live, "metadata"))
 	delete(metadata, "managedFields")
-	live["metadata"], record.Moving = metadata, false
-	return &State{ID: id, Inputs: inputs, Live: live, Record: record}
+	if annotations := maps.Clone(value.At[value.Object](metadata, "annotations")); len(annotations) > 0 {
+		maps.DeleteFunc(annotations, func(name string, _ any) bool { return strings.HasPrefix(name, settings.PatchRecordPrefix) })
+		if metadata["annotations"] = annotations; len(annotations) == 0 {
+			delete(metadata, "annotations")
+		}
+	}
+	state.Live["metadata"], state.Moving = metadata, false
+	return state
+}
+
+// Shown returns an object as programs see it, and where it is secret.
+func (op *Operation) Shown(live value.Object) (value.Object, []value.Object) {
+	return op.observed("", nil, live, Record{}).Live, op.SecretPlaces(live)
+}
+
+// terminating returns an error if live is being deleted.
+func terminating(live value.Object) error {
+	if value.At[string](live, "metadata", "deletionTimestamp") == "" {
+		return nil
+	}
+	return fmt.Errorf("the object is being deleted, and only its finalizers %q keep it. Wait for them, or remove them with kubectl; "+
+		"once it is gone, `pulumi up` creates it again", value.At[[]any](live, "metadata", "finalizers"))
+}
+
+// InThisCluster reports whether an object that the state describes is in the cluster, which proves it to be the
+// state's cluster.
+func (op *Operation) InThisCluster(ctx context.Context, old *State) bool {
+	return slices.ContainsFunc(append(value.At[[]any](old.Live, "items"), old.Live), func(stored any) bool {
+		uid := value.At[string](stored, "metadata", "uid")
+		if uid == "" {
+			return false
+		}
+		_, live, _ := op.find(ctx, value.ID(stored)) // a failure proves nothing
+		return value.At[string](live, "metadata", "uid") == uid
+	})
 }

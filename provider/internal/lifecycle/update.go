@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
@@ -14,6 +13,7 @@ import (
 )
 
 func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
+	defer o.noteChange(old.Live, inputs)
 	if o.echoes(inputs) {
 		return o.previewUnsent(ctx, inputs)
 	}
@@ -26,21 +26,28 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 			return nil, nil
 		}
 		if !old.describes(live) {
-			return nil, fmt.Errorf("someone has replaced the object that this resource created; run `pulumi refresh`: %w", o.alreadyExists(live))
+			return nil, fmt.Errorf("someone has replaced the object that this resource created. Run `pulumi refresh`, which forgets it, "+
+				"and then take the new one with the resource option `import: %q`", old.ID)
 		}
-		if old.Manager == "" && !old.Moving && len(o.Diff(old, inputs)) == 0 {
-			return observed(old.ID, inputs, live, old.Record), nil // only the state changes, and an import writes nothing
+		if old.Manager == "" && !o.Outdated(old) && !old.Moving && !old.Unfinished && len(o.Diff(old, inputs)) == 0 {
+			return o.observed(old.ID, inputs, live, old.Record), nil // only the state changes, and an import writes nothing
 		}
 		return o.converge(ctx, t, old, live, inputs)
 	})
 	if err != nil {
-		return o.failed(state, inputs, err)
+		return o.failed(state, old.Live, inputs, err)
 	}
 	if missing {
 		o.Warn("%s is not in the cluster, so it is created", old.ID)
-		return o.createAs(ctx, inputs, o.managerFor(inputs, old.Manager))
+		return o.createAs(ctx, inputs, o.managerFor(inputs, old.Manager, ""))
 	}
 	return state, o.await(ctx, state)
+}
+
+// Outdated also holds when this run has imported another resource's object: only a write tells that resource,
+// which may be in another stack, not to delete it.
+func (o object) Outdated(old *State) bool {
+	return terminating(old.Live) != nil || old.Manager == "" && old.followsOurs() && o.JustImported()
 }
 
 // checkMove refuses to take over from the official provider unless live is the object that it managed.
@@ -54,17 +61,32 @@ func (s *State) checkMove(live value.Object) error {
 
 // converge makes live hold the inputs.
 func (o object) converge(ctx context.Context, t target, old *State, live, inputs value.Object) (*State, error) {
-	record := old.Record
-	record.Manager = o.managerFor(inputs, old.Manager)
-	c, err := o.newChange(t, live, o.Node.Declared(inputs), record.Manager, o.forces(inputs))
+	if err := terminating(live); err != nil {
+		return nil, err
+	}
+	record, role, lastWriter := old.Record, old.roleOn(live), old.Manager
+	if old.replaced != nil {
+		role, lastWriter = heirRole, old.replaced.Manager
+	}
+	record.Manager = o.managerFor(inputs, old.Manager, role)
+	c, err := o.newChange(t, live, o.request(inputs), record.Manager, o.forces(inputs))
 	if err != nil {
 		return nil, err
 	}
-	before := o.Node.Declared(old.Inputs)
-	c.inherit(append(managersOwnedBy(ownerIn(record.Manager), live), old.Manager)...)
-	c.leaveIgnored()
-	c.takeOver(old, before)
-	c.releaseDropped(old, before)
+	before := o.request(old.Inputs)
+	// A predecessor yields a field once: if kubectl changes it again later, that is a conflict like any other.
+	predecessor := named(old.Predecessors...)
+	yielded := func(path fields.Path) bool { return lastWriter == "" || old.Unfinished || !o.has(before, path) }
+
+	c.take(o.ownManagers(lastWriter, record.Manager), anyPath)
+	c.demoteHeirs()
+	c.leaveIgnored(inputs)
+	if err := c.displaceRivals(func(m fields.Manager, path fields.Path) bool { return o.StrictDrift || predecessor(m) && yielded(path) }); err != nil {
+		return nil, err
+	}
+	c.take(predecessor, func(path fields.Path) bool { return o.has(c.request, path) && yielded(path) })
+	c.acceptRespellings(before)
+	c.releaseDropped(before, func(m fields.Manager) bool { return lastWriter == "" && predecessor(m) })
 	if o.StrictDrift {
 		c.removeNarrowings()
 	}
@@ -74,52 +96,43 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 
 	result, err := c.send(ctx)
 	if err == nil {
-		return observed(old.ID, inputs, result, record), nil
+		return o.written(old.ID, inputs, c.request, result, record), nil
 	}
 	if cluster.MayHaveWritten(err) {
-		return observed(old.ID, inputs, live, record), err
+		return o.observed(old.ID, inputs, live, record), err
 	}
 	return nil, err
 }
 
-// takeOver claims from predecessors the fields that the program declares. A field is taken once: if kubectl
-// changes it again later, that is a conflict like any other.
-func (c *change) takeOver(old *State, before value.Object) {
-	c.take(named(old.Predecessors...), func(path fields.Path) bool {
-		return fields.Has(c.request, path) && (old.Manager == "" || old.Unfinished || !fields.Has(before, path))
-	})
-}
-
 // releaseDropped sees to it that what the program no longer declares is removed, if it was the program's.
-func (c *change) releaseDropped(old *State, before value.Object) {
+func (c *change) releaseDropped(before value.Object, yields func(fields.Manager) bool) {
 	for _, path := range c.owners.Paths(c.me) {
-		if fields.IsEntry(path) && !fields.Has(c.request, path) {
+		if fields.IsEntry(path) && !c.has(c.request, path) && !fields.UnderAny(path, c.ignored) {
 			c.removeEntry(path)
 		}
 	}
 	fields.Walk(c.Node, before, func(part fields.Part) bool {
-		if !fields.Has(c.live, part.Path) || fields.UnderAny(part.Path, c.ignored) {
+		if !c.has(c.live, part.Path) || fields.UnderAny(part.Path, c.ignored) {
 			return false
 		}
 		sharedContainer := !part.Leaf() && !part.Node.IsStruct() && !fields.IsEntry(part.Path)
-		if fields.Has(c.request, part.Path) || sharedContainer {
+		if c.has(c.request, part.Path) || sharedContainer {
 			return true
 		}
 		if fields.IsEntry(part.Path) {
 			c.removeEntry(part.Path)
 		} else {
-			c.releaseField(old, part.Path)
+			c.take(yields, under(part.Path))
+			c.releaseField(part.Path)
 		}
 		return false
 	})
 }
 
-func (c *change) releaseField(old *State, root fields.Path) {
-	if old.Manager == "" {
-		c.take(named(old.Predecessors...), func(path fields.Path) bool { return fields.Under(path, root) })
-	}
+func (c *change) releaseField(root fields.Path) {
+	c.releaseBareContainers(func(path fields.Path) bool { return fields.Under(path, root) && c.isFilled(c.live, path) })
 	if others := c.others(root); len(others) > 0 {
-		c.Warn("%s stays in the cluster, because %s manages it", fields.Describe(root), listManagers(others))
+		c.Warn("%s stays in the cluster, because %s manages it", fields.Describe(root), listManagers(c.live, others))
 		return
 	}
 	if len(c.owners.Of(root)) == 0 {
@@ -130,11 +143,9 @@ func (c *change) releaseField(old *State, root fields.Path) {
 
 // removeNarrowings takes each narrowing from its managers, so that the apply overwrites or prunes it.
 func (c *change) removeNarrowings() {
-	for _, match := range diff.Narrowings(c.Kind, c.Node, c.request, c.live) {
+	for _, match := range diff.Narrowings(c.Node, c.request, c.live) {
 		if !fields.UnderAny(match.Path, c.ignored) {
-			c.take(c.me.IsNot, func(path fields.Path) bool { return fields.Under(path, match.Unit) })
-			c.owners.Grant(c.me, match.Unit)
-			c.removed = append(c.removed, match.Unit)
+			c.seize(match.Unit)
 		}
 	}
 }
@@ -144,15 +155,11 @@ func (c *change) pinVersionDefaults() {
 	pinned := value.Clone(c.request)
 	apiversions.PinVersionDefaults(pinned)
 	for _, leaf := range fields.Leaves(c.Node, pinned) {
-		if fields.Has(c.request, leaf.Path) {
+		if c.has(c.request, leaf.Path) {
 			continue
 		}
 		if len(c.others(leaf.Path)) == 0 {
-			fields.Set(c.request, leaf.Path, leaf.Value)
+			c.set(c.request, leaf.Path, leaf.Value)
 		}
 	}
-}
-
-func (c *change) others(root fields.Path) []fields.Manager {
-	return slices.DeleteFunc(c.owners.Of(root), c.me.Is)
 }

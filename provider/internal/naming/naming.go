@@ -11,20 +11,9 @@ import (
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
-	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
 const suffixLength = len("-12345678")
-
-// MaxLength returns the length of the longest name to generate for a kind. A DNS label suits nearly every kind.
-func MaxLength(kind model.Kind, namespace string) int {
-	if kind.Group == apiversions.OCMGroup && kind.Name == "Policy" {
-		return apiversions.MaxOCMPolicyName - len(namespace)
-	}
-	return validation.DNS1123LabelMaxLength
-}
 
 // Choose returns a valid name of at most maxLength characters, as the engine's options ask.
 func Choose(base string, seed []byte, options *pulumirpc.CheckRequest_AutonamingOptions, maxLength int) (string, error) {

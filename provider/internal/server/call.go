@@ -46,14 +46,13 @@ func (s *Server) begin(urn string) (*call, error) {
 	if !found {
 		return nil, fmt.Errorf("the package %s has no resource type %s", pkg.Name, c.urn.Type())
 	}
-	previousID, _ := s.previousIDs.Load(c.urn)
 	c.Operation = &lifecycle.Operation{
 		Options: lifecycle.Options{
 			Namespace: s.namespace, Force: s.config.EnablePatchForce, StrictDrift: s.config.StrictDrift,
 			EnforcementWait: s.config.EnforcementWait(),
 		},
 		Cluster: s.cluster, Kind: kind, Node: shape.Of(pkg.API, kind), Owner: lifecycle.OwnerOf(s.id, urn),
-		PreviousID: value.At[string](previousID), Leftovers: &s.leftovers, Warn: c.warn,
+		URN: urn, Name: c.urn.Name(), IsPatch: variant == schema.Patch, Run: s.run, Warn: c.warn, SchemaAccepts: c.schemaAccepts,
 	}
 	c.variant, c.root = variant, c.Node
 	if variant == schema.List {
@@ -96,6 +95,11 @@ func (c *call) inputs(properties *structpb.Struct) value.Object {
 	marked := c.root.ToWire(value.Decode(properties))
 	c.marked = append(c.marked, marked)
 	c.secrets = value.SecretsOf(c.marked...)
+	if len(c.secrets) > 0 {
+		for _, obj := range c.objectsIn(marked) {
+			c.NoteSecrets(obj)
+		}
+	}
 	return value.Reveal(marked)
 }
 
@@ -123,31 +127,30 @@ func (c *call) properties(obj value.Object, models ...value.Object) value.Object
 	if obj == nil {
 		return nil
 	}
-	if c.Kind.Group == "" && c.Kind.Name == "Secret" {
-		data := value.Object{"data": value.Secret{}, "stringData": value.Secret{}}
-		models = append(models, data, value.Object{"items": value.Secret{}})
+	if c.Node.Traits().SecretData {
+		models = append(models, c.secretPlaces(obj)...)
 	}
 	return c.root.FromWire(c.root.Conceal(obj, append(models, c.marked...)...))
 }
 
 func (c *call) outputs(state *lifecycle.State, models ...value.Object) (*structpb.Struct, error) {
 	record, err := state.Encode()
-	outputs := c.properties(state.Live, models...)
+	outputs := c.properties(state.Live, append(models, c.secretPlaces(state.Live)...)...)
 	outputs[lifecycle.RecordKey] = record
-	if state.Earlier != nil && value.Contains[value.Secret](outputs) {
+	if state.HoldsSecrets() || state.Earlier != nil && value.Contains[value.Secret](outputs) {
 		outputs[lifecycle.RecordKey] = value.Secret{Value: record}
 	}
 	return value.Encode(outputs), cmp.Or(err, c.root.CheckIntegers(state.Live))
 }
 
 func (c *call) warn(format string, args ...any) {
-	c.server.log(diag.Warning, string(c.urn), c.secrets.Redact(fmt.Sprintf(format, args...)))
+	c.server.log(diag.Warning, string(c.urn), c.redact(fmt.Sprintf(format, args...)))
 }
 
 // explain names the resource in an error, and masks the secrets that a server may have echoed.
 func (c *call) explain(id string, err error) error {
 	if c.variant == schema.List {
-		return errors.New(c.secrets.Redact(fmt.Sprintf("%sList: %v", c.Kind.Name, err)))
+		return errors.New(c.redact(fmt.Sprintf("%sList: %v", c.Kind.Name, err)))
 	}
-	return errors.New(c.secrets.Redact(fmt.Sprintf("%s %q: %v", c.Kind.Name, id, err)))
+	return errors.New(c.redact(fmt.Sprintf("%s %q: %v", c.Kind.Name, id, err)))
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
@@ -32,10 +34,15 @@ func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*p
 	if c.variant == schema.List {
 		k.list(inputs, old)
 	} else {
-		s.previousIDs.Store(c.urn, cmp.Or(value.ID(old), c.PreviousID))
 		k.object(inputs, old)
 	}
-	return &pulumirpc.CheckResponse{Inputs: value.Encode(c.properties(inputs)), Failures: k.failures}, nil
+	k.prefix = ""
+	k.fail(c.NoteCheck(c.objectsIn(inputs), c.objectsIn(old)))
+	checked := c.properties(inputs)
+	if len(c.secrets) > 0 && c.variant != schema.List { // only now does it have its ID
+		c.NoteSecrets(c.root.ToWire(checked))
+	}
+	return &pulumirpc.CheckResponse{Inputs: value.Encode(checked), Failures: k.failures}, nil
 }
 
 type check struct {
@@ -49,7 +56,7 @@ type check struct {
 // fail puts the path in the reason, since the engine can only look up a top-level property.
 func (k *check) fail(err error) {
 	if err != nil {
-		k.failures = append(k.failures, &pulumirpc.CheckFailure{Reason: k.secrets.Redact(k.prefix + err.Error())})
+		k.failures = append(k.failures, &pulumirpc.CheckFailure{Reason: k.redact(k.prefix + err.Error())})
 	}
 }
 
@@ -97,7 +104,7 @@ func (k *check) judge(obj, old value.Object) {
 		return
 	}
 	k.fail(k.Node.CheckIntegers(obj))
-	k.fail(lifecycle.CheckAnnotations(obj))
+	k.fail(k.CheckAnnotations(obj))
 	known, unknown := value.Known(k.Node.Declared(obj))
 	if k.variant != schema.Patch {
 		for _, shift := range k.MeaningShifts(old, known) {
@@ -111,9 +118,12 @@ func (k *check) judge(obj, old value.Object) {
 	if k.variant == schema.Patch {
 		findings = lint.Patch(known, unknown)
 	} else {
-		findings = lint.CustomResource(k.Kind, known, unknown)
+		findings = k.lintWholeObject(lint.Input{Object: known, Unknown: unknown}, old)
 	}
 	for _, finding := range findings {
+		if k.concernsSecret(obj, finding.Path) {
+			finding.Message = lifecycle.DetailsWithheld
+		}
 		text := fmt.Sprintf("%s: %s [%s]", cmp.Or(finding.Path, "metadata"), finding.Message, finding.Rule)
 		if finding.Severity == lint.Error || k.server.config.Checks == "error" {
 			k.fail(errors.New(text))
@@ -122,3 +132,38 @@ func (k *check) judge(obj, old value.Object) {
 		}
 	}
 }
+
+// concernsSecret reports whether a finding is about a value that is secret, wholly or in part.
+func (k *check) concernsSecret(obj value.Object, findingPath string) bool {
+	if len(k.secrets) == 0 {
+		return false
+	}
+	marked := k.objectsIn(k.marked[0])
+	if k.variant == schema.List {
+		marked = slices.DeleteFunc(marked, func(item value.Object) bool {
+			return value.At[string](value.Reveal(item), "metadata", "name") != value.At[string](obj, "metadata", "name")
+		})
+	}
+	path, err := resource.ParsePropertyPath(findingPath)
+	return slices.ContainsFunc(marked, func(item value.Object) bool { return err != nil || value.SecretAt(item, path...) })
+}
+
+// lintWholeObject judges an object before Pulumi has chosen between an update and a replacement, so an error counts
+// only if both would have it. A replacement is checked again, with no old inputs.
+func (k *check) lintWholeObject(input lint.Input, old value.Object) []lint.Finding {
+	findings := lint.Options{}.CustomResource(k.Kind, input)
+	if len(old) == 0 || !slices.ContainsFunc(findings, isError) {
+		return findings
+	}
+	input.Old = k.Node.Declared(old)
+	inUpdate := lint.Options{}.CustomResource(k.Kind, input)
+	return slices.DeleteFunc(findings, func(finding lint.Finding) bool {
+		return isError(finding) && !slices.ContainsFunc(inUpdate, func(other lint.Finding) bool { return isError(other) && other.Path == finding.Path })
+	})
+}
+
+func (c *call) schemaAccepts(obj, before value.Object) bool {
+	return !slices.ContainsFunc(lint.Options{}.CustomResource(c.Kind, lint.Input{Object: obj, Old: before}), isError)
+}
+
+func isError(finding lint.Finding) bool { return finding.Severity == lint.Error }

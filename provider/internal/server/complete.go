@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/naming"
@@ -45,7 +43,7 @@ func (k *check) completeMetadata(metadata, old value.Object) {
 		if metadata[key] == "" {
 			delete(metadata, key)
 		}
-		if metadata[key] != nil && k.variant != schema.List && secretDepth(k.marked[0], resource.PropertyPath{"metadata", key, ""}) < 3 {
+		if metadata[key] != nil && k.variant != schema.List && value.SecretAt(k.marked[0], "metadata", key) {
 			k.fail(fmt.Errorf("metadata.%s: is secret, but becomes the resource's ID, which is stored in clear; pass it through unsecret", key))
 		}
 	}
@@ -69,11 +67,10 @@ func (k *check) autoName(metadata, old value.Object) (err error) {
 	case schema.List:
 		return errors.New("a List's items are told apart by name, so each needs one")
 	}
-	_, justImported := k.server.imports.Load(k.urn)
 	name := value.At[string](old, "metadata", "name")
-	if name == "" || value.Annotation(old, settings.AutoNamed) != "true" && !justImported {
+	if name == "" || value.Annotation(old, settings.AutoNamed) != "true" && !k.JustImported() {
 		base := cmp.Or(value.At[string](metadata, "generateName"), k.urn.Name())
-		maxLength := naming.MaxLength(k.Kind, value.At[string](metadata, "namespace"))
+		maxLength := k.Node.Traits().MaxNameLength(value.At[string](metadata, "namespace"))
 		if name, err = naming.Choose(base, k.request.GetRandomSeed(), k.request.GetAutonaming(), maxLength); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
@@ -55,7 +56,12 @@ func (s *Server) DiffConfig(ctx context.Context, request *pulumirpc.DiffRequest)
 	if move == "" {
 		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
 	}
-	s.log(diag.Warning, request.GetUrn(), "the config moves "+move+": every resource is created in the second and then deleted from the first")
+	warning := "the config moves " + move + ": every resource is created in the second and then deleted from the first"
+	if old.RenderYamlToDirectory == "" && next.RenderYamlToDirectory != "" {
+		warning = "renderYamlToDirectory is now set, so this update deletes every live object of this provider from the cluster at " + old.Recorded.Server +
+			". To keep them, render from another stack"
+	}
+	s.log(diag.Warning, request.GetUrn(), warning)
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_SOME}
 	for _, key := range config.SelectingKeys {
 		if before[key] != after[key] {
@@ -71,7 +77,8 @@ func (s *Server) Configure(_ context.Context, request *pulumirpc.ConfigureReques
 	if s.config, err = config.Parse(revealed(request.GetArgs())); err != nil {
 		return nil, err
 	}
-	s.id, s.namespace = request.GetId(), cmp.Or(s.config.Namespace, "default")
+	// An old engine gives no ID. A random one keeps stacks of one name from taking each other's objects for their own.
+	s.id, s.namespace = cmp.Or(request.GetId(), rand.Text()), cmp.Or(s.config.Namespace, "default")
 	if dir := s.config.RenderYamlToDirectory; dir != "" {
 		s.log(diag.Info, "", "k8spolicy renders manifests to "+dir)
 	} else {
@@ -89,6 +96,6 @@ func (s *Server) connect() {
 		return
 	}
 	address := cluster.AddressOf(target)
-	s.namespace, s.guard = target.Namespace, newClusterGuard(s, address)
+	s.namespace, s.guard = target.Namespace, newClusterGuard(s, target)
 	s.log(diag.Info, "", fmt.Sprintf("k8spolicy targets the context %q at %s", target.Context, address.Server))
 }

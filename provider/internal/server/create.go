@@ -18,8 +18,8 @@ func (s *Server) Create(ctx context.Context, request *pulumirpc.CreateRequest) (
 	inputs := c.inputs(request.GetProperties())
 	ctx, done := c.context(ctx, request.GetTimeout(), inputs)
 	defer done()
-	id, outputs, err := c.write(ctx, inputs, nil, func() (*lifecycle.State, error) {
-		if err := s.guard.admitNew(); err != nil {
+	id, outputs, err := c.write(ctx, inputs, &lifecycle.State{}, func() (*lifecycle.State, error) {
+		if err := s.guard.admitNew(ctx, c.Offline); err != nil {
 			return nil, err
 		}
 		return c.resource().Create(ctx, inputs)

@@ -19,7 +19,7 @@ func (s *Server) Delete(ctx context.Context, request *pulumirpc.DeleteRequest) (
 	}
 	ctx, done := c.context(ctx, request.GetTimeout(), old.Inputs)
 	defer done()
-	if _, err = s.guard.verify(ctx, old.Cluster, false); err == nil {
+	if _, err = c.verifyCluster(ctx, old, false); err == nil {
 		err = c.resource().Delete(ctx, old)
 	}
 	if err != nil {

@@ -3,9 +3,7 @@ package server
 import (
 	"context"
 	"slices"
-	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
@@ -21,23 +19,23 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 	if err != nil {
 		return nil, err
 	}
-	identity, err := s.guard.verify(ctx, old.Cluster, true)
+	identity, err := c.verifyCluster(ctx, old, true)
+	if err == nil && c.Checked() {
+		err = lifecycle.CheckIgnoredPositions(c.root, c.Ignore, old.Inputs, inputs)
+	}
 	if err != nil {
 		return nil, c.explain(old.ID, err)
 	}
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*pulumirpc.PropertyDiff{}}
-	// A change's path has property names, unlike c.marked.
-	marked := sync.OnceValue(func() []value.Object {
-		return []value.Object{value.Decode(request.GetOldInputs()), value.Decode(request.GetNews())}
-	})
 	for _, change := range c.resource().Diff(old, inputs) {
-		addChange(response, outsideSecrets(change, marked()), c.variant != schema.List && lifecycle.Replaces(change))
+		addChange(response, c.outsideSecrets(change), c.variant != schema.List && c.Replaces(change, inputs))
 	}
 
 	// Only an update rewrites the state, and these cases need that.
-	otherCluster := identity != nil && old.Cluster != nil && !identity.Same(*old.Cluster)
-	newSecret := c.root.Exposes(c.stored, c.marked[1])
-	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || old.Unfinished || otherCluster || newSecret {
+	otherCluster := identity != nil && old.Cluster != nil && (!identity.Same(*old.Cluster) || identity.InDoubt(*old.Cluster) && s.config.AcceptCluster == identity.Token())
+	newSecret := c.root.Exposes(c.stored, c.marked[1]) || c.IsPatch &&
+		slices.ContainsFunc(c.SecretPlaces(old.Live), func(marked value.Object) bool { return c.root.Exposes(c.stored, marked) })
+	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || old.Unfinished || otherCluster || newSecret || c.resource().Outdated(old) {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	return response, nil
@@ -60,28 +58,14 @@ func addChange(response *pulumirpc.DiffResponse, change diff.Change, replaces bo
 }
 
 // outsideSecrets ends a change's path where it enters a secret, whose keys are secret too.
-func outsideSecrets(change diff.Change, marked []value.Object) diff.Change {
-	for _, inputs := range marked {
-		if depth := secretDepth(inputs, change.Path); depth < len(change.Path) {
-			change.Path, change.Kind = change.Path[:depth], pulumirpc.PropertyDiff_UPDATE
+func (c *call) outsideSecrets(change diff.Change) diff.Change {
+	if len(c.secrets) == 0 {
+		return change
+	}
+	for _, marked := range c.marked {
+		if _, steps := value.Follow(c.root.FromWire(marked), change.Path); steps < len(change.Path) {
+			change.Path, change.Kind = change.Path[:steps], pulumirpc.PropertyDiff_UPDATE
 		}
 	}
 	return change
-}
-
-func secretDepth(v any, path resource.PropertyPath) int {
-	for depth, step := range path {
-		switch current := v.(type) {
-		case value.Secret:
-			return depth
-		case []any:
-			if i, isIndex := step.(int); isIndex && i < len(current) {
-				v = current[i]
-				continue
-			}
-		}
-		name, _ := step.(string)
-		v = value.At[any](v, name)
-	}
-	return len(path)
 }

@@ -9,24 +9,27 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/kubeconfig"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 )
 
-// verdictPatience is how long a new resource waits for an existing one to say whether the cluster is the right one.
+// verdictPatience is how long a new resource waits for an existing one to show that the cluster is the right one.
 const verdictPatience = 3 * time.Second
 
 // clusterGuard stops a run whose kubeconfig leads to another cluster than the state's.
 type clusterGuard struct {
 	server   *Server
 	notAsked sync.Once
-	// judged is set when the ambient kubeconfig has wandered. It ends, with any error as its cause, on the first verdict.
+	// judged is set when the ambient kubeconfig leads elsewhere than it did. It ends with the first verdict of a
+	// resource that has state: a wrongCluster as its cause, or none.
 	judged context.Context
 	judge  context.CancelCauseFunc
 }
 
-func newClusterGuard(s *Server, current cluster.Address) *clusterGuard {
+func newClusterGuard(s *Server, target *kubeconfig.Target) *clusterGuard {
 	guard := &clusterGuard{server: s}
-	if recorded := s.config.Recorded; recorded != nil && recorded.Server != "" && *recorded != current {
+	if s.config.HasWandered(target) {
 		guard.judged, guard.judge = context.WithCancelCause(context.Background())
 	}
 	return guard
@@ -34,14 +37,20 @@ func newClusterGuard(s *Server, current cluster.Address) *clusterGuard {
 
 type wrongCluster struct{ recorded, current cluster.Identity }
 
+// The advice leaves out --refresh, because a refresh uses the config that is in the state.
 func (e wrongCluster) Error() string {
 	return fmt.Sprintf("the state is for the cluster %s, but the kubeconfig now leads to %s. Switch back, or set the provider's context. "+
-		"To accept the change, set the provider's config acceptCluster to %s and run `pulumi up --refresh`", e.recorded, e.current, e.current.Token())
+		"To accept the change, set the provider's config acceptCluster to %s and run `pulumi up`, this once without --refresh", e.recorded, e.current, e.current.Token())
+}
+
+// verifyCluster is [clusterGuard.verify] for one resource.
+func (c *call) verifyCluster(ctx context.Context, old *lifecycle.State, optional bool) (*cluster.Identity, error) {
+	return c.server.guard.verify(ctx, old.Cluster, optional, func() bool { return c.InThisCluster(ctx, old) })
 }
 
 // verify returns the cluster's identity if it is the recorded one, or accepted in its place. Where optional is set,
 // a cluster that cannot be reached gives nil and a warning. With renderYamlToDirectory there is no cluster.
-func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, optional bool) (*cluster.Identity, error) {
+func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, optional bool, objectIsThere func() bool) (*cluster.Identity, error) {
 	s := g.server
 	if s.config.RenderYamlToDirectory != "" {
 		return nil, nil
@@ -63,7 +72,8 @@ func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, o
 	if recorded == nil {
 		return &current, nil
 	}
-	if !recorded.Same(current) && s.config.AcceptCluster != current.Token() {
+	accepted := s.config.AcceptCluster == current.Token() || current.UID == "" && s.config.AcceptCluster == current.Server && !recorded.Same(current)
+	if !accepted && (!recorded.Same(current) || recorded.InDoubt(current) && !objectIsThere()) {
 		err = wrongCluster{*recorded, current}
 	}
 	if g.judge != nil {
@@ -72,15 +82,21 @@ func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, o
 	return &current, err
 }
 
-// admitNew holds back a resource that has no state, and so cannot tell a wrong cluster by itself.
-func (g *clusterGuard) admitNew() error {
-	if g.judged == nil {
+// admitNew holds back a resource that has no state, and so cannot tell a wrong cluster by itself, until another
+// resource vouches for the cluster or the user accepts it.
+func (g *clusterGuard) admitNew(ctx context.Context, offline bool) error {
+	if g.judged == nil || offline {
 		return nil
+	}
+	config := g.server.config
+	current, err := g.server.cluster.Identity(ctx)
+	if err != nil || config.AcceptCluster == current.Token() || current.UID == "" && config.AcceptCluster == current.Server {
+		return err
 	}
 	select {
 	case <-g.judged.Done():
 	case <-time.After(verdictPatience):
-		g.judge(nil)
+		return wrongCluster{cluster.Identity{Server: config.Recorded.Server, Context: config.Recorded.Context}, current}
 	}
 	if err, wrong := errors.AsType[wrongCluster](context.Cause(g.judged)); wrong {
 		return err

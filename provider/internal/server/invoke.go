@@ -12,7 +12,9 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -59,8 +61,10 @@ func (s *Server) Invoke(ctx context.Context, request *pulumirpc.InvokeRequest) (
 	result := value.Object{"found": live != nil}
 	if live != nil {
 		apiversions.Relabel(live, kind.APIVersion())
-		delete(value.At[value.Object](live, "metadata"), "managedFields")
-		result["item"] = node.FromWire(node.Conceal(live, secretParts(kind, marked)))
+		item, secretPlaces := (&lifecycle.Operation{Kind: kind, Node: node, Run: s.run}).Shown(live)
+		// A name that was given as a secret stays one.
+		secretPlaces = append(secretPlaces, value.Object{"metadata": value.Object{"name": marked["name"], "namespace": marked["namespace"]}})
+		result["item"] = node.FromWire(node.Conceal(item, secretPlaces...))
 	}
 	return &pulumirpc.InvokeResponse{Return: value.Encode(result)}, nil
 }
@@ -84,6 +88,7 @@ func checkLookup(kind model.Kind, args value.Object) (failures []*pulumirpc.Chec
 
 // awaitObject returns nil if the object does not exist once the wait is over.
 func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wait time.Duration) (value.Object, error) {
+	facts := traits.Of(kind)
 	for deadline := time.Now().Add(wait); ; {
 		var live value.Object
 		resource, err := s.cluster.Resource(ctx, kind)
@@ -91,13 +96,15 @@ func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wa
 			live, err = resource.Get(ctx, id)
 		}
 		// A custom kind's definition may be on its way too.
-		unserved := cluster.IsCustom(kind) && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
+		unserved := facts.Custom && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
 		if live != nil || err != nil && !unserved {
 			return live, err
 		}
 		if !time.Now().Before(deadline) {
-			if unserved && s.cluster.DefinitionGone(ctx, kind) {
-				err = nil
+			if unserved && facts.Definition != "" {
+				if gone, checkErr := s.cluster.DefinitionGone(ctx, facts.Definition); gone || checkErr != nil {
+					err = checkErr
+				}
 			}
 			return nil, err
 		}
@@ -105,13 +112,4 @@ func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wa
 			return nil, err
 		}
 	}
-}
-
-// secretParts marks what is secret in a found object: a Secret's data, and a name that was given as a secret.
-func secretParts(kind model.Kind, args value.Object) value.Object {
-	parts := value.Object{"metadata": value.Object{"name": args["name"], "namespace": args["namespace"]}}
-	if kind.Group == "" && kind.Name == "Secret" {
-		parts["data"] = value.Secret{}
-	}
-	return parts
 }

@@ -32,11 +32,11 @@ func (s *Server) Read(ctx context.Context, request *pulumirpc.ReadRequest) (*pul
 	if err != nil {
 		return nil, c.explain(old.ID, err)
 	}
-	return &pulumirpc.ReadResponse{Id: state.ID, Properties: outputs, Inputs: value.Encode(c.properties(state.Inputs))}, nil
+	return &pulumirpc.ReadResponse{Id: state.ID, Properties: outputs, Inputs: value.Encode(c.properties(state.Inputs, c.secretPlaces(state.Live)...))}, nil
 }
 
 func (c *call) read(ctx context.Context, old *lifecycle.State, managed bool) (*lifecycle.State, error) {
-	identity, err := c.server.guard.verify(ctx, old.Cluster, false)
+	identity, err := c.verifyCluster(ctx, old, false)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (c *call) read(ctx context.Context, old *lifecycle.State, managed bool) (*l
 	if managed {
 		state, err = c.resource().Refresh(ctx, old)
 	} else {
-		c.server.imports.Store(c.urn, true)
+		c.NoteRead()
 		state, err = c.resource().Lookup(ctx, old.ID)
 	}
 	if state != nil {

@@ -20,7 +20,7 @@ func (s *Server) Update(ctx context.Context, request *pulumirpc.UpdateRequest) (
 	c.Preview = request.GetPreview()
 	ctx, done := c.context(ctx, request.GetTimeout(), inputs)
 	defer done()
-	_, outputs, err := c.write(ctx, inputs, old.Cluster, func() (*lifecycle.State, error) { return c.resource().Update(ctx, old, inputs) })
+	_, outputs, err := c.write(ctx, inputs, old, func() (*lifecycle.State, error) { return c.resource().Update(ctx, old, inputs) })
 	return &pulumirpc.UpdateResponse{Properties: outputs}, err
 }
 
@@ -42,7 +42,7 @@ func (s *Server) beginChange(request changeRequest) (c *call, old *lifecycle.Sta
 		return nil, nil, nil, err
 	}
 	inputs = c.inputs(request.GetNews())
-	if _, justImported := s.imports.Load(c.urn); justImported && c.variant != schema.List {
+	if c.JustImported() && c.variant != schema.List {
 		old.ForgetUndeclared(c.Node, inputs)
 	}
 	return c, old, inputs, c.ignore(request.GetIgnoreChanges())

@@ -9,15 +9,14 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
 // write runs a create or an update against the right cluster. If it fails after changing something, the error
 // carries the state, so that the engine keeps track of the object and tries an update next time.
-func (c *call) write(ctx context.Context, inputs value.Object, recorded *cluster.Identity, run func() (*lifecycle.State, error)) (string, *structpb.Struct, error) {
-	identity, err := c.server.guard.verify(ctx, recorded, c.Preview)
+func (c *call) write(ctx context.Context, inputs value.Object, old *lifecycle.State, run func() (*lifecycle.State, error)) (string, *structpb.Struct, error) {
+	identity, err := c.verifyCluster(ctx, old, c.Preview)
 	if err != nil {
 		return "", nil, c.explain(value.ID(inputs), err)
 	}
@@ -30,7 +29,11 @@ func (c *call) write(ctx context.Context, inputs value.Object, recorded *cluster
 		return "", nil, c.explain(value.ID(inputs), err)
 	}
 	state.Cluster, state.Unfinished = identity, err != nil
-	outputs, outputErr := c.outputs(state)
+	var keptSecret []value.Object
+	if c.IsPatch { // its outputs hold others' secrets, which this run may not have seen declared
+		keptSecret = append(keptSecret, c.stored)
+	}
+	outputs, outputErr := c.outputs(state, keptSecret...)
 	if err = cmp.Or(err, outputErr); err == nil {
 		return state.ID, outputs, nil
 	}

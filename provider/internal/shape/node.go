@@ -4,20 +4,25 @@ package shape
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
 // Node is the type of one value. A value that the model does not describe is any JSON.
 type Node struct {
-	api   *model.API
-	shape model.Shape
-	role  role
+	api    *model.API
+	traits *traits.Traits
+	shape  model.Shape
+	role   role
 	// unordered is set on a keyed list whose order means nothing.
 	unordered bool
+	// closed is set on a set that counts as one value.
+	closed bool
 }
 
 type role int
@@ -31,11 +36,18 @@ const (
 
 // Of returns the type of a kind's objects.
 func Of(api *model.API, kind model.Kind) Node {
-	return Node{
-		api:   api,
-		shape: model.Shape{Form: model.Named, Ref: kind.Type},
-		role:  wholeObject,
-	}
+	facts := traits.Of(kind)
+	return Node{api: api, traits: facts, shape: model.Shape{Form: model.Named, Ref: kind.Type}, role: wholeObject}
+}
+
+// Traits returns the traits of the kind that the value belongs to.
+func (n Node) Traits() *traits.Traits { return n.traits }
+
+// WithOpenSets returns the type with every set merged member by member, as the server merges it.
+func (n Node) WithOpenSets() Node {
+	n.traits = new(*n.traits)
+	n.traits.ClosedSets = nil
+	return n
 }
 
 // ListOf returns the type of a List resource with the given items.
@@ -62,13 +74,14 @@ func (n Node) Field(name string) Node {
 	}
 	field := n.named().Field(name)
 	if field == nil {
-		return Node{api: n.api, shape: model.Shape{Form: model.JSON}}
+		return Node{api: n.api, traits: n.traits, shape: model.Shape{Form: model.JSON}}
 	}
 	return Node{
-		api:   n.api,
-		shape: field.Shape,
-		// Validating webhooks are called in parallel, and match conditions must all hold.
-		unordered: name == "matchConditions" || name == "webhooks" && strings.HasSuffix(string(n.shape.Ref), ":ValidatingWebhookConfiguration"),
+		api:       n.api,
+		traits:    n.traits,
+		shape:     field.Shape,
+		unordered: slices.Contains(n.traits.Unordered, name),
+		closed:    slices.Contains(n.traits.ClosedSets, name),
 	}
 }
 
@@ -78,7 +91,7 @@ func (n Node) Elem() Node {
 		n.role, n.unordered = wholeObject, false
 		return n
 	}
-	elem := Node{api: n.api, shape: model.Shape{Form: model.JSON}}
+	elem := Node{api: n.api, traits: n.traits, shape: model.Shape{Form: model.JSON}}
 	if n.shape.Elem != nil {
 		elem.shape = *n.shape.Elem
 	}
@@ -111,19 +124,22 @@ func (n Node) MergeKeys() []string { return n.shape.MergeKeys }
 // IsSet reports whether a list merges by value.
 func (n Node) IsSet() bool { return n.shape.Set }
 
+// IsClosedSet reports whether a list counts as one value, though the server gives each member its own managers.
+func (n Node) IsClosedSet() bool { return n.closed }
+
 // Ordered reports whether the order of a list's entries has a meaning.
-func (n Node) Ordered() bool { return !n.unordered && !n.shape.Set }
+func (n Node) Ordered() bool { return !n.unordered && !n.shape.Set && !n.closed }
 
 // IsStruct reports whether the value has a fixed set of fields, unlike a map.
 func (n Node) IsStruct() bool { return n.named() != nil && !n.named().Open }
 
-// Atomic reports whether one field manager owns the whole of v.
+// Atomic reports whether v is one value, which is set and compared whole.
 func (n Node) Atomic(v any) bool {
 	switch v.(type) {
 	case value.Object:
 		return n.shape.Atomic || n.named() != nil && n.named().Atomic
 	case []any:
-		return n.role != listItems && !n.shape.Set && len(n.shape.MergeKeys) == 0
+		return n.closed || n.role != listItems && !n.shape.Set && len(n.shape.MergeKeys) == 0
 	}
 	return true
 }
@@ -158,22 +174,55 @@ func (n Node) key(entry any) string {
 	switch {
 	case n.role == listItems:
 		return value.ID(entry)
-	case n.shape.Set:
+	case n.shape.Set || n.closed:
 		return fmt.Sprint(entry)
 	}
 	var key strings.Builder
 	for _, name := range n.shape.MergeKeys {
-		part := value.At[any](entry, name)
-		if part == nil {
-			part = importing.DefaultOf(n.Elem().named().Field(name))
-		}
-		fmt.Fprintf(&key, "%#v,", part)
+		fmt.Fprintf(&key, "%#v,", n.KeyPart(entry, name))
 	}
 	return key.String()
+}
+
+// KeyPart returns one of the merge keys of a list's entry. Like the server, it takes the default of one that is
+// omitted, so the port {53} is {53, TCP} and never {53, UDP}.
+func (n Node) KeyPart(entry any, name string) any {
+	if part := value.At[any](entry, name); part != nil {
+		return part
+	}
+	return importing.DefaultOf(n.Elem().named().Field(name))
+}
+
+// KeyIsKnown reports whether a preview can tell which entry of a list this is.
+func (n Node) KeyIsKnown(entry any) bool {
+	if n.role == listItems {
+		return value.ID(entry) != ""
+	}
+	return entry != any(value.Unknown{}) &&
+		!slices.ContainsFunc(n.shape.MergeKeys, func(name string) bool { return value.At[any](entry, name) == any(value.Unknown{}) })
 }
 
 // Requires reports whether an object must have a field.
 func (n Node) Requires(name string) bool {
 	field := n.named().Field(name)
 	return field != nil && field.Required
+}
+
+// IsList reports whether the schema says that the value is a list.
+func (n Node) IsList() bool { return n.shape.Form == model.List }
+
+// Lacks reports whether the schema rules a field out.
+func (n Node) Lacks(name string) bool { return n.IsStruct() && n.named().Field(name) == nil }
+
+// RequiredFields returns the fields that an object must have.
+func (n Node) RequiredFields() []string {
+	var names []string
+	if named := n.named(); named != nil {
+		for _, field := range named.Fields {
+			if field.Required {
+				names = append(names, field.Name)
+			}
+		}
+	}
+	return names
 }

@@ -16,7 +16,7 @@ const distinctive = 8
 
 const mask = "[secret]"
 
-// Secrets are the texts of secret leaves, longest first, also as Go and JSON quote them.
+// Secrets are the texts of secret leaves and of their lines, longest first, also as Go and JSON quote them.
 type Secrets []string
 
 // SecretsOf collects the secrets that the objects hold.
@@ -25,9 +25,13 @@ func SecretsOf(objects ...Object) Secrets {
 	collect := func(v any) any {
 		switch v := v.(type) {
 		case string:
-			asGo := strconv.Quote(v)
-			asJSON, _ := json.Marshal(v) // a string always marshals
-			texts = append(texts, v, asGo[1:len(asGo)-1], string(asJSON[1:len(asJSON)-1]))
+			texts = append(texts, spellings(v)...)
+			for line := range strings.Lines(v) { // a compiler quotes one line, and a line of a few characters says nothing
+				if line = strings.TrimSpace(line); len(line) >= distinctive {
+					texts = append(texts, spellings(line)...)
+				}
+			}
+			texts = append(texts, spellings(strings.TrimSpace(v))...)
 		case int64, float64:
 			texts = append(texts, fmt.Sprint(v))
 		}
@@ -44,8 +48,49 @@ func SecretsOf(objects ...Object) Secrets {
 			return v
 		})
 	}
-	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return text == "" })
+	return texts.sorted()
+}
+
+func spellings(text string) []string {
+	asGo := strconv.Quote(text)
+	asJSON, _ := json.Marshal(text) // a string always marshals
+	return []string{text, asGo[1 : len(asGo)-1], string(asJSON[1 : len(asJSON)-1])}
+}
+
+func (s Secrets) sorted() Secrets {
+	slices.SortFunc(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.DeleteFunc(slices.Compact(s), func(text string) bool { return text == "" })
+}
+
+// With adds other resources' secrets, but for the short ones, which would mask words at random.
+func (s Secrets) With(others Secrets) Secrets {
+	others = slices.DeleteFunc(slices.Clone(others), func(text string) bool { return len(text) < distinctive })
+	return append(others, s...).sorted()
+}
+
+// Follow walks a path of names and positions. If the path enters a [Secret], it returns that and how many steps
+// lead to it; otherwise, the value at the end and the path's length.
+func Follow(v any, path []any) (found any, steps int) {
+	for i, step := range path {
+		if _, isSecret := v.(Secret); isSecret {
+			return v, i
+		}
+		list, _ := v.([]any)
+		if name, isName := step.(string); isName {
+			v = At[any](v, name)
+		} else if index, _ := step.(int); index >= 0 && index < len(list) {
+			v = list[index]
+		} else {
+			v = nil
+		}
+	}
+	return v, len(path)
+}
+
+// SecretAt reports whether the value at a path is secret, wholly or in part.
+func SecretAt(v any, path ...any) bool {
+	found, _ := Follow(v, path)
+	return Contains[Secret](found)
 }
 
 // Within reports whether text gives a distinctive secret away.

@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// credentials runs a kubeconfig's credential plugin ahead of each request that needs it, so that a login in a
+// browser does not count against the request's timeout. client-go keeps what the plugin returns.
+type credentials struct {
+	// transport has the plugin's wrapper around nothing: a request through it sends no byte.
+	transport func() (http.RoundTripper, error)
+	mu        sync.Mutex
+	failure   error
+}
+
+// credentialsError is a plugin's failure. The plugin is not run again: it may be asking a person each time.
+type credentialsError struct{ error }
+
+func credentialsOf(config *rest.Config) *credentials {
+	if config.ExecProvider == nil {
+		return nil
+	}
+	return &credentials{transport: sync.OnceValues(func() (http.RoundTripper, error) { return rest.HTTPWrappersForConfig(config, unsent{}) })}
+}
+
+func (c *credentials) obtain(ctx context.Context) error {
+	if c == nil {
+		return nil
+	}
+	done := make(chan error, 1)
+	go func() { done <- c.runPlugin() }() // client-go cannot cancel a plugin
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return credentialsError{context.Cause(ctx)}
+	}
+}
+
+func (c *credentials) runPlugin() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failure != nil {
+		return c.failure
+	}
+	transport, err := c.transport()
+	if err == nil {
+		_, err = transport.RoundTrip(&http.Request{Header: http.Header{}})
+	}
+	if err != nil {
+		c.failure = credentialsError{err}
+	}
+	return c.failure
+}
+
+type unsent struct{}
+
+func (unsent) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
+}

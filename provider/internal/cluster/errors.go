@@ -1,0 +1,102 @@
+package cluster
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Several refusals share their status code and reason with others, so only the server's wording tells them apart.
+var (
+	deniedBy      = regexp.MustCompile(`^admission webhook "([^"]+)" denied the request|olicy '([^']+)'(?: with binding '([^']+)')? denied request`)
+	unreachableBy = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
+)
+
+// denial is a refusal by a webhook or a policy. It hides the status code, which is theirs to choose and says
+// nothing of the object or the server.
+type denial struct{ message string }
+
+func (d denial) Error() string { return d.message }
+
+func asDenial(err error) error {
+	if statusCode(err) != 0 && deniedBy.MatchString(err.Error()) {
+		return denial{err.Error()}
+	}
+	return err
+}
+
+// Objectors returns the names of the webhook, or of the policy and the binding, that stopped a request.
+func Objectors(err error) []string {
+	for _, wording := range []*regexp.Regexp{deniedBy, unreachableBy} {
+		if match := wording.FindStringSubmatch(innermost(err).Error()); match != nil {
+			return slices.DeleteFunc(match[1:], func(name string) bool { return name == "" })
+		}
+	}
+	return nil
+}
+
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// refusedForGood reports the failures that no retry mends, although their code, or the lack of one, suggests it.
+func refusedForGood(err error) bool {
+	return errors.As(err, &denial{}) || errors.As(err, &credentialsError{}) || IsSchemaViolation(err) || IsVersionMismatch(err)
+}
+
+func isWebhookOutage(err error) bool { return serverErrorSays(err, "failed calling webhook") }
+
+// IsSchemaViolation recognises an apply with an unknown or mistyped field.
+func IsSchemaViolation(err error) bool {
+	return serverErrorSays(err, "failed to create typed patch object")
+}
+
+// IsVersionMismatch recognises an apply that fails because the object has a field that the API version of a
+// managedFields entry lacks.
+func IsVersionMismatch(err error) bool {
+	return serverErrorSays(err, "field not declared in schema") && !IsSchemaViolation(err)
+}
+
+func serverErrorSays(err error, text string) bool {
+	return statusCode(err) == http.StatusInternalServerError && strings.Contains(innermost(err).Error(), text)
+}
+
+// IsUnauthorizedWrite tells the authorizer's refusal, as a read-only preview meets, from other reasons for a 403.
+func IsUnauthorizedWrite(err error) bool {
+	return apierrors.IsForbidden(err) && (strings.Contains(err.Error(), " cannot patch resource ") || strings.Contains(err.Error(), " cannot create resource "))
+}
+
+// IsPolicyMissing recognises the refusal of a binding with a parameter, from a user who is no superuser, while its
+// policy does not exist: the server cannot tell which kind the user must be allowed to read.
+func IsPolicyMissing(err error) bool {
+	return apierrors.IsInvalid(err) && strings.Contains(err.Error(), "unable to get policy")
+}
+
+// IsNamespaceMissing reports whether a write failed for want of its namespace.
+func IsNamespaceMissing(err error) bool { return missingKind(err) == "namespaces" }
+
+func missingKind(err error) string {
+	if details := detailsOf(err); apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) && details.Name != "" {
+		return details.Kind
+	}
+	return ""
+}
+
+// Causes returns what the server says of each field.
+func Causes(err error) []metav1.StatusCause { return detailsOf(err).Causes }
+
+func detailsOf(err error) metav1.StatusDetails {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) && status.Status().Details != nil {
+		return *status.Status().Details
+	}
+	return metav1.StatusDetails{}
+}

@@ -1,0 +1,72 @@
+package diff
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// Respelt reports whether live is declared as a Go program writes it back: equal, but for durations and quantities
+// with a unit that now have their canonical spelling, as 90s has in 1m30s.
+func Respelt(declared, live any) bool {
+	return alike(declared, live, false, func(declared, live any) bool {
+		text, _ := declared.(string)
+		if !strings.ContainsFunc(text, unicode.IsLetter) {
+			return false // "1.10" may be a version
+		}
+		duration, durationErr := time.ParseDuration(text)
+		quantity, isQuantity := quantityOf(text)
+		return durationErr == nil && live == duration.String() || isQuantity && live == quantity.String()
+	})
+}
+
+// Stored reports whether live is how a server may store declared, for a kind whose defaults are not all known:
+// with more fields, without empty ones, and with quantities in another spelling.
+func Stored(declared, live any) bool {
+	return alike(declared, live, true, func(declared, live any) bool {
+		want, isQuantity := quantityOf(declared)
+		have, stillIs := quantityOf(live)
+		return isQuantity && stillIs && want.Cmp(have) == 0 || live == nil && IsEmpty(declared)
+	})
+}
+
+// quantityOf passes over an exponent, which is no unit, and for which the parser would build a number of any size.
+func quantityOf(v any) (resource.Quantity, bool) {
+	text := fmt.Sprint(v)
+	if strings.ContainsAny(strings.TrimRight(text, "Ei"), "eE") {
+		return resource.Quantity{}, false
+	}
+	quantity, err := resource.ParseQuantity(text)
+	return quantity, err == nil
+}
+
+// alike compares two values, and leaves the last word on unequal leaves to sameLeaf.
+func alike(declared, live any, moreFields bool, sameLeaf func(declared, live any) bool) bool {
+	switch want := declared.(type) {
+	case value.Object:
+		if have, isObject := live.(value.Object); isObject {
+			for name := range want {
+				if !alike(want[name], have[name], moreFields, sameLeaf) {
+					return false
+				}
+			}
+			return moreFields || len(want) == len(have)
+		}
+	case []any:
+		if have, isList := live.([]any); isList && len(have) == len(want) {
+			for i := range want {
+				if !alike(want[i], have[i], moreFields, sameLeaf) {
+					return false
+				}
+			}
+			return true
+		}
+	}
+	return reflect.DeepEqual(declared, live) || sameLeaf(declared, live)
+}

@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// Timeout returns how long an operation may take: customTimeouts wins over the annotation.
+func Timeout(customSeconds float64, inputs value.Object) time.Duration {
+	if customSeconds > 0 {
+		return time.Duration(customSeconds * float64(time.Second))
+	}
+	if limit := annotatedTimeout(inputs); limit > 0 {
+		return limit
+	}
+	return defaultTimeout
+}
+
+func annotatedTimeout(inputs value.Object) time.Duration {
+	seconds, err := strconv.ParseUint(value.Annotation(inputs, settings.TimeoutSeconds), 10, 31)
+	if err != nil {
+		return 0
+	}
+	return time.Duration(seconds) * time.Second
+}
+
+// CheckAnnotations reports the steering annotations that could not be obeyed later, when it is too late, and warns
+// of those that would be passed over.
+func (op *Operation) CheckAnnotations(inputs value.Object) error {
+	if text := value.Annotation(inputs, settings.TimeoutSeconds); text != "" && annotatedTimeout(inputs) == 0 {
+		op.Warn("the annotation %s is %q, so the default of %.0f seconds applies: give a whole number of seconds, such as \"30\"", settings.TimeoutSeconds, text, defaultTimeout.Seconds())
+	}
+	for _, name := range []string{settings.SkipAwait, settings.PatchForce} {
+		if text := value.Annotation(inputs, name); text != "" && text != "true" && text != "false" {
+			op.Warn("the annotation %s is %q, which has no effect: give \"true\"", name, text)
+		}
+	}
+	_, policyErr := deletionPolicy(inputs)
+	_, waitErr := parseConditions(value.Annotation(inputs, settings.WaitFor))
+	patterns, ignoreErr := fields.ParsePatterns(value.Annotation(inputs, settings.Ignore))
+	for _, pattern := range patterns {
+		ignoreErr = errors.Join(ignoreErr, fields.CheckPattern(op.Node, pattern))
+	}
+	if ignoreErr != nil {
+		ignoreErr = fmt.Errorf("the annotation %s: %w", settings.Ignore, ignoreErr)
+	}
+	return errors.Join(policyErr, waitErr, ignoreErr)
+}

@@ -1,0 +1,118 @@
+package lifecycle
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// An apply merges. Where merging would leave something else than the declared value, the difference is settled here.
+
+// counterpart returns the path of the field that the one at path excludes, or nil.
+func (op *Operation) counterpart(path fields.Path) fields.Path {
+	if len(path) < 2 {
+		return nil
+	}
+	parent := path[:len(path)-1]
+	for _, pair := range op.Node.Traits().EitherOr {
+		switch {
+		case fields.Name(parent) != pair.Parent:
+		case fields.Name(path) == pair.One:
+			return fields.Child(parent, pair.Other)
+		case fields.Name(path) == pair.Other:
+			return fields.Child(parent, pair.One)
+		}
+	}
+	return nil
+}
+
+// displaceRivals clears what cannot stand beside the request: a closed set with other members, and the other field
+// of an either-or pair. If that has a manager that does not yield it, it is a conflict.
+func (c *change) displaceRivals(yields func(manager fields.Manager, declared fields.Path) bool) error {
+	var conflicts []conflict
+	fields.Walk(c.Node, value.Clone(c.request), func(part fields.Part) bool {
+		held := c.counterpart(part.Path)
+		if current, present := c.get(c.live, part.Path); part.Node.IsClosedSet() && present && !diff.Equivalent(part.Node, part.Value, current) {
+			held = part.Path
+		} else if held == nil || !c.has(c.live, held) || c.has(c.request, held) {
+			return true
+		}
+		switch {
+		case fields.UnderAny(held, c.ignored):
+			c.remove(c.request, part.Path)
+		case c.force || !slices.ContainsFunc(c.others(held), func(manager fields.Manager) bool { return !yields(manager, part.Path) }):
+			c.displace(held)
+		default:
+			conflicts = append(conflicts, conflict{declared: part.Path, held: held})
+		}
+		return false
+	})
+	if conflicts != nil {
+		return c.explain(conflicts)
+	}
+	return nil
+}
+
+func (c *change) displace(root fields.Path) {
+	node := fields.NodeAt(c.Node, root)
+	current, _ := c.get(c.live, root)
+	switch {
+	case node.IsClosedSet():
+		c.take(c.me.IsNot, under(root))
+		c.owners.Grant(c.me, fields.Members(root, current)...)
+	case len(c.others(root)) > 0 || !c.owns(root):
+		c.seize(root)
+	default: // the apply prunes it
+		c.removed = append(c.removed, root)
+	}
+}
+
+// respelt reports whether a controller has only written a custom resource's value back in its canonical spelling.
+func (op *Operation) respelt(path fields.Path, declared, live any) bool {
+	return op.Node.Traits().Custom && fields.Name(path[:1]) != "metadata" && !reflect.DeepEqual(declared, live) && diff.Respelt(declared, live)
+}
+
+// acceptRespellings avoids a conflict over a value that a controller has only respelt: the request takes that
+// spelling, or, if the program has changed the value, takes the field back.
+func (c *change) acceptRespellings(before value.Object) {
+	if !c.Node.Traits().Custom {
+		return
+	}
+	before = c.Node.Defaulted(before)
+	for _, departure := range diff.Departures(c.Node, value.Clone(c.request), c.live) {
+		earlier, _ := c.get(before, departure.Path)
+		switch {
+		case len(c.others(departure.Path)) == 0:
+		case c.respelt(departure.Path, departure.Effective, departure.Live):
+			c.set(c.request, departure.Path, departure.Live)
+		case c.respelt(departure.Path, earlier, departure.Live):
+			c.take(c.me.IsNot, under(departure.Path))
+		}
+	}
+}
+
+// written returns the state after the server accepted a request, and warns of each value that it stored otherwise.
+func (op *Operation) written(id string, inputs, request, live value.Object, record Record) *State {
+	record.Altered = nil
+	for _, departure := range diff.Departures(op.Node, request, live) {
+		neverStored := !departure.Present && diff.IsEmpty(departure.Value)
+		storedSo := !op.Node.Traits().KnownDefaults && diff.Stored(departure.Effective, departure.Live)
+		if !neverStored && !storedSo && !op.respelt(departure.Path, departure.Effective, departure.Live) {
+			record.Altered = append(record.Altered, fields.Describe(departure.Path))
+			op.warnOfAlteration(departure, request, live)
+		}
+	}
+	return op.observed(id, inputs, live, record)
+}
+
+func (op *Operation) warnOfAlteration(departure diff.Departure, declared, live value.Object) {
+	secret, outcome := op.secretsIn(live, declared)(departure.Path), "removed it"
+	if departure.Present {
+		outcome = "changed it to " + show(departure.Live, secret)
+	}
+	op.Warn("the program sets %s to %s, but admission %s. Declare what the cluster holds, or exempt this object from the mutating webhook or policy",
+		fields.Describe(departure.Path), show(departure.Value, secret), outcome)
+}

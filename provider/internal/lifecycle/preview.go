@@ -1,0 +1,62 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// echoes reports whether a preview must do without the server's dry run.
+func (op *Operation) echoes(inputs value.Object) bool {
+	return op.Preview && (op.Offline || value.Contains[value.Unknown](inputs))
+}
+
+func (op *Operation) echo(inputs value.Object) *State {
+	return &State{ID: value.ID(inputs), Inputs: inputs, Live: op.Node.Defaulted(op.Node.Declared(inputs))}
+}
+
+// previewUnsent previews inputs that no dry run can take. Discovery can still say that they have no served form.
+func (op *Operation) previewUnsent(ctx context.Context, inputs value.Object) (*State, error) {
+	if op.Offline {
+		return op.echo(inputs), nil
+	}
+	t, err := op.target(ctx)
+	if err == nil {
+		_, err = t.outbound(op.Node.Defaulted(op.Node.Declared(inputs)))
+	}
+	if err != nil {
+		return op.failed(nil, nil, inputs, err)
+	}
+	return op.echo(inputs), nil
+}
+
+// failed is the outcome of a write that returned err. A dry run meets the cluster as it is before the update, so in
+// a preview, a failure that an earlier step of the update may remove is only a warning.
+func (op *Operation) failed(state *State, before, inputs value.Object, err error) (*State, error) {
+	switch {
+	case !op.Preview:
+		return state, err
+	case op.mayArrive(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) || cluster.IsPolicyMissing(err):
+		op.Warn("the server was not able to try this change, which is fine if the update first creates or grants what it lacks: %v", err)
+	case op.changesAny(cluster.Objectors(err)):
+		op.Warn("this is refused now, by a policy or webhook that this update changes; it passes only if the new one admits it, and this resource depends on that: %v", err)
+	case op.Node.Traits().Definition != "" && breaksSchema(err) && op.SchemaAccepts(op.request(inputs), before):
+		op.Warn("the cluster's CustomResourceDefinition refuses what this package's accepts, which is fine if the update first upgrades it: %v", err)
+	default:
+		return nil, err
+	}
+	return op.echo(inputs), nil
+}
+
+// breaksSchema reports a refusal by a custom resource's own schema, which has no say in metadata.
+func breaksSchema(err error) bool {
+	return cluster.IsSchemaViolation(err) && !strings.Contains(err.Error(), ".metadata.") ||
+		apierrors.IsInvalid(err) && !slices.ContainsFunc(cluster.Causes(err), func(cause metav1.StatusCause) bool { return strings.HasPrefix(cause.Field, "metadata") })
+}

@@ -1,0 +1,54 @@
+// Package shapetest gives tests the types of the built-in kinds, and objects written in YAML.
+package shapetest
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// The tokens of some built-in kinds, without the package's name.
+const (
+	Validating = "admissionregistration.k8s.io/v1:ValidatingWebhookConfiguration"
+	Mutating   = "admissionregistration.k8s.io/v1:MutatingWebhookConfiguration"
+	Binding    = "admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding"
+	Budget     = "policy/v1:PodDisruptionBudget"
+)
+
+// Builtin returns the type of a built-in kind.
+func Builtin(t testing.TB, token string) shape.Node {
+	t.Helper()
+	pkg, err := schema.Builtin()
+	require.NoError(t, err)
+	kind, _, found := pkg.Resource("k8spolicy:" + token)
+	require.True(t, found)
+	return shape.Of(pkg.API, kind)
+}
+
+// WithPorts returns a custom kind whose ports are keyed by a number and a protocol, which defaults to TCP. Its field
+// policy-name has the property policyName.
+func WithPorts() shape.Node {
+	text, port := model.Shape{Form: model.String}, model.Shape{Form: model.Named, Ref: "Port"}
+	return shape.Of(&model.API{Types: map[model.TypeID]*model.Type{
+		"Gate": {Fields: []model.Field{
+			{Name: "policy-name", Escaped: "policyName", Shape: text},
+			{Name: "ports", Shape: model.Shape{Form: model.List, Elem: &port, MergeKeys: []string{"port", "protocol"}}},
+		}},
+		"Port": {Fields: []model.Field{
+			{Name: "name", Shape: text}, {Name: "port", Shape: model.Shape{Form: model.Int32}}, {Name: "protocol", Shape: text, Default: []byte(`"TCP"`)},
+		}},
+	}}, model.Kind{Group: "example.com", Version: "v1", Name: "Gate", Type: "Gate"})
+}
+
+// Object parses YAML.
+func Object(t testing.TB, text string) (obj value.Object) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(text), &obj))
+	return obj
+}

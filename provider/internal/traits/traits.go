@@ -1,0 +1,130 @@
+// Package traits holds what the provider knows about a kind beyond its schema. No other package of the provider
+// tests a group's or a kind's name.
+package traits
+
+import (
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+// Traits are the facts about one kind.
+type Traits struct {
+	// Custom is set for a kind that Kubernetes does not build in. The server stores its empty values, which the Go
+	// structs of a built-in kind drop.
+	Custom bool
+	// Definition is the name of the CustomResourceDefinition, if the kind is known to come from one.
+	Definition string
+	// RemovalAdvice says what took the place of a kind that Kubernetes has removed.
+	RemovalAdvice string
+
+	// Enforces is set for the admission and policy kinds, where a changed value can switch a control off.
+	Enforces bool
+	// EnforcementDelay is how long a server may take to start acting on a written object.
+	EnforcementDelay time.Duration
+	// Narrowing are the fields through which a request can escape enforcement.
+	Narrowing []resource.PropertyPath
+	// BindsPolicy is set for a binding, which the server checks against its policy.
+	BindsPolicy bool
+
+	// KnownDefaults is set where the provider knows every default that a server applies.
+	KnownDefaults bool
+	// VersionShift, if set, explains the one field whose meaning differs between the kind's versions.
+	VersionShift string
+	// Listable is set where objects are small and few, so that one list is cheaper than many reads.
+	Listable bool
+	// SecretData is set for Secret: its data is secret, and the server moves stringData into it.
+	SecretData bool
+	// NameIncludesNamespace is set where the namespace counts towards the length of a name.
+	NameIncludesNamespace bool
+
+	// Unordered names the keyed lists whose order means nothing.
+	Unordered []string
+	// ClosedSets names the lists that the server merges by value, but whose members only make sense together.
+	ClosedSets []string
+	// EitherOr are the pairs of fields of which an object may hold one.
+	EitherOr []Pair
+}
+
+// Pair is two fields that exclude each other, in the field named Parent.
+type Pair struct{ Parent, One, Other string }
+
+const (
+	// webhookDelay allows for a watch delivery. policyDelay adds the second between the server's recompilations.
+	webhookDelay = 100 * time.Millisecond
+	policyDelay  = 1500 * time.Millisecond
+)
+
+// Of returns the traits of a kind.
+func Of(kind model.Kind) *Traits {
+	t := &Traits{Custom: importing.IsCustom(kind.Group), Unordered: []string{"matchConditions"}}
+	if kind.Validation != nil && kind.Plural != "" && t.Custom {
+		t.Definition = kind.Plural + "." + kind.Group
+	}
+	switch kind.Group {
+	case "":
+		t.SecretData = kind.Name == "Secret"
+	case apiversions.AdmissionGroup:
+		t.Enforces, t.KnownDefaults, t.Listable = true, true, true
+		t.EnforcementDelay, t.Narrowing = policyDelay, policyNarrowing
+		t.BindsPolicy = strings.HasSuffix(kind.Name, "Binding")
+		t.ClosedSets = []string{"validationActions"}
+		if strings.HasSuffix(kind.Name, "WebhookConfiguration") {
+			t.EnforcementDelay, t.Narrowing = webhookDelay, webhookNarrowing
+			t.EitherOr = []Pair{{"clientConfig", "url", "service"}}
+		}
+		if kind.Name == "ValidatingWebhookConfiguration" { // they are called in parallel
+			t.Unordered = append(t.Unordered, "webhooks")
+		}
+	case apiversions.PolicyGroup:
+		t.Enforces, t.Listable = true, true
+		if kind.Name == "PodSecurityPolicy" {
+			t.RemovalAdvice = "Kubernetes 1.25 removed it; use Pod Security admission labels on namespaces, or a ValidatingAdmissionPolicy"
+			break
+		}
+		t.KnownDefaults, t.EitherOr = true, []Pair{{"spec", "minAvailable", "maxUnavailable"}}
+		t.VersionShift = "an empty selector matches no pod in v1beta1, and every pod in the namespace in v1"
+	case apiversions.OCMGroup:
+		t.Enforces, t.NameIncludesNamespace = true, kind.Name == "Policy"
+		t.Narrowing = []resource.PropertyPath{{"spec", "exclusions"}}
+	}
+	return t
+}
+
+// MaxNameLength returns the length of the longest name to generate. A DNS label suits nearly every kind.
+func (t *Traits) MaxNameLength(namespace string) int {
+	if t.NameIncludesNamespace {
+		return apiversions.MaxOCMPolicyName - len(namespace)
+	}
+	return validation.DNS1123LabelMaxLength
+}
+
+var webhookNarrowing = []resource.PropertyPath{
+	{"webhooks", "*", "matchConditions", "*"},
+	{"webhooks", "*", "namespaceSelector"},
+	{"webhooks", "*", "objectSelector"},
+	{"webhooks", "*", "failurePolicy"},
+	{"webhooks", "*", "matchPolicy"},
+	{"webhooks", "*", "clientConfig", "service", "path"},
+	{"webhooks", "*", "clientConfig", "service", "port"},
+}
+
+var policyNarrowing = []resource.PropertyPath{
+	{"spec", "matchConditions", "*"},
+	{"spec", "failurePolicy"},
+	{"spec", "matchConstraints", "namespaceSelector"},
+	{"spec", "matchConstraints", "objectSelector"},
+	{"spec", "matchConstraints", "excludeResourceRules"},
+	{"spec", "matchConstraints", "matchPolicy"},
+	{"spec", "matchResources", "namespaceSelector"},
+	{"spec", "matchResources", "objectSelector"},
+	{"spec", "matchResources", "resourceRules"},
+	{"spec", "matchResources", "excludeResourceRules"},
+	{"spec", "matchResources", "matchPolicy"},
+}
