@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -65,12 +64,14 @@ func TestAnotherCluster(t *testing.T) {
 	f.SetConfig("k8spolicy:kubeconfig", nil)
 	f.Up().OK()
 	f.useKubeconfig(first.Kubeconfig)
-	token := regexp.MustCompile(`acceptCluster to (\S+)`).FindStringSubmatch(f.Up().Fails("acceptCluster").Output)[1]
+	token := acceptAdvice.FindStringSubmatch(f.Up().Fails("acceptCluster").Output)[1]
 	f.SetConfig("k8spolicy:acceptCluster", token)
 	f.Up().OK()
 	require.True(t, holds(first, "travels"))
 	f.SetConfig("k8spolicy:acceptCluster", nil)
 	f.requireSettled()
+
+	testWrongClusters(t, first, second)
 
 	t.Run("a restart during an update is waited out", func(t *testing.T) {
 		g := setUpOn(t, second)
@@ -111,4 +112,26 @@ func TestRenderingNeedsNoCluster(t *testing.T) {
 	require.Equal(t, harness.Object(t, manifest), harness.Object(t, harness.Read(t, path)))
 	f.Destroy().OK()
 	require.Empty(t, files())
+}
+
+func TestEveryRenderedObjectGetsAFile(t *testing.T) {
+	t.Parallel()
+	f, dir := setUpOn(t, nil), t.TempDir()
+	f.SetConfig("k8spolicy:renderYamlToDirectory", dir)
+	first := object("first", budget("v1", "api-db, namespace: shop", "minAvailable: 1"))
+	f.declare(first).Up().OK()
+	f.declare(first, object("second", budget("v1", "db, namespace: shop-api", "minAvailable: 1")), object("long", configuration(strings.Repeat("n", 253), hook("a")))).Up().OK()
+	files, err := os.ReadDir(filepath.Join(dir, "1-manifest"))
+	require.NoError(t, err)
+	require.Len(t, files, 3)
+	require.Contains(t, harness.Read(t, dir, "1-manifest", "policy_v1-poddisruptionbudget-shop-api-db.yaml"), "name: api-db")
+	f.requireSettled()
+}
+
+func TestRenderingALiveStackWarnsOnce(t *testing.T) {
+	f := setUp(t)
+	f.declare(pair("unrendered", "1")...).Up().OK()
+	f.SetConfig("k8spolicy:renderYamlToDirectory", t.TempDir())
+	_, diagnostics, _ := strings.Cut(f.Preview().OK().Output, "Diagnostics:")
+	require.Equal(t, 1, strings.Count(diagnostics, "deletes every live object"), diagnostics)
 }

@@ -7,13 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
-	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
 const quotaCRD = "testdata/quota-crd.yaml"
@@ -22,18 +18,7 @@ const quotaCRD = "testdata/quota-crd.yaml"
 func (f *fixture) declareQuota(spec string) *fixture {
 	pkg, err := schema.FromArgs([]string{quotaCRD, "--name", "quotas"})
 	require.NoError(f.t, err)
-	properties := harness.Object(f.t, "{apiVersion: limits.example.com/v1, kind: Quota, metadata: {name: team}, spec: {"+spec+"}}").Object
-	f.Program = func(ctx *pulumi.Context) error {
-		registered, err := ctx.RegisterPackage(&pulumirpc.RegisterPackageRequest{
-			Name: "k8spolicy", Version: version.Version,
-			Parameterization: &pulumirpc.Parameterization{Name: pkg.Name, Version: pkg.Version, Value: pkg.Parameter},
-		})
-		if err != nil {
-			return err
-		}
-		return ctx.RegisterPackageResource(pkg.Token(pkg.API.Kinds[0], schema.Plain), "quota", toInput(ctx, properties).(pulumi.Map), &pulumi.CustomResourceState{}, registered.GetRef())
-	}
-	return f
+	return f.declare(object("quota", "{apiVersion: limits.example.com/v1, kind: Quota, metadata: {name: team}, spec: {"+spec+"}}").in(pkg))
 }
 
 func TestCustomResourcesAreCheckedWithNoCluster(t *testing.T) {
@@ -76,7 +61,7 @@ func TestCustomResourcesWaitForTheirCRDAndShareOwnership(t *testing.T) {
 	f.apply("controller", "{apiVersion: limits.example.com/v1, kind: Quota, metadata: {name: team, namespace: default}, spec: {rules: [{name: a, note: theirs}, {name: b, note: theirs}]}}")
 	f.requireSettled()
 	step := f.declareQuota("min: 0, max: 9007199254740992, rules: [{name: b, weight: 1}]").Up().OK().Step("quota")
-	require.Equal(t, []string{"delete spec.rules[0]", "delete spec.tags"}, changes(step))
+	require.Equal(t, []string{"add spec.rules[0].weight", "delete spec.rules[0]", "delete spec.tags"}, changes(step))
 	require.Equal(t, []any{map[string]any{"name": "b", "note": "theirs", "weight": int64(1)}}, at(live(), "spec.rules"))
 
 	f.cluster.Kubectl(t, "", "patch", "quota.limits.example.com", "team", "--type=merge", `--patch={"spec":{"max":9007199254740993}}`)

@@ -82,6 +82,22 @@ func (f *fixture) killable() func(*http.Request) {
 	}
 }
 
+// killer returns a function that runs an update, and kills the provider once the server has stored its first apply
+// to the named object. Call it before the stack's first update.
+func (f *fixture) killer() (upUntilKilled func(name string, args ...string)) {
+	proxy, kill := f.viaProxy(), f.killable()
+	return func(name string, args ...string) {
+		proxy.Inject(onPath(name, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && !r.URL.Query().Has("dryRun") {
+				afterCommit(kill)(w, r, server)
+			}
+			server.ServeHTTP(w, r)
+		}))
+		f.Up(args...).Fails()
+		proxy.Inject(nil)
+	}
+}
+
 func pair(prefix, timeout string) []declaration {
 	webhook := hook("a", "timeoutSeconds: "+timeout)
 	return []declaration{object("fixed", configuration(prefix+"-fixed", webhook)), object(prefix+"-auto", configuration("", webhook))}

@@ -163,3 +163,19 @@ func TestMovingIsRefusedForAnotherObject(t *testing.T) {
 	require.Equal(t, before, f.live("guard-other"))
 	require.EqualValues(t, officialType, f.Resource("guard").Type)
 }
+
+// The official provider's part is imitated: it applies the inputs as the manager in the annotation.
+func TestTheDocumentedWayBackLeavesTheFieldsToTheOfficialProvider(t *testing.T) {
+	f := setUp(t)
+	const annotated = "leaving, annotations: {pulumi.com/patchFieldManager: pulumi-kubernetes}"
+	f.declare(object("guard", configuration("leaving", hook("a"), hook("b")))).Up().OK()
+	before := f.live("leaving")
+	f.declare(object("guard", configuration(annotated, hook("a"), hook("b")), pulumi.RetainOnDelete(true))).Up().OK()
+	f.declare().Up().OK()
+	require.Equal(t, before.GetUID(), f.live("leaving").GetUID())
+	require.Equal(t, before.GetGeneration(), f.live("leaving").GetGeneration())
+
+	edited := harness.Object(t, configuration(annotated, hook("a", "sideEffects: NoneOnDryRun")))
+	require.NoError(t, f.cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(edited), client.FieldOwner("pulumi-kubernetes")))
+	require.Len(t, f.field("leaving", "webhooks"), 1)
+}

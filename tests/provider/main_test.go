@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,12 +13,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -27,6 +31,10 @@ const (
 	admissionV1 = "admissionregistration.k8s.io/v1"
 	validating  = "ValidatingWebhookConfiguration"
 	bundle      = "aW5qZWN0ZWQ="
+	policyKind  = "ValidatingAdmissionPolicy"
+	bindingKind = "ValidatingAdmissionPolicyBinding"
+	budgetKind  = "PodDisruptionBudget"
+	budgetRules = "[{apiGroups: [policy], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [poddisruptionbudgets]}]"
 )
 
 // hook is a webhook that matches no real resource, in flow style. Its extra fields win over the usual ones.
@@ -59,6 +67,21 @@ func budget(version, name, spec string) string {
 	return fmt.Sprintf("{apiVersion: policy/%s, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {%s}}", version, name, spec)
 }
 
+// binding is a ValidatingAdmissionPolicyBinding. The name may go on with more of the metadata.
+func binding(name, spec string) string {
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s}}", admissionV1, bindingKind, name, spec)
+}
+
+// policy is a ValidatingAdmissionPolicy for the budgets that have the label judged-by with its name.
+func policy(name, spec string) string {
+	label, _, _ := strings.Cut(name, ",")
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s, %s}}", admissionV1, policyKind, name, matchBudgets(label), spec)
+}
+
+func matchBudgets(label string) string {
+	return "matchConstraints: {objectSelector: {matchLabels: {judged-by: " + label + "}}, resourceRules: " + budgetRules + "}"
+}
+
 func inVersion(version, manifest string) string {
 	return strings.Replace(manifest, admissionV1+",", "admissionregistration.k8s.io/"+version+",", 1)
 }
@@ -69,6 +92,9 @@ type declaration struct {
 	options                 []pulumi.ResourceOption
 	// get is an ID to read.
 	get string
+	// pkg is a generated package, and after names the resources that this one depends on.
+	pkg   *schema.Package
+	after []string
 }
 
 func object(name, manifest string, options ...pulumi.ResourceOption) declaration {
@@ -83,15 +109,37 @@ func list(name string, items ...string) declaration {
 	return object(name, fmt.Sprintf("{apiVersion: %s, kind: %sList, items: [%s]}", admissionV1, validating, strings.Join(items, ", ")))
 }
 
+func (d declaration) in(pkg *schema.Package) declaration {
+	d.pkg = pkg
+	return d
+}
+
+func (d declaration) dependingOn(names ...string) declaration {
+	d.after = names
+	return d
+}
+
 func (d declaration) register(ctx *pulumi.Context, options ...pulumi.ResourceOption) (pulumi.CustomResource, error) {
 	var properties map[string]any
 	if err := yaml.Unmarshal([]byte(d.manifest), &properties); err != nil {
 		return nil, err
 	}
 	token := fmt.Sprintf("k8spolicy:%s:%s%s", properties["apiVersion"], properties["kind"], d.variant)
+	token = strings.Replace(token, ":v1:", ":core/v1:", 1)
 	var state pulumi.CustomResourceState
 	if d.get != "" {
 		return &state, ctx.ReadResource(token, d.name, pulumi.ID(d.get), nil, &state)
+	}
+	if d.pkg != nil {
+		registered, err := ctx.RegisterPackage(&pulumirpc.RegisterPackageRequest{
+			Name: "k8spolicy", Version: version.Version,
+			Parameterization: &pulumirpc.Parameterization{Name: d.pkg.Name, Version: d.pkg.Version, Value: d.pkg.Parameter},
+		})
+		if err != nil {
+			return nil, err
+		}
+		token = d.pkg.Name + strings.TrimPrefix(token, "k8spolicy")
+		return &state, ctx.RegisterPackageResource(token, d.name, toInput(ctx, properties).(pulumi.Map), &state, registered.GetRef(), append(options, d.options...)...)
 	}
 	return &state, ctx.RegisterResource(token, d.name, toInput(ctx, properties).(pulumi.Map), &state, append(options, d.options...)...)
 }
@@ -145,8 +193,14 @@ func setUpOn(t *testing.T, cluster *harness.Cluster) *fixture {
 
 func (f *fixture) declare(declarations ...declaration) *fixture {
 	f.Program = func(ctx *pulumi.Context) error {
+		registered := map[string]pulumi.Resource{}
 		for _, d := range declarations {
-			if _, err := d.register(ctx); err != nil {
+			var dependencies []pulumi.Resource
+			for _, name := range d.after {
+				dependencies = append(dependencies, registered[name])
+			}
+			var err error
+			if registered[d.name], err = d.register(ctx, pulumi.DependsOn(dependencies)); err != nil {
 				return err
 			}
 		}
@@ -179,6 +233,43 @@ func (f *fixture) field(name, path string) any {
 	live := f.live(name)
 	require.NotNil(f.t, live, "there is no %s", name)
 	return at(live.Object, path)
+}
+
+// spec returns the spec of a policy, a binding, or a budget in the namespace default.
+func (f *fixture) spec(kind, name string) map[string]any {
+	f.t.Helper()
+	apiVersion := admissionV1
+	if kind == budgetKind {
+		apiVersion, name = "policy/v1", "default/"+name
+	}
+	live := f.cluster.Get(f.t, apiVersion, kind, name)
+	require.NotNil(f.t, live, "there is no %s", name)
+	return live.Object["spec"].(map[string]any)
+}
+
+// kubectlPatch sends a merge patch in YAML.
+func (f *fixture) kubectlPatch(kind, name, fields string) {
+	f.t.Helper()
+	f.cluster.Kubectl(f.t, "", "patch", kind, name, "--type=merge", "--patch", fields)
+}
+
+// unawaited skips the wait for enforcement.
+func (f *fixture) unawaited() *fixture {
+	f.SetConfig("k8spolicy:enforcementWaitSeconds", 0)
+	return f
+}
+
+// as runs the stack as a user who has only the given rules of a ClusterRole, and returns that user's kubeconfig.
+func (f *fixture) as(user, rules string) string {
+	f.apply("admin", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "+user+"}, rules: "+rules+"}")
+	f.apply("admin", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: "+user+"}, "+
+		"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "+user+"}, subjects: [{kind: User, name: "+user+"}]}")
+	kubeconfig, err := f.cluster.KubeconfigFor(user)
+	require.NoError(f.t, err)
+	dir := f.t.TempDir()
+	harness.Write(f.t, dir, "kubeconfig", string(kubeconfig))
+	f.useKubeconfig(filepath.Join(dir, "kubeconfig"))
+	return filepath.Join(dir, "kubeconfig")
 }
 
 func (f *fixture) apply(manager, manifest string) {

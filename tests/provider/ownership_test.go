@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -80,12 +79,12 @@ func TestDiffsSeeThroughDefaultsAndOrder(t *testing.T) {
 		return strings.Replace(configuration("order", hooks...), "Validating", "Mutating", 1)
 	}
 	f.declare(
-		object("hooks", configuration("defaults", hook("a"), hook("b"))),
+		object("hooks", configuration("defaults", hook("a", "failurePolicy: Fail", "objectSelector: {}"), hook("b"))),
 		object("order", mutating(hook("a"), hook("b"))),
 		object("budget", budget("v1", "selector", "maxUnavailable: 1")),
 	).Up().OK()
 	result := f.declare(
-		object("hooks", configuration("defaults, labels: {}", hook("b", "matchConditions: []"), hook("a", "failurePolicy: Fail", "objectSelector: {}"))),
+		object("hooks", configuration("defaults, labels: {}", hook("b", "matchConditions: []"), hook("a"))),
 		object("order", mutating(hook("b"), hook("a"))),
 		object("budget", budget("v1", "selector", "minAvailable: 0, selector: {}")),
 	).Up().OK()
@@ -100,15 +99,14 @@ func TestDiffsSeeThroughDefaultsAndOrder(t *testing.T) {
 
 func TestNarrowingWarnsAndStrictDriftRemovesIt(t *testing.T) {
 	f := setUp(t)
-	binding := "{apiVersion: " + admissionV1 + ", kind: ValidatingAdmissionPolicyBinding, metadata: {name: narrow}, spec: {%s}}"
 	f.SetConfig("k8spolicy:enforcementWaitSeconds", 0)
 	f.declare(
 		object("r", configuration("narrow", hook("a", "namespaceSelector: {matchLabels: {a: b}}"))),
-		object("binding", fmt.Sprintf(binding, "policyName: absent, validationActions: [Deny]")),
+		object("binding", binding("narrow", "policyName: absent, validationActions: [Deny]")),
 	).Up().OK()
 	f.apply("intruder", configuration("narrow", "{name: a.example.com, matchConditions: [{name: never, expression: 'false'}]}"))
 	f.edit("cloud", "narrow", "a", "objectSelector: {matchLabels: {x: z}}, clientConfig: {caBundle: "+bundle+"}")
-	f.apply("excluder", fmt.Sprintf(binding, "matchResources: {excludeResourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}"))
+	f.apply("excluder", binding("narrow", "matchResources: {excludeResourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}"))
 	f.Refresh("--expect-no-changes").OK(`matchConditions[name="never"] was set by "intruder"`, `objectSelector was set by "cloud"`, `excludeResourceRules was set by "excluder"`)
 
 	f.edit("cloud", "narrow", "a", "namespaceSelector: {matchLabels: {more: terms}}")

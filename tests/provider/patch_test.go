@@ -25,7 +25,7 @@ func TestPatchPutsBackWhatItFound(t *testing.T) {
 	f.declare(patch("p", configuration("patched"+forced, fields)), added).Up().OK()
 	require.Equal(t, "Fail", f.field("patched", "webhooks[0].failurePolicy"))
 	require.Len(t, f.field("patched", "webhooks"), 2)
-	require.Empty(t, f.live("patched").GetAnnotations())
+	require.NotContains(t, f.live("patched").GetAnnotations(), "pulumi.com/patchForce")
 	f.requireSettled()
 
 	f.declare(patch("p", configuration("patched"+forced, "{name: a.example.com, failurePolicy: Fail, timeoutSeconds: 4}")), added).Up().OK()
@@ -36,6 +36,7 @@ func TestPatchPutsBackWhatItFound(t *testing.T) {
 	after := f.live("patched")
 	require.Equal(t, before.Object["webhooks"], after.Object["webhooks"])
 	require.Empty(t, after.GetLabels())
+	require.Empty(t, after.GetAnnotations())
 	require.Len(t, after.GetManagedFields(), 1)
 	require.Equal(t, before.GetManagedFields()[0].FieldsV1, after.GetManagedFields()[0].FieldsV1)
 }

@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -16,12 +15,6 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
-var (
-	seed      = flag.Uint64("seed", 1, "first seed of the random sequences")
-	sequences = flag.Int("sequences", 2, "how many random sequences to run")
-	steps     = flag.Int("steps", 8, "steps in each random sequence")
-)
-
 // world is what the cluster must hold: the program's webhooks, and what others have put into them.
 type world struct {
 	*fixture
@@ -33,24 +26,20 @@ type world struct {
 	patched           bool
 }
 
-func TestRandomSequences(t *testing.T) {
-	t.Parallel()
-	for n := range uint64(*sequences) {
-		t.Run(fmt.Sprint("seed ", *seed+n), func(t *testing.T) {
-			w := &world{
-				fixture: setUp(t), random: rand.New(rand.NewPCG(*seed+n, 0)), name: fmt.Sprintf("random-%d-x", *seed+n),
-				timeouts: map[string]int{"a": 0, "b": 5}, injected: map[string]bool{}, guarded: map[string]bool{},
-			}
-			w.run()
-		})
+// The model test covers far more, but not through the real engine, and with no fault but a kill.
+func TestRandomFaultsUnderTheEngine(t *testing.T) {
+	w := &world{
+		fixture: setUp(t), random: rand.New(rand.NewPCG(*seed, 0)), name: "random-x",
+		timeouts: map[string]int{"a": 0, "b": 5}, injected: map[string]bool{}, guarded: map[string]bool{},
 	}
+	w.run()
 }
 
 func (w *world) run() {
 	proxy := w.viaProxy()
 	faults := []harness.Fault{nil, status(http.StatusTooManyRequests), status(http.StatusBadGateway), status(http.StatusUnauthorized), cutAfterCommit, afterCommit(w.killable())}
 	w.apply("helm", configuration(w.name+"-theirs", hook("a", "failurePolicy: Ignore")))
-	for step := range *steps {
+	for step := range 8 {
 		if step > 0 {
 			w.foreignWrite()
 			w.editProgram()
@@ -59,7 +48,6 @@ func (w *world) run() {
 		w.t.Logf("step %d: webhooks %v, injected %v, patched %v, fault %d", step, w.timeouts, w.injected, w.patched, fault)
 		w.declareProgram()
 		if faults[fault] != nil {
-			// The Patch is spared: a killed provider is documented to lose its earlier values.
 			proxy.Inject(onFirstWrites(w.random.Int32N(2)+1, onPath(w.name, faults[fault])))
 			w.Up() // it may fail
 			proxy.Inject(nil)

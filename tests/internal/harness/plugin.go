@@ -22,6 +22,8 @@ import (
 type Plugin struct {
 	pulumirpc.ResourceProviderClient
 	Cmd *exec.Cmd
+	// Engine is the address to attach it to, which begins a new run.
+	Engine string
 }
 
 type quietEngine struct {
@@ -48,7 +50,7 @@ func StartPlugin(t testing.TB, binary, kubeconfig string) *Plugin {
 		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(64<<20)))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, conn.Close()) })
-	return &Plugin{pulumirpc.NewResourceProviderClient(conn), cmd}
+	return &Plugin{pulumirpc.NewResourceProviderClient(conn), cmd, engine}
 }
 
 // SetUp checks and applies the provider's config, as the engine does first.

@@ -32,8 +32,11 @@ type Proxy struct {
 	requests []string
 }
 
-// NewProxy returns a proxy that passes everything on, with an administrator's rights.
-func NewProxy(t testing.TB, cluster *Cluster) *Proxy {
+// TokenHeader is where a [Fault] finds the client's Authorization header.
+const TokenHeader = "X-Client-Authorization"
+
+// Forwarder returns a handler that passes requests to a cluster, with an administrator's rights.
+func Forwarder(t testing.TB, cluster *Cluster) *httputil.ReverseProxy {
 	t.Helper()
 	upstream, err := url.Parse(cluster.Config.Host)
 	require.NoError(t, err)
@@ -41,9 +44,16 @@ func NewProxy(t testing.TB, cluster *Cluster) *Proxy {
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	server.Transport, err = rest.TransportFor(cluster.Config)
 	require.NoError(t, err)
+	return server
+}
 
+// NewProxy returns a proxy that passes everything on.
+func NewProxy(t testing.TB, cluster *Cluster) *Proxy {
+	t.Helper()
+	server := Forwarder(t, cluster)
 	p := &Proxy{Kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	listener := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set(TokenHeader, r.Header.Get("Authorization"))
 		r.Header.Del("Authorization")
 		p.mu.Lock()
 		p.requests = append(p.requests, r.Method+" "+r.URL.RequestURI())
