@@ -7,95 +7,134 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
-	"github.com/k8spolicy/pulumi-k8spolicy/cmd/k8spolicy/internal/eval"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker"
 )
 
+var operations = []string{"create", "update", "delete", "connect"}
+
 type evalCommand struct {
-	job               eval.Job
-	operation, output string
-	cluster           clusterFlags
+	eval                    checker.Eval
+	operation, user, output string
+	groups, extra           []string
+	sources                 sourceFlags
 }
 
 func newEvalCommand() *cobra.Command {
 	var c evalCommand
 	cmd := &cobra.Command{
-		Use:   "eval --policies PATH (PATH... | --cluster)",
+		Use:   "eval --policies PATH [--cluster] [PATH...]",
 		Short: "Say what admission policies would do to objects",
 		Long: `Judge objects by admission policies with the API server's own code, and list the webhooks that it would call.
 
 A PATH is a file, a folder or - for standard input. --policies holds the policies, bindings and webhook
-configurations, with their parameters, Namespaces and CRDs. A namespace that is not given has only its name label.
-With --cluster, the objects are those that exist today. The cluster is only read.
+configurations, with their parameters, Namespaces, CRDs and roles. A namespace that is not given has only its name
+label. With --cluster, the cluster's namespaces, parameters and roles count too; with --cluster and no PATH, the
+objects that exist today are judged. Nothing is written to the cluster.
 
 A verdict is allow, warn, deny, or unknown if it rests on something that is not known. The exit status is 1 if
 an object is denied or, with --expect, if a verdict is not the expected one.`,
 		Example: `  k8spolicy eval --policies policies/ workloads/
-  helm template ./chart | k8spolicy eval --policies policies/ -n shop -
+  helm template ./chart | k8spolicy eval --policies policies/ --pods -n shop -
   k8spolicy eval --policies policy.yaml --expect expected.tsv cases.yaml
   k8spolicy eval --policies policies/ --old live.yaml --user alice --group dev changed.yaml
+  k8spolicy eval --policies policies/ --subresource scale --old deployment.yaml scale.yaml
+  k8spolicy eval --cluster --live-policies workloads/
   k8spolicy eval --policies new-policy.yaml --cluster`,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.job.Policies, "policies", nil, "`PATH` of policies and what they consult (repeatable)")
-	flags.StringVar(&c.job.Expect, "expect", "", "`FILE` of expected verdicts: kind, name and verdict on each line")
-	flags.StringVar(&c.operation, "operation", "", "create, update or delete (default: create; with --cluster, create and update)")
-	flags.StringArrayVar(&c.job.Old, "old", nil, "`PATH` of the objects as they are stored now: one found here is updated (repeatable)")
-	flags.StringVar(&c.job.User, "user", "", "`NAME` of the user who makes the requests (default: unknown)")
-	flags.StringArrayVar(&c.job.Groups, "group", nil, "`NAME` of a group of that user (repeatable)")
-	flags.StringVarP(&c.job.Namespace, "namespace", "n", "", "namespace of objects that name none; with --cluster, the only one to judge")
+	flags.StringArrayVar(&c.eval.Policies, "policies", nil, "`PATH` of policies and what they consult (repeatable)")
+	flags.BoolVar(&c.eval.LivePolicies, "live-policies", false, "with --cluster, also judge by the cluster's own policies and webhooks")
+	flags.StringVar(&c.eval.Expect, "expect", "", "`FILE` of expected verdicts: kind, name and verdict on each line")
+	flags.StringVar(&c.operation, "operation", "", "create, update, delete or connect (default: create; for a cluster's objects, create and update)")
+	flags.StringVar(&c.eval.Subresource, "subresource", "", "`NAME` of the subresource that the objects are sent to, such as scale, eviction or exec")
+	flags.StringArrayVar(&c.eval.Old, "old", nil, "`PATH` of the objects as they are stored now: one found here is updated (repeatable)")
+	flags.StringVar(&c.user, "user", "", "`NAME` of the user who makes the requests (default: unknown)")
+	flags.StringArrayVar(&c.groups, "group", nil, "`NAME` of a group of that user (repeatable)")
+	flags.StringArrayVar(&c.extra, "user-extra", nil, "`KEY=VALUE` in that user's extra information (repeatable; default: unknown)")
+	flags.BoolVar(&c.eval.Pods, "pods", false, "also judge what a workload's controller would create, down to its pods")
+	flags.BoolVar(&c.eval.Validate, "validate", false, "deny an object that is invalid as given (default: warn of it)")
+	flags.StringVarP(&c.eval.Namespace, "namespace", "n", "", "namespace of objects that name none; for a cluster's objects, the only one to judge")
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
 	complete(cmd, "output", fixed("text", "json"))
-	complete(cmd, "operation", fixed("create", "update", "delete"))
-	c.cluster.offer(cmd, "judge the objects in the cluster")
+	complete(cmd, "operation", fixed(operations...))
+	complete(cmd, "subresource", fixed("attach", "binding", "ephemeralcontainers", "eviction", "exec", "portforward", "proxy", "resize", "scale", "status", "token"))
+	c.sources.register(cmd)
+	c.sources.cluster.offer(cmd, "judge among the cluster's objects or, with no PATH, judge those objects")
 	return cmd
 }
 
 func (c *evalCommand) run(cmd *cobra.Command, paths []string) error {
-	job := c.job
-	job.Objects, job.Operation = paths, admission.Operation(strings.ToUpper(c.operation))
-	job.Stdin, job.Stderr = cmd.InOrStdin(), cmd.ErrOrStderr()
-	err := c.checkUsage(job)
-	if err == nil && c.cluster.wanted {
-		job.Cluster, err = c.cluster.restConfig()
+	eval := c.eval
+	eval.Objects, eval.Operation, eval.Progress = paths, admission.Operation(strings.ToUpper(c.operation)), cmd.ErrOrStderr()
+	extra, err := parseExtra(c.extra)
+	if err := errors.Join(c.checkUsage(eval), err); err != nil {
+		return err
 	}
+	eval.User = admission.NewUser(c.user, c.groups, extra)
+	sources, warnings, err := c.sources.open(cmd)
 	if err != nil {
 		return err
 	}
-	klog.SetLogger(klog.Logger{}) // The server's code logs what the report already says.
-	report, err := job.Run(cmd.Context())
-	if err != nil {
-		return err
+	eval.Sources = sources
+	verdicts, runErr := eval.Run(cmd.Context())
+	warnings.Close()
+	if verdicts == nil {
+		return runErr
 	}
 	if c.output == "json" {
-		err = report.WriteJSON(cmd.OutOrStdout(), cmd.ErrOrStderr())
+		verdicts.WriteUnmet(cmd.ErrOrStderr())
+		err = verdicts.WriteJSON(cmd.OutOrStdout())
 	} else {
-		err = report.WriteText(cmd.OutOrStdout())
+		err = verdicts.WriteText(cmd.OutOrStdout())
 	}
-	if err = errors.Join(err, report.Failure); err == nil && !report.Passed() {
+	if err = errors.Join(err, runErr); err == nil && !verdicts.Passed() {
 		return errFound
 	}
 	return err
 }
 
-func (c *evalCommand) checkUsage(job eval.Job) error {
-	paths := slices.Concat(job.Policies, job.Old, job.Objects)
+// parseExtra returns nil, which is unknown, for no pair. An empty pair says that there is nothing.
+func parseExtra(pairs []string) (map[string][]string, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	extra := map[string][]string{}
+	for _, pair := range pairs {
+		if key, value, ok := strings.Cut(pair, "="); ok && key != "" {
+			extra[key] = append(extra[key], value)
+		} else if pair != "" {
+			return nil, fmt.Errorf("--user-extra is KEY=VALUE, not %q", pair)
+		}
+	}
+	return extra, nil
+}
+
+func (c *evalCommand) checkUsage(eval checker.Eval) error {
+	paths, ofCluster := slices.Concat(eval.Policies, eval.Old, eval.Objects), len(eval.Objects) == 0
 	switch {
-	case len(job.Policies) == 0:
-		return errors.New("--policies is required")
-	case c.cluster.wanted == (len(job.Objects) > 0):
+	case eval.LivePolicies && !c.sources.cluster.wanted:
+		return errors.New("--live-policies goes with --cluster")
+	case len(eval.Policies) == 0 && !eval.LivePolicies:
+		return errors.New("--policies is required, unless you give --cluster --live-policies")
+	case ofCluster && !c.sources.cluster.wanted:
 		return errors.New("give either the files, folders or - to judge, or --cluster")
 	case c.output != "text" && c.output != "json":
 		return fmt.Errorf("--output is text or json, not %q", c.output)
-	case !slices.Contains([]admission.Operation{"", admission.Create, admission.Update, admission.Delete}, job.Operation):
-		return fmt.Errorf("--operation is create, update or delete, not %q", c.operation)
-	case len(job.Old) > 0 && (c.cluster.wanted || job.Operation != "" && job.Operation != admission.Update):
-		return errors.New("--old is for updates of the objects in files")
-	case len(job.Groups) > 0 && job.User == "":
+	case c.operation != "" && !slices.Contains(operations, strings.ToLower(c.operation)):
+		return fmt.Errorf("--operation is create, update, delete or connect, not %q", c.operation)
+	case eval.Operation == admission.Connect && eval.Subresource == "":
+		return errors.New("--operation connect goes with --subresource, such as exec")
+	case ofCluster && eval.Subresource != "":
+		return errors.New("--subresource is for the objects in files")
+	case len(eval.Old) > 0 && (ofCluster || eval.Subresource == "" && eval.Operation != "" && eval.Operation != admission.Update):
+		return errors.New("--old is for updates and subresources of the objects in files")
+	case len(c.groups) > 0 && c.user == "":
 		return errors.New("--group goes with --user")
+	case len(c.extra) > 0 && c.user == "":
+		return errors.New("--user-extra goes with --user")
 	case slices.Contains(paths[slices.Index(paths, "-")+1:], "-"):
 		return errors.New("standard input can be read only once: give - for one PATH")
 	}

@@ -8,14 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
-	"github.com/k8spolicy/pulumi-k8spolicy/cmd/k8spolicy/internal/linting"
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
 type lintCommand struct {
 	strict  bool
 	output  string
-	cluster clusterFlags
+	sources sourceFlags
 }
 
 func newLintCommand() *cobra.Command {
@@ -32,6 +32,7 @@ with --cluster and no PATH, they are what is judged.
 The annotation k8spolicy.io/accept lists, with commas, the rules that one object may break.`,
 		Example: `  k8spolicy lint manifests/
   helm template ./chart | k8spolicy lint --strict -
+  k8spolicy lint --kubernetes-version 1.31 --exclude testdata .
   k8spolicy lint --cluster new-binding.yaml
   k8spolicy lint -o sarif manifests/ > lint.sarif`,
 		RunE: c.run,
@@ -39,42 +40,34 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with status 1 on warnings too")
 	cmd.Flags().StringVarP(&c.output, "output", "o", "text", "text, json or sarif")
 	complete(cmd, "output", fixed("text", "json", "sarif"))
-	c.cluster.offer(cmd, "also read the objects in the cluster")
+	c.sources.register(cmd)
+	c.sources.cluster.offer(cmd, "also read the objects in the cluster")
 	return cmd
 }
 
 func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
-	write := map[string]func(linting.Report, io.Writer) error{
-		"text": linting.Report.WriteText, "json": linting.Report.WriteJSON, "sarif": linting.Report.WriteSARIF,
+	write := map[string]func(report.Findings, io.Writer) error{
+		"text": report.Findings.WriteText, "json": report.Findings.WriteJSON, "sarif": report.Findings.WriteSARIF,
 	}[c.output]
 	switch {
 	case write == nil:
 		return fmt.Errorf("--output is text, json or sarif, not %q", c.output)
-	case !c.cluster.wanted && len(paths) == 0:
+	case !c.sources.cluster.wanted && len(paths) == 0:
 		return errors.New("give a file, a folder or - to lint, or --cluster")
 	}
-	documents, err := manifest.Read(paths, cmd.InOrStdin())
-	inputs, untyped := linting.Inputs(documents)
-	if err := errors.Join(err, untyped); err != nil {
+	sources, warnings, err := c.sources.open(cmd)
+	if err != nil {
 		return err
 	}
-	if c.cluster.wanted {
-		config, err := c.cluster.restConfig()
-		if err != nil {
-			return err
-		}
-		if inputs, err = linting.AddCluster(cmd.Context(), config, inputs, len(paths) == 0, cmd.ErrOrStderr()); err != nil {
-			return err
-		}
-	}
-	report := linting.NewReport(inputs, documents)
-	if report.Judged == 0 {
-		cmd.PrintErrln("warning: there is no object to check")
-	}
-	if err := write(report, cmd.OutOrStdout()); err != nil {
+	findings, err := checker.Lint(cmd.Context(), sources, paths)
+	warnings.Close()
+	if err != nil {
 		return err
 	}
-	if report.Count(lint.Error) > 0 || c.strict && len(report.Findings) > 0 {
+	if err := write(findings, cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if findings.Count(lint.Error) > 0 || c.strict && findings.Count(lint.Warning) > 0 {
 		return errFound
 	}
 	return nil

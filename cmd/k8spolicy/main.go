@@ -4,9 +4,10 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
 // errFound ends a command with status 1 after it has printed a finding, a denial or a difference.
@@ -22,7 +23,7 @@ func main() {
 	case errors.Is(err, errFound):
 		os.Exit(1)
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "error:", err)
+		report.Error(os.Stderr, err)
 		os.Exit(2)
 	}
 }

@@ -4,147 +4,125 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// trial puts the objects of one cluster to its policies.
-type trial struct {
-	engine     *admission.Engine
-	discretion discretion
-	// explained holds the objects whose faults have been reported.
-	explained  map[*object]bool
-	violations []violation
+// simulation puts the objects of one cluster to its policies.
+type simulation struct {
+	*findings
+	engine  *admission.Engine
+	catalog *admission.Catalog
+	secrecy secrecy
+	// malformed holds the objects whose faults have been reported.
+	malformed map[*object]bool
 }
 
-func admitAll(ctx context.Context, objects []*object, linted []violation) ([]violation, error) {
-	if !slices.ContainsFunc(objects, (*object).isPolicy) {
-		return nil, nil
+func (j *judge) admit(ctx context.Context, catalog *admission.Catalog, malformed map[*object]bool) error {
+	whole := slices.DeleteFunc(slices.Clone(j.objects), func(o *object) bool { return o.patch || o.opaque })
+	cluster := j.cluster
+	cluster.Given = slices.Clone(cluster.Given)
+	for _, o := range whole {
+		cluster.Given = append(cluster.Given, manifest.Document{Object: o.fields})
 	}
-	t := trial{discretion: newDiscretion(objects), explained: map[*object]bool{}}
-	for _, v := range linted {
-		t.explained[v.object] = t.explained[v.object] || quotesValue(v.rule)
+	if cluster.Live == nil && !slices.ContainsFunc(fieldsOf(cluster.Given), canDeny) {
+		return nil
 	}
-	whole := slices.DeleteFunc(slices.Clone(objects), func(o *object) bool { return o.patch || o.opaque })
-	if err := t.start(whole); err != nil {
-		return nil, err
+	engine, faults, err := cluster.Engine(ctx, checker.Requests{Kinds: j.kinds()})
+	if err != nil {
+		j.report(nil, contextRule, err.Error())
+		return nil
 	}
-	defer t.engine.Close()
-	for _, o := range objects {
+	defer engine.Close()
+
+	s := simulation{j.findings, engine, catalog, newSecrecy(j.objects, slices.Concat(j.livePolicies, j.cluster.Given)), malformed}
+	for _, fault := range faults {
+		if i := fault.Given - len(j.cluster.Given); i >= 0 {
+			s.leaveOut(whole[i], fault.Err)
+		} else {
+			j.report(nil, contextRule, fault.Error())
+		}
+	}
+	for _, o := range j.objects {
 		switch {
 		case o.external || o.patch:
 		case o.opaque:
-			t.report(o, undecided, "The items of the list are not known yet.")
+			s.report(o, undecided, "The items of the list are not known yet.")
 		default:
-			if err := t.admit(ctx, o); err != nil {
-				return nil, err
+			if err := s.judge(ctx, o); err != nil {
+				return err
 			}
 		}
-	}
-	return t.violations, nil
-}
-
-func (o *object) isPolicy() bool {
-	return o.kind().Group == apiversions.AdmissionGroup && strings.HasSuffix(o.kind().Kind, "AdmissionPolicy")
-}
-
-// request returns the object as the engine takes it.
-func (o *object) request() map[string]any {
-	return value.Transform(o.fields, func(v any) any {
-		if v == (value.Unknown{}) {
-			return admission.UnknownValue
-		}
-		return v
-	}).(value.Object)
-}
-
-// start leaves out the objects that the engine cannot use, so that one broken policy does not silence the rest.
-func (t *trial) start(objects []*object) error {
-	config := admission.Config{Partial: func(schema.GroupKind) bool { return true }}
-	for _, o := range objects {
-		config.Objects = append(config.Objects, o.request())
-	}
-	var err error
-	if t.engine, err = admission.New(config); err == nil {
-		return nil
-	}
-	usable := slices.Clone(objects)
-	for _, fault := range objectErrors(err) {
-		t.unusable(objects[fault.Index], fault)
-		usable[fault.Index] = nil
-	}
-	if !slices.Contains(usable, nil) {
-		return err
-	}
-	return t.start(slices.DeleteFunc(usable, func(o *object) bool { return o == nil }))
-}
-
-func objectErrors(err error) []*admission.ObjectError {
-	var joined interface{ Unwrap() []error }
-	if !errors.As(err, &joined) {
-		return nil
-	}
-	var faults []*admission.ObjectError
-	for _, inner := range joined.Unwrap() {
-		if fault, ok := errors.AsType[*admission.ObjectError](inner); ok {
-			faults = append(faults, fault)
-		}
-	}
-	return faults
-}
-
-func (t *trial) unusable(o *object, fault *admission.ObjectError) {
-	if t.explained[o] {
-		return
-	}
-	t.explained[o] = true
-	detail := fault.Err.Error()
-	if o.hasSecret() {
-		detail = withheld
-	}
-	t.report(o, undecided, "It is left out of the simulation: "+detail)
-}
-
-func (t *trial) report(o *object, rule, message string) {
-	t.violations = append(t.violations, violation{o, rule, message})
-}
-
-// admit judges the creation of an object and, if it makes pods, of those.
-func (t *trial) admit(ctx context.Context, o *object) error {
-	request, about := o.request(), "it"
-	for request != nil {
-		result, err := t.engine.Evaluate(ctx, admission.Request{Object: request})
-		if fault, ok := errors.AsType[*admission.ObjectError](err); ok {
-			t.unusable(o, fault)
-			return nil
-		} else if err != nil {
-			return err
-		}
-		t.reportReasons(o, about, result)
-		if result.Verdict == admission.Deny {
-			return nil
-		}
-		request, about = podOf(result.Object), "its pods"
 	}
 	return nil
 }
 
-func (t *trial) reportReasons(o *object, about string, result admission.Result) {
+func isPolicy(fields value.Object) bool {
+	return kindOf(fields).Group == apiversions.AdmissionGroup && strings.HasSuffix(kindOf(fields).Kind, "AdmissionPolicy")
+}
+
+// canDeny reports whether an object is a policy, or something that a default admission plugin acts on.
+func canDeny(fields value.Object) bool {
+	return isPolicy(fields) || slices.Contains(admission.ConsultedKinds(), kindOf(fields).GroupKind())
+}
+
+func (s simulation) leaveOut(o *object, fault error) {
+	if s.malformed[o] {
+		return
+	}
+	s.malformed[o] = true
+	detail := fault.Error()
+	if o.hasSecret() {
+		detail = withheld
+	}
+	s.report(o, undecided, "It is left out of the simulation: "+detail)
+}
+
+// judge sends the object's creation or, if the cluster has it, its update.
+func (s simulation) judge(ctx context.Context, o *object) error {
+	request := admission.Request{Object: o.fields, Pods: true, Existing: value.At[string](o.fields, "metadata", "uid") != ""}
+	if o.stored != nil {
+		request = admission.Request{Operation: admission.Update, Object: o.updated(s.catalog), OldObject: o.stored, Pods: true}
+	}
+	result, err := s.engine.Evaluate(ctx, request)
+	if fault, ok := errors.AsType[*admission.ObjectError](err); ok {
+		s.leaveOut(o, fault.Err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	unchanged := o.stored != nil && result.Verdict == admission.Deny && s.changesNothing(ctx, o, result)
 	for _, reason := range result.Reasons {
-		message := t.discretion.message(o, reason)
-		switch reason.Verdict {
-		case admission.Deny:
-			t.report(o, denied, fmt.Sprintf("The server would deny %s: %s", about, message))
-		case admission.Warn:
-			t.report(o, warned, fmt.Sprintf("The server would warn about %s: %s", about, message))
-		case admission.Unknown:
-			t.report(o, undecided, fmt.Sprintf("It is not known whether the server would admit %s: %s", about, message))
+		subject, message := report.Subject(reason), s.secrecy.message(o, reason)
+		if o.stored != nil && reason.Created == "" {
+			subject = "its update"
+		}
+		switch {
+		case reason.Verdict == admission.Warn:
+			s.report(o, warned, fmt.Sprintf("The server would warn about %s: %s", subject, message))
+		case reason.Verdict == admission.Unknown:
+			s.report(o, undecided, fmt.Sprintf("It is not known whether the server would admit %s: %s", subject, message))
+		case reason.Verdict != admission.Deny || o.accepts(denied):
+		case unchanged && reason.Created == "":
+			s.report(o, warned, "It is unchanged, but the server would deny an update of it: "+message)
+		default:
+			s.report(o, denied, fmt.Sprintf("The server would deny %s: %s\nTo accept this, list %s in its annotation %s.", subject, message, denied, settings.Accept))
 		}
 	}
+	return nil
+}
+
+// changesNothing reports whether an update comes to the stored object, in which case Pulumi sends none.
+func (s simulation) changesNothing(ctx context.Context, o *object, update admission.Result) bool {
+	same, err := s.engine.Evaluate(ctx, admission.Request{Operation: admission.Update, Object: o.stored, OldObject: o.stored})
+	return err == nil && same.Object != nil && reflect.DeepEqual(same.Object, update.Object)
 }

@@ -23,9 +23,10 @@ import (
 // resource is written in YAML, where UNKNOWN is an unknown value and {SECRET, value: v} a secret one.
 type resource struct {
 	name, token string
-	// inputs is empty for a resource that is only read.
+	// inputs is empty for a resource that only the state has.
 	inputs, outputs string
 	provider        string
+	dependsOn       []string
 }
 
 func properties(t *testing.T, text string) *structpb.Struct {
@@ -75,7 +76,7 @@ func deploy(t *testing.T, client pulumirpc.AnalyzerClient, resources ...resource
 			require.NoError(t, err)
 		}
 		stack.Resources = append(stack.Resources, &pulumirpc.AnalyzerResource{
-			Type: r.token, Urn: r.name, Properties: properties(t, r.outputs),
+			Type: r.token, Urn: r.name, Properties: properties(t, r.outputs), Dependencies: r.dependsOn,
 			Provider: &pulumirpc.AnalyzerProviderResource{Urn: r.provider, Properties: properties(t, r.provider)},
 		})
 	}

@@ -2,78 +2,127 @@ package analyzer
 
 import (
 	"context"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-type violation struct {
-	object        *object
-	rule, message string
+// judgeStack returns the violations of a whole stack, with no secret in their messages.
+func judgeStack(ctx context.Context, resources []resource, config contextConfig) ([]violation, error) {
+	sortByDependency(resources)
+	var objects []*object
+	for _, r := range resources {
+		objects = append(objects, objectsOf(r)...)
+	}
+	found := &findings{violations: checkProviders(resources, objects)}
+	files, err := manifest.Input{Stdin: strings.NewReader(""), Warn: found.warn}.SomeObjects(config.Paths)
+	if err != nil {
+		found.report(nil, contextRule, err.Error())
+	}
+
+	// Every cluster is connected before any is judged, since that settles the version of Kubernetes.
+	var judges []*judge
+	groups := byCluster(objects)
+	for _, group := range groups {
+		j := &judge{findings: found, objects: group, cluster: checker.Cluster{Given: files, Roles: files, Partial: true}}
+		if options, wanted := config.source(group, len(groups) == 1, found.warn); wanted {
+			if err := j.connect(ctx, options); err != nil {
+				found.report(nil, contextRule, err.Error())
+			}
+		}
+		judges = append(judges, j)
+	}
+	for _, j := range judges {
+		if err := j.run(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return redact(found.violations, objects), nil
 }
+
+type findings struct{ violations []violation }
+
+func (f *findings) report(o *object, rule, message string) {
+	f.violations = append(f.violations, violation{o, rule, message})
+}
+
+func (f *findings) warn(message string) { f.report(nil, contextPartial, message) }
 
 // judge runs the lint rules and the policies on the objects of one cluster.
-func judge(ctx context.Context, objects []*object) ([]violation, error) {
-	violations := lintAll(objects)
-	verdicts, err := admitAll(ctx, objects, violations)
-	violations = append(violations, verdicts...)
-
-	// A message about one object may name another.
-	var marked []value.Object
-	for _, o := range objects {
-		marked = append(marked, o.marked)
-	}
-	secrets := value.SecretsOf(marked...)
-	for i, v := range violations {
-		violations[i].message = secrets.Redact(fmt.Sprintf("%s: %s", v.object, v.message))
-	}
-	return violations, err
+type judge struct {
+	*findings
+	objects []*object
+	// cluster is the context, without the stack's objects.
+	cluster      checker.Cluster
+	livePolicies []manifest.Document
 }
 
-func lintAll(objects []*object) []violation {
-	inputs := make([]lint.Input, len(objects))
-	for i, o := range objects {
-		known, unknown := value.Known(o.fields)
+func (j *judge) run(ctx context.Context) error {
+	given := fieldsOf(j.cluster.Given)
+	live := j.cluster.Live
+	if live != nil {
+		given = slices.Concat(fieldsOf(live.Definitions(ctx, j.kinds())), given)
+		j.readStored(ctx)
+	}
+	restoreWireNames(j.objects, given)
+	definitions := slices.Clone(given)
+	for _, o := range j.objects {
+		definitions = append(definitions, o.fields)
+	}
+	catalog := admission.NewCatalog(definitions)
+	j.objects = mergePatches(catalog, j.objects, given)
+
+	if err := j.admit(ctx, catalog, j.lint(ctx)); err != nil {
+		return err
+	}
+	if live != nil && live.Err() != nil {
+		j.report(nil, contextRule, live.Err().Error())
+	}
+	return nil
+}
+
+func (j *judge) kinds() (kinds []schema.GroupVersionKind) {
+	for _, o := range j.objects {
+		kinds = append(kinds, o.kind())
+	}
+	return kinds
+}
+
+func fieldsOf(documents []manifest.Document) (all []value.Object) {
+	for _, document := range documents {
+		all = append(all, document.Object)
+	}
+	return all
+}
+
+// lint returns the objects that it found to be malformed.
+func (j *judge) lint(ctx context.Context) map[*object]bool {
+	inputs := make([]lint.Input, len(j.objects))
+	for i, o := range j.objects {
+		inputs[i] = lint.Input{Object: o.fields, Partial: o.patch, Context: o.external}
 		if o.opaque {
-			unknown = []string{""}
+			inputs[i].Unknown = []string{""}
 		}
-		inputs[i] = lint.Input{Object: known, Unknown: unknown, Partial: o.patch, Context: o.external}
 	}
-	var violations []violation
-	for i, findings := range lint.Objects(inputs) {
+	malformed := map[*object]bool{}
+	for i, findings := range j.cluster.Lint(ctx, inputs) {
+		o := j.objects[i]
 		for _, f := range findings {
-			message := f.Message
-			// A message may quote a part of the value, which redaction would miss.
-			if quotesValue(f.Rule) && secretAt(objects[i].marked, f.Path) {
-				message = "The details are withheld, because the value is secret."
+			aboutValue := f.Rule == "invalid" || strings.HasPrefix(f.Rule, "cel-")
+			malformed[o] = malformed[o] || aboutValue
+			// Such a message may quote a part of the value, which redaction would miss.
+			if aboutValue && o.secretAt(f.Path) {
+				f.Message = "The details are withheld, because the value is secret."
 			}
-			violations = append(violations, violation{objects[i], f.Rule, strings.TrimPrefix(f.Path+": "+message, ": ")})
+			j.report(o, f.Rule, strings.TrimPrefix(f.Path+": "+f.Message, ": "))
 		}
 	}
-	return violations
-}
-
-func quotesValue(rule string) bool { return rule == "invalid" || strings.HasPrefix(rule, "cel-") }
-
-// secretAt reports whether the value at a path such as a[0].b is, holds or lies inside a secret.
-func secretAt(v any, path string) bool {
-	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
-		var next any
-		switch holder := v.(type) {
-		case value.Object:
-			next = holder[step]
-		case []any:
-			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(holder) {
-				next = holder[i]
-			}
-		}
-		if next == nil {
-			break
-		}
-		v = next
-	}
-	return value.Contains[value.Secret](v)
+	return malformed
 }

@@ -14,15 +14,22 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// withWireNames gives fields the names that a server knows. The engine does not tell a policy pack what a package
-// was generated from, so the names are worked out again from the definition, where the stack has it.
-func withWireNames(objects []*object) []*object {
-	definitions := map[kubeschema.GroupKind]*object{}
+// restoreWireNames gives fields the names that a server knows. The engine does not tell a policy pack what a package
+// was generated from, so the names are worked out again from the definition, where the stack or its context has it.
+func restoreWireNames(objects []*object, context []value.Object) {
+	definitions := map[kubeschema.GroupKind]value.Object{}
+	define := func(definition value.Object) {
+		definitions[kubeschema.GroupKind{Group: value.At[string](definition, "spec", "group"), Kind: value.At[string](definition, "spec", "names", "kind")}] = definition
+	}
+	for _, given := range context {
+		if isDefinition(given) {
+			define(given)
+		}
+	}
 	for _, o := range objects {
-		if o.kind().GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io" {
+		if isDefinition(o.fields) {
 			o.set(value.Transform(o.marked, respellExtensions).(value.Object))
-			defined := kubeschema.GroupKind{Group: value.At[string](o.fields, "spec", "group"), Kind: value.At[string](o.fields, "spec", "names", "kind")}
-			definitions[defined] = o
+			define(value.Reveal(o.marked))
 		}
 	}
 	renamers := map[kubeschema.GroupVersionKind]func(value.Object) value.Object{}
@@ -38,12 +45,15 @@ func withWireNames(objects []*object) []*object {
 		}
 		o.set(renamers[o.kind()](o.marked))
 	}
-	return objects
 }
 
-func renamer(definition *object, kind kubeschema.GroupVersionKind) func(value.Object) value.Object {
-	if definition != nil && !value.Contains[value.Unknown](definition.fields["spec"]) {
-		known, _ := value.Known(definition.fields)
+func isDefinition(fields value.Object) bool {
+	return kindOf(fields).GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io"
+}
+
+func renamer(definition value.Object, kind kubeschema.GroupVersionKind) func(value.Object) value.Object {
+	if definition != nil && !value.Contains[value.Unknown](definition["spec"]) {
+		known, _ := value.Known(definition)
 		document, _ := json.Marshal(known)
 		// A definition that cannot be read is reported when the policies are compiled.
 		if pkg, err := schema.Load(schema.Sources{Documents: map[string][]byte{"definition": document}}); err == nil {

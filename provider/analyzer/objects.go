@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -19,45 +19,83 @@ const officialPackage = "kubernetes"
 type object struct {
 	urn string
 	// pkg is the Pulumi package of the resource.
-	pkg      string
-	provider *pulumirpc.AnalyzerProviderResource
-	// fields holds no secret mark. marked is the same with them.
-	fields, marked value.Object
-	// external is set for an object that the stack only reads.
+	pkg    string
+	target target
+	// marked is the object as Pulumi has it, with its secrets and unknowns. fields is the same as package admission
+	// takes it, and has the patches merged in.
+	marked, fields value.Object
+	// patches are those that have been merged in, as marked is.
+	patches []value.Object
+	// external is set for an object that is context, and is not judged.
 	external bool
-	patch    bool
+	// patch is set for a patch whose target is not known.
+	patch bool
 	// opaque is set when nothing but the type is known.
 	opaque bool
 	// result is the whole object after a patch, if a server gave it.
 	result value.Object
+	// stored is the object as the cluster has it now, if the cluster is read and has it.
+	stored value.Object
 }
 
-func (o *object) set(marked value.Object) { o.marked, o.fields = marked, value.Reveal(marked) }
+func (o *object) set(marked value.Object) { o.marked, o.fields = marked, plain(marked) }
 
-func (o *object) kind() schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(value.At[string](o.fields, "apiVersion"), value.At[string](o.fields, "kind"))
+// plain unwraps secrets, and spells unknown values as package admission does.
+func plain(marked value.Object) value.Object {
+	return value.Transform(value.Reveal(marked), func(v any) any {
+		if _, unknown := v.(value.Unknown); unknown {
+			return admission.UnknownValue
+		}
+		return v
+	}).(value.Object)
 }
 
-func (o *object) hasSecret() bool { return value.Contains[value.Secret](o.marked) }
+func kindOf(fields value.Object) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(value.At[string](fields, "apiVersion"), value.At[string](fields, "kind"))
+}
+
+func (o *object) kind() schema.GroupVersionKind { return kindOf(o.fields) }
+
+// identity is what makes two objects one on a server.
+type identity struct {
+	schema.GroupKind
+	namespace, name string
+}
+
+// identify also reports whether the identity is known.
+func identify(fields value.Object) (identity, bool) {
+	id := identity{kindOf(fields).GroupKind(), cmp.Or(value.At[string](fields, "metadata", "namespace"), "default"), value.At[string](fields, "metadata", "name")}
+	return id, id.name != "" && id.name != admission.UnknownValue && id.namespace != admission.UnknownValue
+}
 
 func (o *object) String() string {
 	name := path.Join(value.At[string](o.fields, "metadata", "namespace"), value.At[string](o.fields, "metadata", "name"))
-	return strings.TrimSpace(o.kind().Kind + " " + name)
+	return strings.TrimSpace(o.kind().Kind + " " + strings.Trim(strings.ReplaceAll(name, admission.UnknownValue, ""), "/"))
 }
 
-// objectsOf returns nothing for a resource that is no Kubernetes object. Without inputs, it uses the outputs.
-func objectsOf(resource *pulumirpc.AnalyzerResource, inputs *structpb.Struct, external bool) []*object {
-	token := strings.Split(resource.GetType(), ":")
+// accepts reports whether the object's annotation accepts a rule.
+func (o *object) accepts(rule string) bool {
+	return slices.ContainsFunc(strings.Split(value.Annotation(o.fields, settings.Accept), ","), func(accepted string) bool {
+		return strings.TrimSpace(accepted) == rule
+	})
+}
+
+// objectsOf returns nothing for a resource that is no Kubernetes object.
+func objectsOf(r resource) []*object {
+	token := strings.Split(r.token, ":")
 	if len(token) != 3 || !strings.Contains(token[1], "/v") {
 		return nil
 	}
-	properties := value.Decode(cmp.Or(inputs, resource.GetProperties()))
+	properties := r.inputs
+	if properties == nil {
+		properties = r.outputs
+	}
 	apiVersion, kind, ok := typeOf(token[0], token[1], token[2], value.Reveal(properties))
 	if !ok {
 		return nil
 	}
 	newObject := func(fields value.Object, kind string) *object {
-		o := &object{urn: resource.GetUrn(), pkg: token[0], provider: resource.GetProvider(), external: external}
+		o := &object{urn: r.urn, pkg: token[0], target: r.target, external: r.external}
 		o.set(identified(fields, apiVersion, kind))
 		return o
 	}
@@ -72,10 +110,15 @@ func objectsOf(resource *pulumirpc.AnalyzerResource, inputs *structpb.Struct, ex
 		return objects
 	}
 	o := newObject(properties, kind)
-	if o.patch = strings.Contains(strings.TrimPrefix(token[2], kind), "Patch") && !external; o.patch {
-		if outputs := value.Decode(resource.GetProperties()); value.At[string](outputs, "metadata", "uid") != "" {
-			o.result = identified(outputs, apiVersion, kind)
-		}
+	o.patch = strings.Contains(strings.TrimPrefix(token[2], kind), "Patch") && !r.external
+	answered, _ := markedInside(r.outputs["metadata"]).(value.Object)
+	switch {
+	case o.patch && value.At[string](value.Reveal(answered), "uid") != "":
+		o.result = identified(r.outputs, apiVersion, kind)
+	case value.Annotation(o.fields, settings.AutoNamed) == "true" && answered["name"] != nil:
+		// A replacement gets its new name only after the engine has shown the inputs.
+		value.At[value.Object](o.marked, "metadata")["name"] = answered["name"]
+		o.set(o.marked)
 	}
 	return []*object{o}
 }

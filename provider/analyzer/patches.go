@@ -2,95 +2,67 @@ package analyzer
 
 import (
 	"maps"
-	"slices"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// foldPatches applies each patch to its target, which is an object of the stack or else what a server returned.
-// A patch with neither stays as it is.
-func foldPatches(objects []*object) []*object {
-	identity := func(o *object) string { return o.kind().GroupKind().String() + " " + value.ID(o.fields) }
-	targets := map[string]*object{}
+// mergePatches applies each patch, in order, to its target. That is an object of the stack, or else what the cluster
+// has, what a server returned, or an object of the context. A patch with none of those stays as it is.
+func mergePatches(catalog *admission.Catalog, objects []*object, context []value.Object) []*object {
+	given := map[identity]value.Object{}
+	for _, fields := range context {
+		id, _ := identify(fields)
+		given[id] = fields
+	}
+	targets := map[identity]*object{}
 	for _, o := range objects {
-		if !o.patch && (targets[identity(o)] == nil || !o.external) {
-			targets[identity(o)] = o
+		if id, _ := identify(o.fields); !o.patch && (targets[id] == nil || !o.external) {
+			targets[id] = o
 		}
 	}
-	var folded []*object
+	var merged []*object
 	for _, o := range objects {
-		target := targets[identity(o)]
-		switch {
-		case !o.patch || value.ID(o.fields) == "":
-		case target != nil:
-			apiVersion := target.marked["apiVersion"]
-			patched := merge(target.marked, o.marked).(value.Object)
-			patched["apiVersion"] = apiVersion
-			target.set(patched)
+		id, known := identify(o.fields)
+		if !o.patch || !known {
+			merged = append(merged, o)
+			continue
+		}
+		if target := targets[id]; target != nil {
+			target.fields, target.patches = merge(catalog, target.fields, o.fields), append(target.patches, o.marked)
 			if target.external {
-				target.urn, target.external = o.urn, false
+				target.urn, target.external, target.stored = o.urn, false, o.stored
 			}
 			continue
-		case o.result != nil:
-			o.set(merge(o.result, o.marked).(value.Object))
-			o.patch, targets[identity(o)] = false, o
 		}
-		folded = append(folded, o)
+		base := given[id]
+		if o.stored != nil {
+			base = o.stored
+		} else if o.result != nil {
+			base = plain(o.result)
+		}
+		if base != nil {
+			o.fields, o.patches = merge(catalog, base, o.fields), []value.Object{o.result}
+			o.patch, targets[id] = false, o
+		}
+		merged = append(merged, o)
 	}
-	return folded
+	return merged
 }
 
-// merge follows server-side apply in the kinds that matter here: objects merge by key, lists of named entries by
-// name, and the rest is replaced.
-func merge(base, patch any) any {
-	base, patch = markedInside(base), markedInside(patch)
-	if base == (value.Unknown{}) && (isObject(patch) || isNamedList(patch)) {
-		return base
-	}
-	switch {
-	case patch == nil:
-		return base
-	case isObject(base) && isObject(patch):
-		merged := maps.Clone(base.(value.Object))
-		for key, field := range patch.(value.Object) {
-			if isAtomic(key) && field != nil {
-				merged[key] = field
-			} else {
-				merged[key] = merge(merged[key], field)
-			}
-		}
+// merge is server-side apply's. Where that cannot be worked out, as when a list entry is not known yet, whatever the
+// patch touches is unknown.
+func merge(catalog *admission.Catalog, base, patch value.Object) value.Object {
+	if merged, err := catalog.Merge(base, patch); err == nil {
 		return merged
-	case isNamedList(base) && isNamedList(patch):
-		merged := slices.Clone(base.([]any))
-		for _, entry := range patch.([]any) {
-			if i := slices.IndexFunc(merged, func(other any) bool { return nameOf(other) == nameOf(entry) }); i >= 0 {
-				merged[i] = merge(merged[i], entry)
-			} else {
-				merged = append(merged, entry)
-			}
-		}
-		return merged
-	default:
-		return patch
 	}
-}
-
-func isAtomic(key string) bool {
-	return slices.Contains([]string{
-		"selector", "namespaceSelector", "objectSelector", "matchConstraints", "matchResources", "paramKind", "paramRef",
-	}, key)
-}
-
-func isObject(v any) bool {
-	_, ok := v.(value.Object)
-	return ok
-}
-
-func isNamedList(v any) bool {
-	list, ok := v.([]any)
-	return ok && !slices.ContainsFunc(list, func(entry any) bool { return nameOf(entry) == "" })
-}
-
-func nameOf(entry any) string {
-	return value.At[string](value.Reveal(value.Object{"entry": entry}), "entry", "name")
+	merged := maps.Clone(base)
+	for key, part := range patch {
+		if whole, err := catalog.Merge(merged, value.Object{"apiVersion": patch["apiVersion"], "kind": patch["kind"], key: part}); err == nil {
+			merged = whole
+		} else if key != "apiVersion" && key != "kind" {
+			merged[key] = admission.UnknownValue
+		}
+	}
+	return merged
 }

@@ -10,43 +10,24 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
 const (
 	packName  = "k8spolicy"
 	stackType = "pulumi:pulumi:Stack"
-
-	denied    = "admission-denied"
-	warned    = "admission-warned"
-	undecided = "admission-unknown"
 )
-
-// rules are the lint rules and the verdicts.
-func rules() []lint.Rule {
-	return append([]lint.Rule{
-		{
-			Name: denied, Severity: lint.Error, Finds: "an object, or a workload's pods, that a policy of the stack would deny",
-			Fix: "Change the object, or exempt it in the policy's binding.",
-		},
-		{
-			Name: warned, Severity: lint.Warning, Finds: "an object, or a workload's pods, that a policy of the stack would warn about",
-			Fix: "Change the object before the binding moves to Deny.",
-		},
-		{
-			Name: undecided, Severity: lint.Warning, Finds: "an object whose verdict rests on something that is not known",
-			Fix: "Declare what is missing in the stack, or preview again once the value is known.",
-		},
-	}, lint.Rules...)
-}
 
 type server struct {
 	pulumirpc.UnimplementedAnalyzerServer
 
 	policies []*pulumirpc.PolicyInfo
 
-	mu     sync.Mutex
-	config map[string]*pulumirpc.PolicyConfig
+	mu      sync.Mutex
+	config  map[string]*pulumirpc.PolicyConfig
+	context contextConfig
 	// inputs are by URN. The final list of resources has only outputs, which a preview knows less of.
 	inputs map[string]*structpb.Struct
 	// sawProgram says that inputs has every resource which the program manages.
@@ -56,15 +37,19 @@ type server struct {
 // New returns the policy pack's gRPC service, for one deployment.
 func New() pulumirpc.AnalyzerServer {
 	s := &server{inputs: map[string]*structpb.Struct{}}
-	for _, rule := range rules() {
+	for _, rule := range rules {
 		level := pulumirpc.EnforcementLevel_ADVISORY
 		if rule.Severity == lint.Error {
 			level = pulumirpc.EnforcementLevel_MANDATORY
 		}
-		s.policies = append(s.policies, &pulumirpc.PolicyInfo{
+		policy := &pulumirpc.PolicyInfo{
 			Name: rule.Name, Description: "Finds " + rule.Finds + ".", RemediationSteps: rule.Fix,
 			EnforcementLevel: level, PolicyType: pulumirpc.PolicyType_POLICY_TYPE_STACK,
-		})
+		}
+		if rule.Name == contextRule {
+			policy.ConfigSchema = contextSchema()
+		}
+		s.policies = append(s.policies, policy)
 	}
 	return s
 }
@@ -84,7 +69,9 @@ func (s *server) Configure(_ context.Context, request *pulumirpc.ConfigureAnalyz
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.config = request.GetPolicyConfig()
-	return &emptypb.Empty{}, nil
+	var err error
+	s.context, err = parseContext(s.config[contextRule])
+	return &emptypb.Empty{}, err
 }
 
 // Analyze only takes note: a resource that comes later may explain this one.
@@ -99,24 +86,36 @@ func (s *server) Analyze(_ context.Context, request *pulumirpc.AnalyzeRequest) (
 func (s *server) AnalyzeStack(ctx context.Context, request *pulumirpc.AnalyzeStackRequest) (*pulumirpc.AnalyzeResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var objects []*object
-	for _, resource := range request.GetResources() {
-		inputs, managed := s.inputs[resource.GetUrn()]
-		objects = append(objects, objectsOf(resource, inputs, s.sawProgram && !managed)...)
+	var resources []resource
+	for _, r := range request.GetResources() {
+		resources = append(resources, s.resourceOf(r))
+	}
+	violations, err := judgeStack(ctx, resources, s.context)
+	if err != nil {
+		return nil, err
 	}
 	response := &pulumirpc.AnalyzeResponse{}
-	for _, cluster := range byCluster(objects) {
-		violations, err := judge(ctx, foldPatches(withWireNames(cluster)))
-		if err != nil {
-			return nil, err
-		}
-		for _, v := range violations {
-			if d := s.diagnostic(v); d.GetEnforcementLevel() != pulumirpc.EnforcementLevel_DISABLED {
-				response.Diagnostics = append(response.Diagnostics, d)
-			}
+	for _, v := range violations {
+		if d := s.diagnostic(v); d.GetEnforcementLevel() != pulumirpc.EnforcementLevel_DISABLED {
+			response.Diagnostics = append(response.Diagnostics, d)
 		}
 	}
 	return response, nil
+}
+
+func (s *server) resourceOf(r *pulumirpc.AnalyzerResource) resource {
+	result := resource{
+		urn: r.GetUrn(), token: r.GetType(), outputs: value.Decode(r.GetProperties()), external: s.sawProgram,
+		target: targetOf(r.GetProvider().GetUrn(), value.Decode(r.GetProvider().GetProperties())),
+		after:  append(slices.Clone(r.GetDependencies()), r.GetParent()),
+	}
+	if properties, seen := s.inputs[r.GetUrn()]; seen {
+		inputs := value.Decode(properties)
+		if result.external = wasRead(inputs); !result.external {
+			result.inputs = inputs
+		}
+	}
+	return result
 }
 
 func (s *server) diagnostic(v violation) *pulumirpc.AnalyzeDiagnostic {
@@ -125,10 +124,14 @@ func (s *server) diagnostic(v violation) *pulumirpc.AnalyzeDiagnostic {
 	if config, ok := s.config[v.rule]; ok {
 		level = config.GetEnforcementLevel()
 	}
-	return &pulumirpc.AnalyzeDiagnostic{
+	diagnostic := &pulumirpc.AnalyzeDiagnostic{
 		PolicyName: v.rule, PolicyPackName: packName, PolicyPackVersion: version.Version,
-		Description: policy.GetDescription(), Message: v.message, EnforcementLevel: level, Urn: v.object.urn,
+		Description: policy.GetDescription(), Message: report.Lines(v.message), EnforcementLevel: level,
 	}
+	if v.object != nil {
+		diagnostic.Urn = v.object.urn
+	}
+	return diagnostic
 }
 
 func (*server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {

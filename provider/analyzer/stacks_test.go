@@ -2,6 +2,8 @@ package analyzer_test
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,7 +52,8 @@ var (
 func TestWorkloadsAreJudgedByTheStacksPolicies(t *testing.T) {
 	got := analyze(t, deployment("5", "UNKNOWN"), fewReplicas, deny)
 	require.Equal(t, []string{"admission-denied web"}, got.short())
-	assert.Equal(t, "Deployment shop/web: The server would deny it: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: too many replicas",
+	assert.Equal(t, "Deployment shop/web: The server would deny it: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: too many replicas"+
+		"\nTo accept this, list admission-denied in its annotation k8spolicy.io/accept.",
 		got[0].GetMessage())
 	assert.Empty(t, analyze(t, deployment("3", "UNKNOWN"), fewReplicas, deny))
 	assert.Equal(t, []string{"admission-warned web"}, analyze(t, deployment("5", "a"), fewReplicas, binding("Warn", "")).short())
@@ -68,7 +71,7 @@ func TestPodsOfAWorkloadAreJudged(t *testing.T) {
 	assert.Equal(t, []string{"admission-unknown web"}, analyze(t, deployment("1", "UNKNOWN"), pinned, deny).short())
 }
 
-func TestNamespacesAndParametersMayBeRead(t *testing.T) {
+func TestResourcesOutsideTheRunAreContext(t *testing.T) {
 	limit := policyOn("apps", "deployments",
 		"paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: object.spec.replicas <= int(params.data.max)}]")
 	bound := binding("Deny", "paramRef: {name: limits, namespace: shop, parameterNotFoundAction: Deny}, "+
@@ -165,4 +168,89 @@ func TestSecretsAreJudgedAndNeverShown(t *testing.T) {
 		assert.Contains(t, got[0].GetMessage(), want)
 		assert.NotContains(t, got[0].GetMessage(), "hunter2")
 	}
+}
+
+func TestAnAnnotationAcceptsADenial(t *testing.T) {
+	web := deployment("5", "a")
+	web.inputs = strings.Replace(web.inputs, "namespace: shop", "namespace: shop, annotations: {k8spolicy.io/accept: 'pdb-overlap, admission-denied'}", 1)
+	assert.Empty(t, analyze(t, web, fewReplicas, deny))
+}
+
+func TestWhatAControllerAddsIsUnknown(t *testing.T) {
+	for _, expression := range []string{"object.metadata.labels['pod-template-hash'].size() > 5", "has(object.spec.imagePullSecrets)"} {
+		policy := policyOn("", "pods", fmt.Sprintf("validations: [{expression: %q}]", expression))
+		assert.Equal(t, []string{"admission-unknown web"}, analyze(t, deployment("1", "a"), policy, deny).short(), expression)
+	}
+}
+
+func TestADeploymentsReplicaSetIsJudged(t *testing.T) {
+	got := analyze(t, deployment("1", "a"), policyOn("apps", "replicasets", "validations: [{expression: 'false'}]"), deny)
+	require.Equal(t, []string{"admission-denied web"}, got.short())
+	assert.Contains(t, got[0].GetMessage(), "would deny its ReplicaSets")
+}
+
+func TestPodSecurityNeedsNoPolicy(t *testing.T) {
+	namespace := func(name, level string) resource {
+		return resource{name: name, token: "kubernetes:core/v1:Namespace", inputs: "metadata: {name: " + name + ", labels: {pod-security.kubernetes.io/enforce: " + level + "}}"}
+	}
+	// A server warns about the Deployment, and denies its pods.
+	assert.Equal(t, []string{"admission-warned web", "admission-denied web"}, analyze(t, deployment("1", "a"), namespace("shop", "restricted")).short())
+	assert.Empty(t, analyze(t, deployment("1", "a"), namespace("shop", "baseline")))
+	assert.Empty(t, analyze(t, deployment("1", "a"), namespace("other", "restricted")))
+}
+
+func TestPatchesMergeInDependencyOrder(t *testing.T) {
+	scale := func(name, replicas string, dependsOn ...string) resource {
+		return resource{name: name, token: "kubernetes:apps/v1:DeploymentPatch", dependsOn: dependsOn,
+			inputs: "metadata: {name: web, namespace: shop}, spec: {replicas: " + replicas + "}"}
+	}
+	between := resource{name: "between", token: "random:index:Id", inputs: "length: 1", dependsOn: []string{"z"}}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 10 {
+		for last, want := range map[string][]string{"2": nil, "9": {"admission-denied web"}} {
+			stack := []resource{deployment("1", "a"), fewReplicas, deny, between, scale("z", map[string]string{"2": "9", "9": "2"}[last]), scale("a", last, "between")}
+			random.Shuffle(len(stack), func(i, j int) { stack[i], stack[j] = stack[j], stack[i] })
+			assert.Equal(t, want, analyze(t, stack...).short())
+		}
+	}
+}
+
+func TestPatchesMergeListsAsAServerDoes(t *testing.T) {
+	patch := func(spec string) resource {
+		return resource{name: "patch", token: "kubernetes:apps/v1:DeploymentPatch", inputs: "metadata: {name: web, namespace: shop}, spec: {template: {spec: " + spec + "}}"}
+	}
+	holds := func(expression string) resource {
+		return policyOn("apps", "deployments", fmt.Sprintf("variables: [{name: c, expression: 'object.spec.template.spec.containers[0]'}], validations: [{expression: %q}]", expression))
+	}
+	web := deployment("1", "a, ports: [{containerPort: 80}], volumeMounts: [{name: data, mountPath: /a}], resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]")
+	more := patch("{containers: [{name: web, ports: [{containerPort: 81}], volumeMounts: [{name: data, mountPath: /b}], resizePolicy: [{resourceName: memory, restartPolicy: NotRequired}]}]}")
+	merged := holds("variables.c.image == 'a' && variables.c.ports.size() == 2 && variables.c.volumeMounts.size() == 2 && variables.c.resizePolicy.size() == 1")
+	assert.Empty(t, analyze(t, web, more, merged, deny))
+	assert.Equal(t, []string{"admission-denied web"}, analyze(t, web, merged, deny).short())
+	assert.Equal(t, []string{"admission-unknown web"}, analyze(t, web, patch("{containers: [UNKNOWN]}"), merged, deny).short())
+
+	got := analyze(t, web, patch("{containers: [{name: web, image: {SECRET, value: hunter2-registry/web}}]}"), deny, policyOn("apps", "deployments",
+		`validations: [{expression: 'false', messageExpression: "object.spec.template.spec.containers[0].image.substring(0, 7)"}]`))
+	require.Len(t, got, 1)
+	assert.NotContains(t, got[0].GetMessage(), "hunter2")
+}
+
+func TestAReplacedParameterHasItsNewName(t *testing.T) {
+	limit := policyOn("apps", "deployments", "paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: object.spec.replicas <= int(params.data.max)}]")
+	const fields = "metadata: {name: %s, namespace: shop, annotations: {pulumi.com/autonamed: 'true'}}, data: {max: '3'}"
+	limits := resource{name: "limits", token: "kubernetes:core/v1:ConfigMap", inputs: fmt.Sprintf(fields, "limits-old"), outputs: fmt.Sprintf(fields, "limits-new")}
+	bound := binding("Deny", "paramRef: {name: limits-new, namespace: shop, parameterNotFoundAction: Deny}")
+	assert.Equal(t, []string{"admission-denied web"}, analyze(t, deployment("5", "a"), limit, bound, limits).short())
+}
+
+func TestOurProviderShouldNameTheClusterToo(t *testing.T) {
+	in := func(config string, r resource) resource {
+		r.provider = config
+		return r
+	}
+	for _, named := range []string{"context: prod", "kubeconfig: UNKNOWN", "kubeconfig: {SECRET, value: /etc/prod}"} {
+		assert.Equal(t, []string{"cluster-unnamed policy"}, analyze(t, fewReplicas, in(named, deny)).short(), named)
+		assert.Empty(t, analyze(t, in(named, fewReplicas), in(named, deny)), named)
+	}
+	assert.Empty(t, analyze(t, in("renderYamlToDirectory: out", fewReplicas), in("context: prod", deny)))
 }

@@ -35,6 +35,12 @@ var deployments = deployment("big", "shop", 5) + deployment("small", "shop", 1) 
 type result struct {
 	Kind, Namespace, Name, Verdict string
 	Reasons                        []string
+	File, Operation, Owner         string
+	Line                           int
+	Decisions                      []struct {
+		Policy, Binding, Action, Message string
+		Error                            bool
+	}
 }
 
 func results(t *testing.T, out output) []result {
@@ -61,8 +67,10 @@ func TestJSONReport(t *testing.T) {
 	assert.Equal(t, "warning: <stdin>:9: unknown field \"spce\", which policies do not see\n", out.stderr)
 	assert.JSONEq(t, `{"results": [
 		{"kind": "Deployment", "namespace": "default", "name": "small", "verdict": "allow", "reasons": [], "webhooks": ["scan.example.com"],
-		 "patch": [{"op": "add", "path": "/metadata/labels", "value": {"owner": "default"}}]},
-		{"kind": "Node", "namespace": "", "name": "one", "verdict": "allow", "reasons": [], "webhooks": [], "patch": []}]}`, out.stdout)
+		 "patch": [{"op": "add", "path": "/metadata/labels", "value": {"owner": "default"}}],
+		 "file": "<stdin>", "line": 1, "operation": "create", "decisions": []},
+		{"kind": "Node", "namespace": "", "name": "one", "verdict": "allow", "reasons": [], "webhooks": [], "patch": [],
+		 "file": "<stdin>", "line": 9, "operation": "create", "decisions": []}]}`, out.stdout)
 }
 
 func TestOperationsAndUsers(t *testing.T) {
@@ -125,13 +133,17 @@ func TestUnusableInput(t *testing.T) {
 	}{
 		{deployments, "--policies is required", []string{"-"}},
 		{deployments, "give either", []string{"--policies", policies}},
-		{deployments, "give either", []string{"--policies", policies, "--cluster", "-"}},
+		{deployments, "--live-policies goes with --cluster", []string{"--live-policies", "-"}},
+		{deployments, "goes with --subresource", []string{"--policies", policies, "--operation", "connect", "-"}},
+		{deployments, "for the objects in files", []string{"--policies", policies, "--subresource", "status", "--cluster"}},
+		{"", "standard input holds no Kubernetes object", []string{"--policies", policies, "-"}},
+		{"# Source: chart\n---\n", "standard input holds no Kubernetes object", []string{"--policies", policies, policies, "-"}},
 		{deployments, "only once", []string{"--policies", "-", "-"}},
 		{deployments, "--group goes with --user", []string{"--policies", policies, "--group", "ops", "-"}},
 		{deployments, "found no admission policy", []string{"--policies", "-", policies}},
 		{deployments, "absent.yaml: no such file", []string{"--policies", "absent.yaml", "-"}},
-		{deployment("a", "shop", "many"), `<stdin>:5: Deployment "a": spec.replicas: expected int32, found string`, []string{"--policies", policies, "-"}},
-		{"replicas: 3", "<stdin>:1: apiVersion and kind are required", []string{"--policies", policies, "-"}},
+		{deployment("a", "shop", "many"), `<stdin>:5: Deployment "a": spec.replicas: must be an integer of 32 bits`, []string{"--policies", policies, "-"}},
+		{"replicas: 3", "<stdin>:1: a Kubernetes object needs apiVersion and kind", []string{"--policies", policies, "-"}},
 		{deployments, "edited.yaml:9: ", []string{"--policies", editedPolicies(t, "object == null ||", "object == ||"), "-"}},
 		{deployments, "edited.yaml:7: ", []string{"--policies", editedPolicies(t, `["*"]`, "[create]"), "-"}},
 		{deployments, `edited.yaml:23: ValidatingAdmissionPolicyBinding "in-prod": unknown field "spec.matchResource"`, []string{"--policies", editedPolicies(t, "matchResources", "matchResource"), "-"}},

@@ -74,6 +74,8 @@ func TestUnusableInput(t *testing.T) {
 	for want, got := range map[string]outcome{
 		"<stdin>:3: a Kubernetes object needs": runLint(t, "a: [\n---\nreplicas: 1", "-"),
 		"absent.yaml: no such file":            runLint(t, "", "absent.yaml"),
+		"standard input holds no":              runLint(t, "", "-"),
+		"not a valid glob":                     runLint(t, tightBudget, "--exclude", "[", "-"),
 		"give a file":                          runLint(t, ""),
 		"--output is text, json or sarif":      runLint(t, "", "-o", "xml", "-"),
 		"go with --cluster":                    runLint(t, "", "--context", "a", "-"),
@@ -113,6 +115,41 @@ func TestJSONAndSARIF(t *testing.T) {
 		string(result.Locations[0].PhysicalLocation))
 }
 
+func TestAFolderAsUsersKeepIt(t *testing.T) {
+	dir := t.TempDir()
+	harness.Write(t, dir, "base/budget.yaml", strings.Replace(tightBudget, "maxUnavailable: 0", "minAvailable: 2", 1))
+	harness.Write(t, dir, "base/kustomization.yaml", "resources: [budget.yaml]")
+	harness.Write(t, dir, "base/patch.json", `[{"op": "remove", "path": "/spec"}]`)
+	harness.Write(t, dir, "chart/templates/web.yaml", "name: {{ .Values.name }}")
+	for env, replicas := range map[string]string{"dev": "1", "prod": "3"} {
+		harness.Write(t, dir, env+"/web.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: `+replicas+`,
+			selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}}`)
+	}
+	assert.Equal(t, 2, runLint(t, "", dir).status)
+
+	got := runLint(t, "", "-o", "json", "--exclude", "chart", dir)
+	assert.Empty(t, got.named(t), "the last Deployment counts")
+	assert.Equal(t, strings.ReplaceAll(`warning: DIR/base/kustomization.yaml:1: skipped a document with no apiVersion and no kind
+warning: DIR/base/patch.json:1: skipped a document with no apiVersion and no kind
+warning: DIR/prod/web.yaml:1: Deployment "web" replaces the one at DIR/dev/web.yaml:1
+`, "DIR", dir), got.stderr)
+	assert.Equal(t, []string{"pdb-blocks-drain web"}, runLint(t, "", "-o", "json", "--exclude", "chart", "--exclude", "prod", dir).named(t))
+}
+
+func TestManyBadDocumentsGiveFewErrors(t *testing.T) {
+	got := runLint(t, strings.Repeat("kind: Pod\n---\n", 30_000), "-")
+	assert.Equal(t, 101, strings.Count(got.stderr, "\n"))
+	assert.True(t, strings.HasSuffix(got.stderr, "\nand 29900 more\n"))
+}
+
+func TestTheVersionDecidesWhichFunctionsExist(t *testing.T) {
+	const policy = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p, annotations: {k8spolicy.io/accept: policy-unbound}},
+		spec: {matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]},
+		validations: [{expression: "[2, 1].sort() == [1, 2]"}]}}`
+	assert.Empty(t, runLint(t, policy, "-o", "json", "-").named(t))
+	assert.Equal(t, []string{"cel-invalid p"}, runLint(t, policy, "-o", "json", "--kubernetes-version", "1.34", "-").named(t))
+}
+
 func TestCluster(t *testing.T) {
 	cluster := harness.Shared(t)
 	for _, object := range harness.Load(t, "testdata/live.yaml") {
@@ -122,6 +159,9 @@ func TestCluster(t *testing.T) {
 		return runLint(t, stdin, append([]string{"-o", "json", "--cluster", "--kubeconfig", kubeconfig}, paths...)...)
 	}
 	assert.Equal(t, []string{"policy-unbound limits", "pdb-blocks-drain web"}, as(cluster.Kubeconfig, "").named(t))
+
+	sarif := runLint(t, "", "-o", "sarif", "--cluster", "--kubeconfig", cluster.Kubeconfig).stdout
+	assert.Equal(t, 2, strings.Count(sarif, `"physicalLocation"`))
 
 	const binding = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: limits},
 		spec: {policyName: limits, validationActions: [Deny], paramRef: {name: limits, namespace: shop, parameterNotFoundAction: Deny}}}`
@@ -133,7 +173,10 @@ func TestCluster(t *testing.T) {
 	config, err := cluster.KubeconfigFor("stranger")
 	require.NoError(t, err)
 	stranger := harness.Write(t, t.TempDir(), "kubeconfig", string(config))
-	assert.Contains(t, as(stranger, binding, "-").stderr, "not allowed to list ValidatingAdmissionPolicy.")
+	refused := as(stranger, binding, "-")
+	assert.Contains(t, refused.stderr, "warning: cannot list validatingadmissionpolicies.admissionregistration.k8s.io: not allowed")
+	assert.Contains(t, refused.stderr, "error: nothing in the cluster could be listed")
+	assert.Equal(t, 2, refused.status)
 	assert.Equal(t, 2, as(stranger, "").status)
 }
 

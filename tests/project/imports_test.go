@@ -2,6 +2,7 @@
 package project_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func dependencies(t *testing.T, pattern string) []string {
 
 func TestImportDirections(t *testing.T) {
 	for folder, allowed := range map[string][]string{
-		"internal":  {},
+		"internal":  {"schema", "admission"},
 		"schema":    {"internal"},
 		"gen":       {"internal", "schema"},
 		"admission": {"internal", "schema"},
@@ -34,6 +35,22 @@ func TestImportDirections(t *testing.T) {
 				top, _, _ := strings.Cut(path, "/")
 				// The model is plain data, and imports nothing of ours.
 				assert.True(t, top == folder || path == "schema/model" || slices.Contains(allowed, top), "%s imports %s", folder, path)
+			}
+		}
+	}
+}
+
+// Only these two of internal/ stand above package admission. The rest are leaves that any package may use.
+func TestInternalPackagesAreLeaves(t *testing.T) {
+	packages, err := os.ReadDir(harness.Path("internal"))
+	require.NoError(t, err)
+	for _, entry := range packages {
+		if entry.Name() == "checker" || entry.Name() == "report" {
+			continue
+		}
+		for _, dependency := range dependencies(t, "./internal/"+entry.Name()+"/...") {
+			if path, ours := strings.CutPrefix(dependency, module); ours {
+				assert.True(t, strings.HasPrefix(path, "internal/") || path == "schema/model", "internal/%s imports %s", entry.Name(), path)
 			}
 		}
 	}

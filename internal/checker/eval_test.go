@@ -1,4 +1,4 @@
-package eval
+package checker
 
 import (
 	"io"
@@ -20,7 +20,8 @@ func BenchmarkCorpus(b *testing.B) {
 		require.NoError(b, err)
 		return paths
 	}
-	job := Job{Policies: files("policy.yaml"), Objects: files("objects.yaml"), Stderr: io.Discard}
+	job := Eval{Policies: files("policy.yaml"), Objects: files("objects.yaml")}
+	job.Warn = func(string) {}
 	for b.Loop() {
 		report, err := job.Run(b.Context())
 		require.NoError(b, err)

@@ -1,4 +1,4 @@
-package eval
+package checker
 
 import (
 	"cmp"
@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
 // expectation is one row of an --expect file.
@@ -51,7 +53,7 @@ func parseExpectations(path, text string) ([]expectation, error) {
 			return nil, fmt.Errorf("%s: a row is a kind, a name and a verdict, with tabs between", place)
 		}
 		row := expectation{place, cells[0], cells[1], admission.Verdict(cells[2])}
-		if !slices.Contains(verdicts, row.verdict) {
+		if !slices.Contains([]admission.Verdict{admission.Allow, admission.Warn, admission.Deny, admission.Unknown}, row.verdict) {
 			return nil, fmt.Errorf("%s: a verdict is allow, warn, deny or unknown, not %q", place, row.verdict)
 		}
 		rows = append(rows, row)
@@ -64,34 +66,40 @@ func parseExpectations(path, text string) ([]expectation, error) {
 
 // compare pairs each object with the first unused row that names it. Every row needs an object, and every object
 // a row, except those of a cluster that are not denied.
-func (r *Report) compare(rows []expectation) {
-	r.tested = true
+func compare(verdicts *report.Verdicts, rows []expectation, warn func(string)) {
+	verdicts.Tested = true
+	unmet := func(format string, args ...any) {
+		verdicts.Unmet = append(verdicts.Unmet, fmt.Sprintf(format, args...))
+	}
 	waiting := map[[2]string][]int{}
 	for i, row := range rows {
 		key := [2]string{row.kind, row.name}
 		waiting[key] = append(waiting[key], i)
 	}
 	used := make([]bool, len(rows))
-	for _, e := range r.entries {
-		key := [2]string{e.kind, e.id()}
+	for _, r := range verdicts.Results {
+		key := [2]string{r.Kind, r.ID()}
 		if len(waiting[key]) == 0 {
-			key[1] = cmp.Or(e.name, e.generateName)
+			key[1] = cmp.Or(r.Name, r.GenerateName)
 		}
 		if len(waiting[key]) == 0 {
-			if !r.live || e.Verdict == admission.Deny {
-				r.unmet = append(r.unmet, fmt.Sprintf("%s: %s %s: no row expects its verdict, %s", at(e.source, ""), e.kind, e.id(), e.Verdict))
+			if !verdicts.OfCluster || r.Verdict == admission.Deny {
+				unmet("%s: %s %s: no row expects its verdict, %s", manifest.Document{File: r.File, Line: r.Line}.At(""), r.Kind, r.ID(), r.Verdict)
 			}
 			continue
 		}
 		i := waiting[key][0]
 		waiting[key], used[i] = waiting[key][1:], true
-		if row := rows[i]; row.verdict != e.Verdict {
-			r.unmet = append(r.unmet, fmt.Sprintf("%s: %s %s: expected %s, got %s", row.place, row.kind, row.name, row.verdict, e.Verdict))
+		row := rows[i]
+		if row.verdict != r.Verdict {
+			unmet("%s: %s %s: expected %s, got %s", row.place, row.kind, row.name, row.verdict, r.Verdict)
+		} else if failed := slices.IndexFunc(r.Reasons, func(reason admission.Reason) bool { return reason.Failed }); failed >= 0 {
+			warn(fmt.Sprintf("%s: %s %s: the verdict is as expected, but an expression failed: %s", row.place, row.kind, row.name, r.Reasons[failed].Message))
 		}
 	}
 	for i, row := range rows {
 		if !used[i] {
-			r.unmet = append(r.unmet, fmt.Sprintf("%s: %s %s: expected %s, but there is no such object", row.place, row.kind, row.name, row.verdict))
+			unmet("%s: %s %s: expected %s, but there is no such object", row.place, row.kind, row.name, row.verdict)
 		}
 	}
 }

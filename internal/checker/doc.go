@@ -1,0 +1,9 @@
+// Package checker puts files and live clusters before package admission. lint, eval and the policy pack all go
+// through it, so they know the same things about a cluster.
+//
+// A [Cluster] is that knowledge: objects from files, over those that a [Live] cluster has. [Cluster.Lint] runs the
+// lint rules among them, and [Cluster.Engine] simulates a server that holds them. Only what the rules and policies
+// consult is read from a live cluster.
+//
+// [Lint] and [Eval] are the two commands, from paths to a report.
+package checker

@@ -1,0 +1,90 @@
+package checker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/clusterread"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+)
+
+// storedForms returns, for each object, the one that its request acts on: from --old, or else from the cluster.
+// Where there is none, the document is empty.
+func (e Eval) storedForms(ctx context.Context, cluster Cluster, objects, olds []manifest.Document) ([]manifest.Document, error) {
+	if e.Subresource != "" {
+		return e.parents(ctx, cluster, objects, olds)
+	}
+	byIdentity := map[identity]manifest.Document{}
+	for _, old := range olds {
+		byIdentity[identify(old.Object)] = old
+	}
+	fromCluster := cluster.Live != nil && (e.Operation == admission.Update || e.Operation == admission.Delete)
+	stored := make([]manifest.Document, len(objects))
+	for i, object := range objects {
+		id := identify(object.Object)
+		if stored[i] = byIdentity[id]; stored[i].Object == nil && fromCluster {
+			var err error
+			if stored[i].Object, err = cluster.Live.Get(ctx, kindOf(object.Object), id.namespace, id.name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return stored, nil
+}
+
+// parents pairs each body of a subresource request with the object of its name that has this subresource.
+func (e Eval) parents(ctx context.Context, cluster Cluster, bodies, olds []manifest.Document) ([]manifest.Document, error) {
+	catalog := admission.NewCatalog(objectsOf(slices.Concat(olds, cluster.Given)))
+	takes := func(parent, body schema.GroupVersionKind) bool {
+		kind, _ := catalog.Kind(parent)
+		return parent == body || slices.ContainsFunc(kind.Subresources, func(s admission.Subresource) bool {
+			return s.Name == e.Subresource && s.Body.Kind == body.Kind
+		})
+	}
+	byName := map[string][]manifest.Document{"": olds} // The options of an exec have no name.
+	for _, old := range olds {
+		if name := meta(old.Object).GetName(); name != "" {
+			byName[name] = append(byName[name], old)
+		}
+	}
+
+	parents, problems := make([]manifest.Document, len(bodies)), make([]error, len(bodies))
+	for i, body := range bodies {
+		kind, namespace, name := kindOf(body.Object), meta(body.Object).GetNamespace(), meta(body.Object).GetName()
+		found := slices.DeleteFunc(slices.Clone(byName[name]), func(old manifest.Document) bool {
+			return namespace != "" && namespace != identify(old.Object).namespace
+		})
+		// A lone namesake stays even if it lacks the subresource, which the engine then says.
+		if len(found) > 1 {
+			found = slices.DeleteFunc(found, func(old manifest.Document) bool { return !takes(kindOf(old.Object), kind) })
+		}
+		if len(found) == 0 && cluster.Live != nil {
+			for _, resource := range firstVersions(cluster.Live.api, func(r clusterread.Resource) bool { return takes(r.GroupVersionKind(), kind) }) {
+				parent, err := cluster.Live.Get(ctx, resource.GroupVersionKind(), cmp.Or(namespace, "default"), name)
+				if err != nil {
+					return nil, err
+				} else if parent != nil {
+					found = append(found, manifest.Document{Object: parent})
+				}
+			}
+		}
+		about := fmt.Sprintf("%s: %s", body.At(""), describe(body.Object))
+		own, _ := catalog.Kind(kind)
+		switch {
+		case len(found) == 1:
+			parents[i] = found[0]
+		case len(found) > 1:
+			problems[i] = fmt.Errorf("%s may be for %s or for %s; give just one with --old", about, describe(found[0].Object), describe(found[1].Object))
+		case len(olds) > 0:
+			problems[i] = fmt.Errorf("%s: --old has no object of this name with the subresource %s", about, e.Subresource)
+		case slices.ContainsFunc(own.Subresources, func(s admission.Subresource) bool { return s.Name == e.Subresource }):
+			parents[i] = body // As in a plain update with no old object, nothing changes.
+		}
+	}
+	return parents, manifest.JoinProblems(problems...)
+}

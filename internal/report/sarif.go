@@ -1,0 +1,57 @@
+package report
+
+import (
+	"io"
+	"net/url"
+	"path"
+	"path/filepath"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
+)
+
+// WriteSARIF writes SARIF 2.1.0, which code scanning services read.
+func (r Findings) WriteSARIF(w io.Writer) error {
+	type object = map[string]any
+	rules, results := []object{}, []object{}
+	for _, rule := range lint.Rules {
+		rules = append(rules, object{
+			"id":                   rule.Name,
+			"shortDescription":     object{"text": "Finds " + rule.Finds + "."},
+			"fullDescription":      object{"text": rule.Consequence},
+			"help":                 object{"text": rule.Fix},
+			"defaultConfiguration": object{"level": rule.Severity},
+		})
+	}
+	for _, f := range r.List {
+		location := object{
+			"logicalLocations": []object{{"fullyQualifiedName": fieldOf(f)}},
+			"physicalLocation": object{"artifactLocation": object{"uri": artifactURI(f)}, "region": object{"startLine": max(f.Line, 1)}},
+		}
+		results = append(results, object{
+			"ruleId": f.Rule, "level": f.Severity, "locations": []object{location},
+			"message": object{"text": fieldOf(f) + ": " + f.Message},
+		})
+	}
+	driver := object{"name": "k8spolicy", "version": version.Version, "rules": rules}
+	return writeJSON(w, object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs":    []object{{"tool": object{"driver": driver}, "results": results}},
+	})
+}
+
+// artifactURI makes up a relative path for what is in no file, since GitHub refuses a result without one.
+func artifactURI(f lint.Finding) string {
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(f.File))}
+	switch {
+	case f.File == "":
+		uri.Path = path.Join("cluster", f.Kind, f.Namespace, f.Name)
+	case f.File == manifest.StdinName:
+		uri.Path = "stdin"
+	case filepath.IsAbs(f.File):
+		uri.Scheme, uri.Path = "file", path.Join("/", uri.Path)
+	}
+	return uri.String()
+}

@@ -1,0 +1,155 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+)
+
+// detailIndent puts a result's details under its kind.
+const detailIndent = "         "
+
+// Verdicts is the outcome of judging objects by policies.
+type Verdicts struct {
+	Results []Result
+	// OfCluster says that the objects are those of a cluster.
+	OfCluster bool
+	// Unread says what could not be read from a cluster, and why.
+	Unread []string
+	// Tested is true if there were expectations, of which Unmet are those that failed.
+	Tested bool
+	Unmet  []string
+}
+
+// Result is what a server would do with one object.
+type Result struct {
+	admission.Result
+	Kind, Name, GenerateName string
+	Subresource              string
+	// File is empty for an object of a cluster.
+	File string
+	Line int
+	// Owner is the workload that a cluster's pod belongs to, as "Deployment/web".
+	Owner string
+}
+
+// ID is "name" or "namespace/name". An object with no name yet goes by its generateName.
+func (r Result) ID() string {
+	return r.inNamespace(cmp.Or(r.Name, r.GenerateName))
+}
+
+func (r Result) inNamespace(name string) string {
+	return strings.TrimPrefix(r.Namespace+"/"+name, "/")
+}
+
+// Passed reports whether every expectation is met or, if there are none, nothing is denied.
+func (v *Verdicts) Passed() bool {
+	if v.Tested {
+		return len(v.Unmet) == 0
+	}
+	return !slices.ContainsFunc(v.Results, func(r Result) bool { return r.Verdict == admission.Deny })
+}
+
+// WriteText writes a line for each object with its details below, and a summary.
+func (v *Verdicts) WriteText(out io.Writer) error {
+	w := bufio.NewWriter(out)
+	if v.OfCluster {
+		v.writeCluster(w)
+	} else {
+		for _, r := range v.Results {
+			writeResult(w, r.Verdict, fmt.Sprintf("%s %s (%s)", r.Kind, r.ID(), r.origin()), r.details())
+		}
+	}
+	fmt.Fprintln(w, v.summary())
+	for _, line := range v.Unread {
+		fmt.Fprintln(w, "Not read:", OneLine(line))
+	}
+	v.WriteUnmet(w)
+	if v.Tested && len(v.Unmet) == 0 {
+		fmt.Fprintln(w, "Every verdict is as expected.")
+	}
+	return w.Flush()
+}
+
+// WriteUnmet writes a line for each expectation that failed. JSON has no place for them.
+func (v *Verdicts) WriteUnmet(w io.Writer) {
+	for _, line := range v.Unmet {
+		fmt.Fprintln(w, OneLine(line))
+	}
+}
+
+func writeResult(w io.Writer, verdict admission.Verdict, subject string, details []string) {
+	fmt.Fprintf(w, "%-8s %s\n", verdict, OneLine(subject))
+	for _, detail := range details {
+		fmt.Fprintln(w, detailIndent+strings.ReplaceAll(Lines(detail), "\n", "\n  "+detailIndent))
+	}
+}
+
+// origin names the file, and the request unless it is a plain create.
+func (r Result) origin() string {
+	place := fmt.Sprintf("%s:%d", r.File, r.Line)
+	if r.Operation == admission.Create && r.Subresource == "" {
+		return place
+	}
+	return strings.TrimSpace(r.operation()+" "+r.Subresource) + ", " + place
+}
+
+func (r Result) operation() string { return strings.ToLower(string(r.Operation)) }
+
+func (r Result) details() []string {
+	var lines []string
+	for _, reason := range r.Reasons {
+		lines = append(lines, describe(reason))
+	}
+	for _, operation := range r.Patch {
+		line := "patch: " + operation.Op + " " + operation.Path
+		if value, err := json.Marshal(operation.Value); err == nil && operation.Op != "remove" {
+			line += " " + string(value)
+		}
+		lines = append(lines, line)
+	}
+	for _, webhook := range r.Webhooks {
+		verb, phase := "may call", "validating"
+		if webhook.Certain {
+			verb = "calls"
+		}
+		if webhook.Mutating {
+			phase = "mutating"
+		}
+		lines = append(lines, fmt.Sprintf("%s the %s webhook %s (%s)", verb, phase, webhook.Name, webhook.Configuration))
+	}
+	return lines
+}
+
+func describe(reason admission.Reason) string {
+	if reason.Created == "" {
+		return reason.Message
+	}
+	return Subject(reason) + ": " + reason.Message
+}
+
+// Subject says what a reason is about: "it", the object itself, or what its controller creates, such as "its pods".
+func Subject(reason admission.Reason) string {
+	switch reason.Created {
+	case "":
+		return "it"
+	case "Pod":
+		return "its pods"
+	}
+	return "its " + reason.Created + "s"
+}
+
+func (v *Verdicts) summary() string {
+	counts := map[admission.Verdict]int{}
+	for _, r := range v.Results {
+		counts[r.Verdict]++
+	}
+	return fmt.Sprintf("%s: %d allow, %d warn, %d deny, %d unknown", Counted(len(v.Results), "object"),
+		counts[admission.Allow], counts[admission.Warn], counts[admission.Deny], counts[admission.Unknown])
+}
