@@ -113,7 +113,7 @@ func (e *Engine) mutate(ctx context.Context, x *exchange) ([]PatchOperation, err
 func (e *Engine) validate(ctx context.Context, x *exchange) (map[string]any, error) {
 	a := x.attributes()
 	if !x.request.Existing {
-		if err := e.defaultPlugins.Validate(ctx, a, !x.skipMutators || x.operation != Create); err != nil {
+		if err := e.defaultPlugins.Validate(ctx, a, !x.skipMutators); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Links development tools into .tools/, fetching or building each once into a cache outside the checkout.
-# Usage: tools.sh pulumi | hosts | control-plane | kubernetes VERSION | kubernetes-newest | golangci-lint | gradle
+# Usage: tools.sh pulumi | hosts | control-plane | controller-manager | kubernetes VERSION | kubernetes-newest | golangci-lint | gradle
 set -euo pipefail
 
 readonly kubernetes_version=1.34.3
@@ -84,6 +84,10 @@ control-plane)
   assets=${KUBEBUILDER_ASSETS:-$(kubernetes "$kubernetes_version")}
   assets=$(cd "$assets" && pwd)
   for name in etcd kube-apiserver kubectl; do link "$assets/$name" "$bin/$name"; done
+  ;;
+controller-manager)
+  assets=$(kubernetes "$kubernetes_version")
+  link "$assets/kube-controller-manager" "$bin/kube-controller-manager"
   ;;
 kubernetes)
   assets=$(kubernetes "$2")

@@ -32,7 +32,9 @@ func (w *world) rivalBudgets() map[*subject]*subject {
 	for _, index := range []podIndex{w.pods, implied} {
 		claims := claims{index: index, first: map[*podGroup]*subject{}, unsettled: map[podKey][]*podGroup{}, pair: pair}
 		for _, s := range distinct {
-			claims.claim(s, func() bool { return rivals[s] != nil })
+			for _, key := range index.narrowest(s.namespace(), s.podSelector()) {
+				claims.claim(s, key, func() bool { return rivals[s] != nil })
+			}
 		}
 	}
 	return rivals
@@ -47,9 +49,9 @@ type claims struct {
 	pair      func(a, b *subject)
 }
 
-func (c claims) claim(s *subject, hasRival func() bool) {
+// claim gives a budget the groups that it selects in one list of the index, and pairs it with those that came first.
+func (c claims) claim(s *subject, key podKey, hasRival func() bool) {
 	selector := s.podSelector()
-	key := c.index.narrowest(s.namespace(), selector)
 	candidates, narrowed := c.unsettled[key]
 	if !narrowed {
 		candidates = c.index[key]

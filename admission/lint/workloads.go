@@ -2,8 +2,6 @@ package lint
 
 import (
 	"iter"
-	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -38,12 +36,23 @@ func (index podIndex) add(group *podGroup) {
 	}
 }
 
-// narrowest returns the key of the shortest list that has all the groups which a selector may match.
-func (index podIndex) narrowest(namespace string, selector labels.Selector) podKey {
-	narrowest, required := podKey{namespace: namespace}, requiredLabels(selector)
-	for _, label := range slices.Sorted(maps.Keys(required)) {
-		if key := (podKey{namespace, label, required[label]}); len(index[key]) < len(index[narrowest]) {
-			narrowest = key
+// narrowest returns the keys of the shortest lists that together have, once, each group which a selector may match.
+func (index podIndex) narrowest(namespace string, selector labels.Selector) []podKey {
+	narrowest := []podKey{{namespace: namespace}}
+	fewest := len(index[narrowest[0]])
+	requirements, _ := selector.Requirements()
+	for _, r := range requirements {
+		if r.Operator() != selection.Equals && r.Operator() != selection.In {
+			continue
+		}
+		var keys []podKey
+		groups := 0
+		for _, value := range r.Values().List() {
+			key := podKey{namespace, r.Key(), value}
+			keys, groups = append(keys, key), groups+len(index[key])
+		}
+		if groups < fewest {
+			narrowest, fewest = keys, groups
 		}
 	}
 	return narrowest
@@ -52,9 +61,11 @@ func (index podIndex) narrowest(namespace string, selector labels.Selector) podK
 // selected yields the groups that surely match.
 func (index podIndex) selected(namespace string, selector labels.Selector) iter.Seq[*podGroup] {
 	return func(yield func(*podGroup) bool) {
-		for _, group := range index[index.narrowest(namespace, selector)] {
-			if group.labels.satisfies(selector) == yes && !yield(group) {
-				return
+		for _, key := range index.narrowest(namespace, selector) {
+			for _, group := range index[key] {
+				if group.labels.satisfies(selector) == yes && !yield(group) {
+					return
+				}
 			}
 		}
 	}

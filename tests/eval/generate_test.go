@@ -8,10 +8,14 @@ import (
 )
 
 // generator writes objects and policies in YAML's flow style.
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	// reckless objects may be ones that a server refuses even with no policy.
+	reckless bool
+}
 
 func newGenerator(seed int) generator {
-	return generator{rand.New(rand.NewPCG(uint64(seed), 7))}
+	return generator{Rand: rand.New(rand.NewPCG(uint64(seed), 7))}
 }
 
 func (g generator) pick(choices ...string) string {
@@ -26,6 +30,14 @@ func (g generator) maybe(n int, fields ...string) string {
 	return g.pick(fields...) + ", "
 }
 
+// risk is maybe, for a reckless generator alone.
+func (g generator) risk(n int, fields ...string) string {
+	if !g.reckless {
+		return ""
+	}
+	return g.maybe(n, fields...)
+}
+
 // some joins between one and most results of a function.
 func (g generator) some(most int, each func(int) string) string {
 	var parts []string
@@ -37,8 +49,15 @@ func (g generator) some(most int, each func(int) string) string {
 
 var generatedKinds = []string{"Pod", "Deployment", "Service", "Secret", "Octopus", "ClusterRole", "Namespace"}
 
+func (g generator) namespace() string {
+	if g.reckless && g.IntN(3) == 0 {
+		return "vault"
+	}
+	return g.pick("shop", "lab", "default")
+}
+
 func (g generator) labels() string {
-	return "{" + g.maybe(2, "app: web", "app: db") + g.maybe(2, "env: prod", "env: dev") + "}"
+	return "{" + g.maybe(2, "app: web", "app: db") + g.maybe(2, "env: prod", "env: dev") + g.risk(30, "note: not a label") + "}"
 }
 
 func (g generator) object(kind, namespace, name string) string {
@@ -46,10 +65,10 @@ func (g generator) object(kind, namespace, name string) string {
 	replicas := g.maybe(2, "replicas: 1", "replicas: 3", "replicas: 5")
 	switch kind {
 	case "Pod":
-		return fmt.Sprintf("{apiVersion: v1, %s, spec: {%s%s}}", metadata, g.maybe(4, "priorityClassName: urgent", "restartPolicy: Never"), g.containers())
+		return fmt.Sprintf("{apiVersion: v1, %s, spec: {%s%s}}", metadata, g.maybe(4, "restartPolicy: Never"), g.podSpec())
 	case "Deployment":
 		return fmt.Sprintf("{apiVersion: apps/v1, %s, spec: {%sselector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {%s}}}}",
-			metadata, replicas+g.maybe(3, "strategy: {type: Recreate}"), g.containers())
+			metadata, replicas+g.maybe(3, "strategy: {type: Recreate}"), g.podSpec())
 	case "Service":
 		return fmt.Sprintf("{apiVersion: v1, %s, spec: {%sports: [{%sport: 80}]}}", metadata, g.maybe(2, "type: NodePort", "type: LoadBalancer"), g.maybe(2, "targetPort: 8080", "protocol: UDP"))
 	case "Secret":
@@ -62,9 +81,11 @@ func (g generator) object(kind, namespace, name string) string {
 	return fmt.Sprintf("{apiVersion: v1, %s}", metadata)
 }
 
-func (g generator) containers() string {
-	return "containers: [" + g.some(2, func(i int) string {
+func (g generator) podSpec() string {
+	return g.maybe(4, "priorityClassName: urgent", "runtimeClassName: sandbox") + g.risk(4, "hostNetwork: true", "hostPID: true", "dnsPolicy: None") +
+		"containers: [" + g.some(2, func(i int) string {
 		return fmt.Sprintf("{name: c%d, %simage: '%s'}", i, g.maybe(2, "resources: {limits: {cpu: 0.5}}", "resources: {limits: {cpu: 2}}")+
+			g.risk(8, "securityContext: {privileged: true}", "securityContext: {capabilities: {add: [NET_ADMIN]}}")+
 			g.maybe(3, "imagePullPolicy: Never", "readinessProbe: {httpGet: {port: 80}}"), g.pick("app", "app:1", "example.com/app:latest", "example.com/app:2"))
 	}) + "]"
 }
@@ -74,6 +95,10 @@ type target struct {
 	rule      string
 	checks    []string
 	mutations []string
+}
+
+func (g generator) target(among []target) target {
+	return among[g.IntN(len(among))]
 }
 
 func apply(expression string) string {
@@ -102,6 +127,8 @@ var targets = []target{
 		append(containerChecks("O.spec"), "O.spec.priority == 0", "size(O.spec.tolerations) == 2", "O.status.qosClass != 'BestEffort'"),
 		[]string{
 			apply("Object{spec: Object.spec{containers: [Object.spec.containers{name: 'sidecar', image: 'proxy'}]}}"),
+			apply("Object{spec: Object.spec{priorityClassName: 'urgent'}}"),
+			apply("Object{spec: Object.spec{hostIPC: true}}"),
 			jsonPatch("JSONPatch{op: 'replace', path: '/spec/containers/0/image', value: 'example.com/' + object.spec.containers[0].image}"),
 		},
 	},
@@ -114,6 +141,7 @@ var targets = []target{
 			apply("Object{spec: Object.spec{template: Object.spec.template{spec: Object.spec.template.spec{containers: [Object.spec.template.spec.containers{name: 'sidecar', image: 'proxy:1'}]}}}}"),
 			jsonPatch("JSONPatch{op: 'test', path: '/spec/replicas', value: 1}, JSONPatch{op: 'replace', path: '/spec/replicas', value: 4}"),
 			jsonPatch("JSONPatch{op: 'remove', path: '/spec/strategy'}"),
+			jsonPatch("JSONPatch{op: 'replace', path: '/spec/selector/matchLabels/a', value: 'c'}"),
 		},
 	},
 	{
@@ -127,6 +155,7 @@ var targets = []target{
 		[]string{"O.spec.replicas <= MAX", "O.spec.mood == 'calm'", "O.spec.arms.all(a, a.suckers == 240)", "request.kind.version == request.requestKind.version"},
 		[]string{apply("Object{spec: Object.spec{arms: [Object.spec.arms{name: 'extra'}]}}"), jsonPatch("JSONPatch{op: 'remove', path: '/spec/mood'}")},
 	},
+	{"apiGroups: [example.com], apiVersions: [v1alpha1], resources: [octopi]", []string{"O.spec.replicas <= MAX"}, nil},
 	{"apiGroups: ['', rbac.authorization.k8s.io], apiVersions: [v1], resources: [namespaces, clusterroles]", nil, nil},
 	{"apiGroups: ['', apps, example.com, rbac.authorization.k8s.io], apiVersions: ['*'], resources: ['*']", nil, nil},
 }
@@ -136,6 +165,11 @@ var (
 		"O.metadata.?labels.app.orValue('') != 'db'", "O.metadata.labels.env == 'prod'", "size(O.metadata.?labels.orValue({})) < MAX",
 		"!has(O.metadata.annotations)", "request.userInfo.username != 'bob'", "'dev' in request.userInfo.groups", "request.operation != 'DELETE'",
 		"!request.name.endsWith('-1')", "has(request.namespace)", "oldObject == null || object == null || object.metadata.?labels == oldObject.metadata.?labels",
+	}
+	userChecks = []string{
+		"request.userInfo.uid != 'uid-of-bob'", "request.userInfo.extra['example.com/team'][0] == 'shop'", "has(request.userInfo.extra)",
+		"authorizer.requestResource.check('get').allowed()", "authorizer.group('example.com').resource('hosts').namespace('shop').check('use').allowed()",
+		"authorizer.serviceAccount('kube-system', 'job-controller').group('').resource('pods').check(request.operation.lowerAscii()).allowed()",
 	}
 	namespaceChecks = []string{"namespaceObject == null || namespaceObject.metadata.labels.?env.orValue('') != 'dev'", "size(namespaceObject.metadata.labels) > 1"}
 	anyMutations    = []string{
@@ -147,10 +181,15 @@ var (
 	}
 )
 
-// selectors never select the probe by which a test learns that its policies are in effect.
-func (g generator) selectors() string {
-	return "objectSelector: {matchExpressions: [" + g.maybe(4, "{key: app, operator: In, values: [web]}", "{key: app, operator: NotIn, values: [db]}") +
-		"{key: probe, operator: DoesNotExist}]}, " +
+// selectors never select the probe by which a test learns that its policies are in effect. Those for subresources
+// mostly have no objectSelector, since none matches a connection.
+func (g generator) selectors(t target) string {
+	objectSelector := "objectSelector: {matchExpressions: [" + g.maybe(4, "{key: app, operator: In, values: [web]}", "{key: app, operator: NotIn, values: [db]}") +
+		"{key: probe, operator: DoesNotExist}]}, "
+	if strings.Contains(t.rule, "/") && g.IntN(4) > 0 {
+		objectSelector = ""
+	}
+	return objectSelector +
 		g.maybe(4, "namespaceSelector: {matchLabels: {env: prod}}", "namespaceSelector: {matchExpressions: [{key: env, operator: Exists}]}",
 			"namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [default]}]}") +
 		g.maybe(4, "matchPolicy: Exact")
@@ -160,7 +199,7 @@ func (g generator) rule(t target, operations ...string) string {
 	return fmt.Sprintf("{%s%s, operations: [%s]}", g.maybe(6, "scope: Namespaced", "scope: Cluster"), t.rule, g.pick(operations...))
 }
 
-var everyOperation = []string{"'*'", "'*'", "CREATE, UPDATE", "CREATE", "UPDATE, DELETE"}
+var everyOperation = []string{"'*'", "'*'", "CREATE, UPDATE", "CREATE, CONNECT", "UPDATE, DELETE"}
 
 // conditions are about the new object, or the old one if that is all there is.
 func (g generator) conditions() string {
@@ -187,44 +226,39 @@ func registered(version, kind, name, body string) string {
 	return fmt.Sprintf("{apiVersion: admissionregistration.k8s.io/%s, kind: %s, metadata: {name: %s}, %s}\n---\n", version, kind, name, body)
 }
 
-func (g generator) validatingPolicy(name string) string {
-	t := targets[g.IntN(len(targets))]
+func (g generator) validatingPolicy(name string, t target) string {
 	paramKind, limit, paramRef := g.params("name: low", "name: high", "selector: {matchLabels: {tier: gold}}", "selector: {}", "name: absent")
 	validations := g.some(2, func(i int) string {
-		check := g.pick(slices.Concat(t.checks, t.checks, t.checks, anyChecks, namespaceChecks)...)
+		check := g.pick(slices.Concat(t.checks, t.checks, t.checks, anyChecks, userChecks, namespaceChecks)...)
 		return fmt.Sprintf("{%sexpression: %q}", g.maybe(2, fmt.Sprintf("message: check %d", i), `messageExpression: "'not ' + variables.o.metadata.name"`)+g.maybe(4, "reason: Forbidden"),
 			strings.NewReplacer("O.", "variables.o.", "MAX", limit).Replace(check))
 	})
 	text := registered("v1", "ValidatingAdmissionPolicy", name, fmt.Sprintf(
 		`spec: {%svariables: [{name: o, expression: "object == null ? oldObject : object"}], matchConstraints: {%sresourceRules: [%s]}, validations: [%s]}`,
-		paramKind+g.conditions(), g.selectors(), g.rule(t, everyOperation...), validations))
+		paramKind+g.conditions(), g.selectors(t), g.rule(t, everyOperation...), validations))
 	for i := range 1 + g.IntN(2) {
 		excluded := g.maybe(4, "excludeResourceRules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*'], resourceNames: [new-0, old-0]}]")
 		text += registered("v1", "ValidatingAdmissionPolicyBinding", fmt.Sprintf("%s-%d", name, i), fmt.Sprintf("spec: {%spolicyName: %s, validationActions: [%s]}",
-			paramRef()+g.maybe(2, "matchResources: {"+g.selectors()+excluded+"}"), name, g.pick("Deny", "Deny, Audit", "Warn", "Warn", "Audit")))
+			paramRef()+g.maybe(2, "matchResources: {"+g.selectors(t)+excluded+"}"), name, g.pick("Deny", "Deny, Audit", "Warn", "Warn", "Audit")))
 	}
 	return text
 }
 
-func (g generator) mutatingPolicy(name string) string {
-	t := targets[g.IntN(len(targets))]
+func (g generator) mutatingPolicy(name string, t target) string {
 	paramKind, limit, paramRef := g.params("name: low", "name: high")
 	mutations := g.some(2, func(int) string {
 		return strings.ReplaceAll(g.pick(slices.Concat(t.mutations, t.mutations, anyMutations)...), "MAX", limit)
 	})
-	operations := []string{"CREATE, UPDATE", "CREATE"}
-	if strings.HasSuffix(t.rule, "[pods]") {
-		operations = operations[1:] // An update may not add a container.
-	}
 	return registered("v1beta1", "MutatingAdmissionPolicy", name, fmt.Sprintf("spec: {%sreinvocationPolicy: %s, matchConstraints: {%sresourceRules: [%s]}, mutations: [%s]}",
-		paramKind+g.conditions(), g.pick("Never", "IfNeeded"), g.selectors(), g.rule(t, operations...), mutations)) +
+		paramKind+g.conditions(), g.pick("Never", "IfNeeded"), g.selectors(t), g.rule(t, "CREATE, UPDATE", "CREATE, UPDATE", "CREATE"), mutations)) +
 		registered("v1beta1", "MutatingAdmissionPolicyBinding", name, fmt.Sprintf("spec: {%spolicyName: %s}", paramRef(), name))
 }
 
 func (g generator) webhooks(kind, name string, hook func(string) string) string {
 	return registered("v1", kind+"WebhookConfiguration", name, "webhooks: ["+g.some(3, func(i int) string {
-		return fmt.Sprintf("{%s%s, rules: [%s]}", g.selectors()+g.conditions(), hook(fmt.Sprintf("%s-%d.%s.example.com", name, i, strings.ToLower(kind))),
-			g.rule(targets[g.IntN(len(targets))], everyOperation...))
+		t := g.target(slices.Concat(targets, subresourceTargets))
+		return fmt.Sprintf("{%s%s, rules: [%s]}", g.selectors(t)+g.conditions(), hook(fmt.Sprintf("%s-%d.%s.example.com", name, i, strings.ToLower(kind))),
+			g.rule(t, everyOperation...))
 	})+"]")
 }
 
@@ -232,10 +266,11 @@ func (g generator) webhooks(kind, name string, hook func(string) string) string 
 func (g generator) policies(hook func(string) string) string {
 	var text string
 	for i := range 5 {
-		text += g.validatingPolicy(fmt.Sprintf("check-%d", i))
+		text += g.validatingPolicy(fmt.Sprint("check-", i), g.target(targets)) + g.validatingPolicy(fmt.Sprint("sub-", i), g.target(subresourceTargets))
 	}
+	text += g.mutatingPolicy("sub", g.target(subresourceTargets))
 	for _, name := range []string{"second", "first"} {
-		text += g.mutatingPolicy(name) + g.webhooks("Mutating", name, hook) + g.webhooks("Validating", name, hook)
+		text += g.mutatingPolicy(name, g.target(targets)) + g.webhooks("Mutating", name, hook) + g.webhooks("Validating", name, hook)
 	}
 	return text
 }

@@ -1,14 +1,14 @@
 package eval
 
 import (
-	"context"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -17,11 +17,11 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
@@ -31,27 +31,78 @@ import (
 type server struct {
 	*harness.Cluster
 	webhook *httptest.Server
-	clients map[string]client.Client
+	// given is what the test has stored, as it was stored.
+	given []object
 
 	mutex sync.Mutex
 	heard answer
+	// created are the objects that controllers asked to create.
+	created []*admissionv1.AdmissionRequest
 }
 
 // answer is what a dry run brought about.
 type answer struct {
 	err      error
-	object   object
 	warnings []string
-	// calls are the URL paths that the webhook was called at, and review the last request to it.
-	calls  []string
-	review *admissionv1.AdmissionRequest
+	// calls are the URL paths that the webhook was called at.
+	calls []string
+	// seen is what the validating phase saw, if the request came as far as the witness.
+	seen *admissionv1.AdmissionRequest
 }
 
+// witness is a validating webhook for every request. It is sent the very object that validating policies see.
+const witness = "witness.example.com"
+
 func newServer(t *testing.T) *server {
-	s := &server{Cluster: harness.NewCluster(t, "disable-admission-plugins="), clients: map[string]client.Client{}}
+	s := &server{Cluster: harness.NewCluster(t, "disable-admission-plugins=")}
 	s.webhook = httptest.NewTLSServer(s)
 	t.Cleanup(s.webhook.Close)
 	return s
+}
+
+// newOracle returns a server to compare the engine with. It has the witness, and the objects of two files in testdata.
+func newOracle(t *testing.T) *server {
+	s := newServer(t)
+	s.give(t, harness.Load(t, "testdata/cluster.yaml", "testdata/context.yaml")...)
+	s.give(t, harness.Parse(t, registered("v1", "ValidatingWebhookConfiguration", "witness",
+		"webhooks: [{"+s.hook(witness)+", rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*/*'], operations: ['*']}]}]"))...)
+	probe := admission.Request{Object: parseOne(t, "{apiVersion: example.com/v1, kind: Octopus, metadata: {name: probe, namespace: shop}}"), User: users[0]}
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NotNil(c, s.dryRun(t, probe).seen) }, patience, tick)
+	return s
+}
+
+// serverVersion makes the process simulate the version of the servers that it starts, and returns that.
+func serverVersion(t *testing.T) string {
+	harness.Tools(t, "control-plane")
+	version, err := simulatedVersion()
+	require.NoError(t, err)
+	return version
+}
+
+var simulatedVersion = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command(harness.Path(".tools", "bin", "kube-apiserver"), "--version").Output()
+	if err != nil {
+		return "", err
+	}
+	version, _, err := admission.SetKubernetesVersion(strings.TrimPrefix(strings.TrimSpace(string(out)), "Kubernetes "))
+	return version, err
+})
+
+// newEngine simulates a cluster that holds the objects, and whose roles are among them.
+func newEngine(t *testing.T, objects []object, plugins ...admission.Plugin) *admission.Engine {
+	t.Helper()
+	serverVersion(t)
+	authorizer, err := admission.NewAuthorizer(admission.Permissions{Objects: objects})
+	require.NoError(t, err)
+	engine, err := admission.New(admission.Config{Objects: objects, Authorizer: authorizer, Plugins: plugins})
+	require.NoError(t, err)
+	t.Cleanup(engine.Close)
+	return engine
+}
+
+func parseOne(t *testing.T, text string) object {
+	t.Helper()
+	return harness.Parse(t, text)[0]
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -60,13 +111,22 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if *review.Request.DryRun { // The server makes requests of its own.
-		s.mutex.Lock()
-		s.heard.calls, s.heard.review = append(s.heard.calls, strings.TrimPrefix(r.URL.Path, "/")), review.Request
-		s.mutex.Unlock()
-	}
+	s.record(strings.TrimPrefix(r.URL.Path, "/"), review.Request)
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 	_ = json.NewEncoder(w).Encode(review)
+}
+
+func (s *server) record(webhook string, request *admissionv1.AdmissionRequest) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch {
+	case *request.DryRun || request.Operation == admissionv1.Connect: // The server makes requests of its own, but no such ones.
+		if s.heard.calls = append(s.heard.calls, webhook); webhook == witness {
+			s.heard.seen = request
+		}
+	case request.Operation == admissionv1.Create && strings.HasSuffix(request.UserInfo.Username, "-controller"):
+		s.created = append(s.created, request)
+	}
 }
 
 func (s *server) HandleWarningHeader(_ int, _, text string) {
@@ -103,67 +163,86 @@ func (s *server) create(t *testing.T, objects ...object) []object {
 	return stored
 }
 
-func (s *server) clientOf(t *testing.T, who user.Info) client.Client {
-	if s.clients[who.GetName()] == nil {
-		config := rest.CopyConfig(s.Config)
-		config.WarningHandler = s
-		config.Impersonate = rest.ImpersonationConfig{UserName: who.GetName(), Groups: who.GetGroups()}
-		made, err := client.New(config, client.Options{})
-		require.NoError(t, err)
-		s.clients[who.GetName()] = made
+// give is create for objects that stay, and that the engine is given too.
+func (s *server) give(t *testing.T, objects ...object) []object {
+	t.Helper()
+	stored := s.create(t, objects...)
+	s.given = append(s.given, stored...)
+	return stored
+}
+
+func (s *server) remove(t *testing.T, objects ...object) {
+	t.Helper()
+	for _, o := range objects {
+		require.NoError(t, s.Client.Delete(t.Context(), clone(o)))
 	}
-	return s.clients[who.GetName()]
 }
 
 // dryRun sends the request that the engine is given.
 func (s *server) dryRun(t *testing.T, request admission.Request) answer {
-	as := client.NewDryRunClient(s.clientOf(t, request.User))
 	s.mutex.Lock()
 	s.heard = answer{}
 	s.mutex.Unlock()
-	var err error
-	sent := clone(request.Object)
-	switch request.Operation {
-	case admission.Delete:
-		err = as.Delete(context.Background(), clone(request.OldObject))
-	case admission.Update:
-		err = as.Update(context.Background(), sent)
-	default:
-		err = as.Create(context.Background(), sent)
-	}
+	err := s.httpRequest(t, request).Do(t.Context()).Error()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.heard.err, s.heard.object = err, sent.Object
+	// Once admitted, a connection fails for want of an address: no pod is scheduled, and no node has one.
+	if request.Operation != admission.Connect || s.heard.seen == nil {
+		s.heard.err = err
+	}
 	return s.heard
 }
 
-func administrator(name string, groups ...string) user.Info {
-	return &user.DefaultInfo{Name: name, Groups: slices.Concat(groups, []string{user.SystemPrivilegedGroup, user.AllAuthenticated})}
+func (s *server) httpRequest(t *testing.T, request admission.Request) *rest.Request {
+	subject := request.OldObject
+	if subject == nil {
+		subject = request.Object
+	}
+	target := clone(subject)
+	gvk := target.GroupVersionKind()
+	mapping, err := s.Client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	require.NoError(t, err)
+
+	config, who := dynamic.ConfigFor(s.Config), request.User
+	config.WarningHandler, config.GroupVersion, config.APIPath = s, new(gvk.GroupVersion()), dynamic.LegacyAPIPathResolverFunc(gvk)
+	config.Impersonate = rest.ImpersonationConfig{UserName: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
+	as, err := rest.RESTClientFor(config)
+	require.NoError(t, err)
+	method := map[admission.Operation]string{admission.Update: http.MethodPut, admission.Delete: http.MethodDelete}[request.Operation]
+	r := as.Verb(cmp.Or(method, http.MethodPost)).MaxRetries(0).Resource(mapping.Resource.Resource).
+		NamespaceIfScoped(target.GetNamespace(), mapping.Scope == meta.RESTScopeNamespace)
+	if request.OldObject != nil {
+		r.Name(target.GetName())
+	}
+	if request.Subresource != "" {
+		r.SubResource(request.Subresource)
+	}
+	if request.Operation == admission.Connect {
+		return withOptions(r, request.Object)
+	}
+	if request.Object != nil {
+		body, err := json.Marshal(request.Object)
+		require.NoError(t, err)
+		r.SetHeader("Content-Type", "application/json").Body(body)
+	}
+	return r.Param("dryRun", "All")
 }
 
-// masked returns the server's value with UnknownValue wherever the engine's has it, and with the engine's stand-in
-// for the random end of the token volume's name.
-func masked(ours, theirs any) any {
-	switch ours := ours.(type) {
-	case string:
-		text, _ := theirs.(string)
-		if ours == admission.UnknownValue || ours == "kube-api-access-xxxxx" && strings.HasPrefix(text, "kube-api-access-") {
-			return ours
-		}
-	case object:
-		if theirs, ok := theirs.(object); ok {
-			for key := range ours {
-				if value := masked(ours[key], theirs[key]); value != nil {
-					theirs[key] = value
-				}
+// withOptions writes the options of a connection into its URL.
+func withOptions(r *rest.Request, options object) *rest.Request {
+	for name, value := range options {
+		list, isList := value.([]any)
+		switch {
+		case name == "apiVersion" || name == "kind":
+		case name == "path":
+			r.Suffix(value.(string))
+		case isList:
+			for _, each := range list {
+				r.Param(name, fmt.Sprint(each))
 			}
-		}
-	case []any:
-		if theirs, ok := theirs.([]any); ok {
-			for i := range min(len(ours), len(theirs)) {
-				theirs[i] = masked(ours[i], theirs[i])
-			}
+		default:
+			r.Param(name, fmt.Sprint(value))
 		}
 	}
-	return theirs
+	return r
 }

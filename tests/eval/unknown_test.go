@@ -13,14 +13,14 @@ import (
 
 // Hiding a value may turn a verdict into unknown, but never into another verdict.
 func TestHiddenValuesNeverChangeAVerdict(t *testing.T) {
-	cluster := harness.Load(t, "testdata/cluster.yaml")
+	cluster := harness.Load(t, "testdata/cluster.yaml", "testdata/context.yaml")
 	hook := func(name string) string { return "name: " + name }
 	outcomes := map[bool]int{}
 	for seed := range 3 * seeds() {
 		g := newGenerator(seed)
+		g.reckless = true
 		text := g.policies(hook)
-		engine, err := admission.New(admission.Config{Objects: slices.Concat(cluster, harness.Parse(t, text))})
-		require.NoError(t, err)
+		engine := newEngine(t, slices.Concat(cluster, harness.Parse(t, text)))
 		for _, o := range g.objects(t, "new", 5) {
 			whole, err := engine.Evaluate(t.Context(), admission.Request{Object: o, User: users[0]})
 			require.NoError(t, err)
@@ -36,7 +36,6 @@ func TestHiddenValuesNeverChangeAVerdict(t *testing.T) {
 				require.Equal(t, whole.Verdict, partial.Verdict, "seed %d\n%v\n%v\n%v\n%v\n%s", seed, hidden, o, whole.Reasons, partial.Reasons, text)
 			}
 		}
-		engine.Close()
 	}
 	require.Positive(t, outcomes[true])
 	require.Greater(t, outcomes[false], outcomes[true], "most verdicts should not depend on one hidden value")

@@ -21,6 +21,12 @@ func isPod(r *request) bool {
 	return ok
 }
 
+// hasServiceAccount is false for an existing pod that was written by hand, without the account that it got when it was created.
+func hasServiceAccount(r *request) bool {
+	pod, ok := r.object.(*api.Pod)
+	return ok && (r.GetOperation() == admission.Create || pod.Spec.ServiceAccountName != "")
+}
+
 func admitServiceAccount(r *request, run func()) {
 	pod := r.object.(*api.Pod)
 	if _, mirror := pod.Annotations[api.MirrorPodAnnotationKey]; !mirror && r.GetOperation() == admission.Create {

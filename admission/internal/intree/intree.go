@@ -25,6 +25,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
+var interfaces = admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme)
+
 // plugin is one of the server's, and what it takes to run it here.
 type plugin struct {
 	name     string
@@ -106,14 +108,22 @@ func (p *Plugins) Admit(ctx context.Context, a admission.Attributes) error {
 	return kinds.SetFromInternal(a.GetObject(), r.object)
 }
 
-// Validate runs the validating side of the plugins. If their mutating side was skipped, those that have one are
-// skipped again, since they would ask for what they add themselves.
+// Validate runs the validating side of the plugins. One whose mutating side was skipped would ask for what it adds
+// itself. So it is skipped again for a creation, and for an update it judges a copy that it has completed.
 func (p *Plugins) Validate(ctx context.Context, a admission.Attributes, mutated bool) error {
 	r := &request{Attributes: a, Trace: trace.From(ctx), given: p.given}
 	return p.each(r, func(each plugin, instance admission.Interface) {
-		_, mutates := instance.(admission.MutationInterface)
-		if validator, ok := instance.(admission.ValidationInterface); ok && (mutated || !mutates) {
+		validator, validates := instance.(admission.ValidationInterface)
+		mutator, mutates := instance.(admission.MutationInterface)
+		switch {
+		case !validates:
+		case mutated || !mutates:
 			r.call(ctx, each, validator.Validate)
+		case r.GetOperation() == admission.Update:
+			completed := *r
+			completed.object = r.object.DeepCopyObject()
+			_ = mutator.Admit(ctx, &completed, interfaces) // What is wrong is for the validating side to say.
+			completed.call(ctx, each, validator.Validate)
 		}
 	})
 }
@@ -151,7 +161,7 @@ func (r *request) call(ctx context.Context, p plugin, side func(context.Context,
 	var warned trace.Warnings
 	var err error
 	doubts := r.Watch(func() {
-		err = side(warning.WithWarningRecorder(ctx, &warned), r, admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme))
+		err = side(warning.WithWarningRecorder(ctx, &warned), r, interfaces)
 		if p.reads != nil {
 			if part := p.reads(r); part != nil {
 				r.Doubt("it reads a value that " + part.AnyWhy())

@@ -42,7 +42,7 @@ var plugins = sync.OnceValue(func() []plugin {
 		{name: lifecycle.PluginName, register: lifecycle.Register, applies: endsWithNamespace},
 		{name: limitranger.PluginName, register: limitranger.Register, resources: []string{"pods", claim},
 			applies: hasLimitRanges, reads: readsOfLimitRanger, admit: admitLimits},
-		{name: serviceaccount.PluginName, register: serviceaccount.Register, resources: pods, applies: isPod, admit: admitServiceAccount},
+		{name: serviceaccount.PluginName, register: serviceaccount.Register, resources: pods, applies: hasServiceAccount, admit: admitServiceAccount},
 		{name: nodetaint.PluginName, register: nodetaint.Register, resources: []string{"nodes"}},
 		{name: podsecurity.PluginName, register: podsecurity.Register, resources: withPods, applies: hasSecurityLevel, reads: readsOfPodSecurity},
 		{name: priority.PluginName, register: priority.Register, resources: []string{"pods", "priorityclasses.scheduling.k8s.io"},

@@ -27,6 +27,9 @@ type Kind struct {
 	builtin.Resource
 	// Custom is nil unless a CustomResourceDefinition defines the kind.
 	Custom *Custom
+	// ForeignBody marks a kind, such as Scale or Eviction, that only subresources of other groups take. A server looks
+	// for its schema in the wrong OpenAPI document, so every apply configuration fails on it.
+	ForeignBody bool
 
 	merger   merger
 	resolved struct {
@@ -69,7 +72,10 @@ func newIndex(kinds []*Kind) index {
 		x.byResource[kind.GroupVersionResource().GroupResource()] = kind.GroupKind()
 		for _, s := range kind.Subresources {
 			if s.Body != kind.GroupVersionKind {
-				x.bodies[s.Body] = &Kind{Resource: builtin.Resource{GroupVersionKind: s.Body, Plural: s.Name, Definition: s.Definition}}
+				x.bodies[s.Body] = &Kind{
+					Resource:    builtin.Resource{GroupVersionKind: s.Body, Plural: s.Name, Definition: s.Definition},
+					ForeignBody: s.Body.Group != kind.Group,
+				}
 			}
 		}
 	}

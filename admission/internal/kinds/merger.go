@@ -35,7 +35,9 @@ type lazyConverter struct{ kind *Kind }
 func (l lazyConverter) build() (managedfields.TypeConverter, error) {
 	m := &l.kind.merger
 	m.converterOnce.Do(func() {
-		if definitions := l.kind.definitions(); len(definitions) > 0 {
+		if l.kind.ForeignBody {
+			m.converter, m.converterErr = managedfields.NewTypeConverter(nil, false)
+		} else if definitions := l.kind.definitions(); len(definitions) > 0 {
 			m.converter, m.converterErr = managedfields.NewTypeConverter(definitions, false)
 		} else {
 			m.converterErr = fmt.Errorf("no schema of %v is known", l.kind.GroupVersionKind)

@@ -171,7 +171,7 @@ func (p patcher) explain(r patch.Request) []string {
 	if p.run.Incomplete || p.run.Unknowns.Object.Why() != "" {
 		return []string{"it fails on an object of which parts are not known"}
 	}
-	if _, err := r.TypeConverter.ObjectToTyped(r.VersionedAttributes.VersionedObject.Object(), typed.AllowDuplicates); err != nil {
+	if _, err := r.TypeConverter.ObjectToTyped(r.VersionedAttributes.VersionedObject.Object(), typed.AllowDuplicates); err != nil && !p.run.Kind.ForeignBody {
 		return []string{"the object does not fit the schema that is known for its kind"}
 	}
 	return nil

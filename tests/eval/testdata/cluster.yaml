@@ -10,7 +10,9 @@ spec:
     - name: v1
       served: true
       storage: true
-      subresources: {status: {}}
+      subresources: &subresources
+        status: {}
+        scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}
       schema: &octopus
         openAPIV3Schema:
           type: object
@@ -32,7 +34,8 @@ spec:
                     properties:
                       name: {type: string}
                       suckers: {type: integer, default: 240}
-    - {name: v1beta1, served: true, storage: false, subresources: {status: {}}, schema: *octopus}
+    - {name: v1beta1, served: true, storage: false, subresources: *subresources, schema: *octopus}
+    - {name: v1alpha1, served: false, storage: false, schema: *octopus}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -106,6 +106,19 @@ items:
   - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: idle}, value: 1}
   - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: slow}, provisioner: example.com/slow}
   - {apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: slow.example.com}, spec: {}}
+  - {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.local.example.com}, spec: {group: local.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1}}
+  - {apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: gpu, namespace: shop}, spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}}}
+  - {apiVersion: v1, kind: Node, metadata: {name: fresh}}
+  # Whether a server keeps these fields depends on its version's feature gates.
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: gated, namespace: lab}
+    spec:
+      hostnameOverride: gated
+      containers: [{name: app, image: app, lifecycle: {stopSignal: SIGHUP}}]
+      os: {name: linux}
+  - {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: gated, namespace: shop}, spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}, selector: *selector, template: *template}}
+  - {apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: gated.example.com}, spec: {tokenRequests: [{audience: a}], serviceAccountTokenInSecrets: true}}
   - {apiVersion: example.com/v1, kind: Octopus, metadata: {name: bare, namespace: shop}, status: {seen: true}}
   - {apiVersion: example.com/v1beta1, kind: Octopus, metadata: {name: pruned, namespace: shop}, spec: {mood: null, beak: 1, arms: [{name: first}]}}
   - apiVersion: apiextensions.k8s.io/v1
