@@ -1,14 +1,18 @@
 package gen_test
 
 import (
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/gen"
 )
@@ -47,7 +51,8 @@ func TestWriteRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	require.NoError(t, files("schema.json", "2", "go/kept.go", "2").Write(dir))
 	assert.Equal(t, files("schema.json", "2", "go/kept.go", "2", "go/a/mine.go", "mine", "java/A.java", "1"), onDisk(t, dir))
 	assert.NoDirExists(t, filepath.Join(dir, "go", "b"))
-	assert.NoDirExists(t, filepath.Join(dir, ".k8spolicy-staging"))
+	staged, _ := filepath.Glob(filepath.Join(dir, ".k8spolicy-staging*"))
+	assert.Empty(t, staged)
 
 	put(t, dir, "go/a/old.go", "mine now")
 	require.NoError(t, files("go/kept.go", "3").Write(dir))
@@ -94,4 +99,38 @@ func TestCheckNamesEachDifferenceAndWritesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"go/.k8spolicy-generated", "go/changed", "go/new", "go/stale"}, differences)
 	assert.Equal(t, before, onDisk(t, dir))
+}
+
+func TestRunsForDifferentLanguagesCanOverlap(t *testing.T) {
+	for range 10 {
+		dir, want := t.TempDir(), gen.Files{}
+		var running errgroup.Group
+		for _, language := range []string{"go", "nodejs", "python"} {
+			run := files("schema.json", "same", "names.json", "same")
+			for i := range 40 {
+				run[fmt.Sprint(language, "/", i)] = []byte(language)
+			}
+			maps.Copy(want, run)
+			running.Go(func() error { return run.Write(dir) })
+		}
+		require.NoError(t, running.Wait())
+		require.Equal(t, want, onDisk(t, dir))
+	}
+}
+
+func TestWhatAKilledRunStagedIsRemovedOnceItIsOld(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, ".k8spolicy-staging-OLD/0", "left")
+	put(t, dir, ".k8spolicy-staging-NEW/0", "in use")
+	require.NoError(t, os.Chtimes(filepath.Join(dir, ".k8spolicy-staging-OLD"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, files("go/a.go", "1").Write(dir))
+	assert.Equal(t, files("go/a.go", "1", ".k8spolicy-staging-NEW/0", "in use"), onDisk(t, dir))
+}
+
+func TestTheLockIsReplacedButNeverRemoved(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, "names.json", "copied here")
+	require.NoError(t, files("schema.json", "1", "names.json", "1").Write(dir))
+	require.NoError(t, files("schema.json", "2").Write(dir))
+	assert.Equal(t, files("schema.json", "2", "names.json", "1"), onDisk(t, dir))
 }

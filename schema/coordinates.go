@@ -9,6 +9,7 @@ import (
 
 	"github.com/blang/semver"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/pulumi"
 )
 
@@ -40,7 +41,7 @@ func (p *Package) Coordinates() Coordinates {
 
 // check allows only what registries do. Generators write these into code and build files without escaping them.
 func (c Coordinates) check() error {
-	var problems []error
+	problems := []error{names.CheckPythonModule(c.PythonModule())}
 	for _, rule := range []struct{ value, pattern, complaint string }{
 		{c.NPMName, `(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*`, "an npm name, such as @acme/policies"},
 		{c.PythonName, `[a-z][a-z0-9]*([_-][a-z0-9]+)*`, "a Python name in lower case, such as acme-policies"},

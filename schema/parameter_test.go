@@ -81,3 +81,18 @@ func TestArgumentsGiveTheSamePackageAsLoad(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 }
+
+// The fixture is gate.yaml with the lock names1.json, and a later kind, GateSpec, whose name a type had taken.
+// Users' SDKs and state hold such values: never rewrite it.
+func TestFormatTwoOpens(t *testing.T) {
+	pkg, err := schema.FromParameter([]byte(readFile(t, "testdata/format2.bin")))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"gates", "2.1.0", "@acme/gates"}, []string{pkg.Name, pkg.Version, pkg.Coordinates().NPMName})
+	kind, variant, ok := pkg.Resource("gates:example.com/v1:GateSpecResource")
+	require.True(t, ok)
+	assert.Equal(t, []any{"GateSpec", schema.Plain}, []any{kind.Name, variant})
+	kind, ok = pkg.Lookup("gates:example.com/v1:getGate")
+	require.True(t, ok)
+	assert.Equal(t, "Gate", kind.Name)
+	assert.Equal(t, "[]Rule!", typeFields(t, specOf(t, pkg), "gates:example.com/v1:GateSpec")["matchRules"])
+}

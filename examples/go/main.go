@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 
 	admissionv1 "github.com/k8spolicy/pulumi-k8spolicy/sdk/go/k8spolicy/admissionregistration/v1"
+	corev1 "github.com/k8spolicy/pulumi-k8spolicy/sdk/go/k8spolicy/core/v1"
 	metav1 "github.com/k8spolicy/pulumi-k8spolicy/sdk/go/k8spolicy/meta/v1"
 	policyv1 "github.com/k8spolicy/pulumi-k8spolicy/sdk/go/k8spolicy/policy/v1"
 )
@@ -21,10 +22,20 @@ func run(ctx *pulumi.Context) error {
 }
 
 func limitReplicas(ctx *pulumi.Context) error {
+	// The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+	limits, err := corev1.NewConfigMap(ctx, "replica-limit", &corev1.ConfigMapArgs{
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("replica-limit"), Namespace: pulumi.String("default")},
+		Data:     pulumi.StringMap{"maxReplicas": pulumi.String("5")},
+	})
+	if err != nil {
+		return err
+	}
+
 	policy, err := admissionv1.NewValidatingAdmissionPolicy(ctx, "replica-limit", &admissionv1.ValidatingAdmissionPolicyArgs{
 		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("replica-limit")},
 		Spec: admissionv1.ValidatingAdmissionPolicySpecArgs{
 			FailurePolicy: admissionv1.FailurePolicyFail,
+			ParamKind:     admissionv1.ParamKindArgs{ApiVersion: pulumi.String("v1"), Kind: pulumi.String("ConfigMap")},
 			MatchConstraints: admissionv1.MatchResourcesArgs{
 				ResourceRules: admissionv1.NamedRuleWithOperationsArray{admissionv1.NamedRuleWithOperationsArgs{
 					ApiGroups:   pulumi.ToStringArray([]string{"apps"}),
@@ -34,8 +45,8 @@ func limitReplicas(ctx *pulumi.Context) error {
 				}},
 			},
 			Validations: admissionv1.ValidationArray{admissionv1.ValidationArgs{
-				Expression: pulumi.String("object.spec.replicas <= 5"),
-				Message:    pulumi.String("at most 5 replicas"),
+				Expression:        pulumi.String("object.spec.replicas <= int(params.data.maxReplicas)"),
+				MessageExpression: pulumi.String("'at most ' + params.data.maxReplicas + ' replicas'"),
 			}},
 		},
 	})
@@ -47,7 +58,12 @@ func limitReplicas(ctx *pulumi.Context) error {
 	_, err = admissionv1.NewValidatingAdmissionPolicyBinding(ctx, "replica-limit", &admissionv1.ValidatingAdmissionPolicyBindingArgs{
 		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("replica-limit")},
 		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpecArgs{
-			PolicyName:        policy.Metadata.Name().Elem(),
+			PolicyName: policy.Metadata.Name().Elem(),
+			ParamRef: admissionv1.ParamRefArgs{
+				Name:                    limits.Metadata.Name(),
+				Namespace:               pulumi.String("default"),
+				ParameterNotFoundAction: admissionv1.ParameterNotFoundActionDeny,
+			},
 			ValidationActions: pulumi.StringArray{admissionv1.ValidationActionDeny},
 		},
 	})

@@ -3,12 +3,20 @@ import pulumi_k8spolicy as k8s
 
 config = pulumi.Config()
 
+# The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+limits = k8s.core.v1.ConfigMap(
+    "replica-limit",
+    metadata={"name": "replica-limit", "namespace": "default"},
+    data={"maxReplicas": "5"},
+)
+
 # A policy does nothing until a binding names it.
 policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
     "replica-limit",
     metadata={"name": "replica-limit"},
     spec={
         "failure_policy": k8s.admissionregistration.v1.FailurePolicy.FAIL,
+        "param_kind": {"api_version": "v1", "kind": "ConfigMap"},
         "match_constraints": {
             "resource_rules": [
                 {
@@ -19,14 +27,23 @@ policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
                 }
             ],
         },
-        "validations": [{"expression": "object.spec.replicas <= 5", "message": "at most 5 replicas"}],
+        "validations": [
+            {
+                "expression": "object.spec.replicas <= int(params.data.maxReplicas)",
+                "message_expression": "'at most ' + params.data.maxReplicas + ' replicas'",
+            }
+        ],
     },
 )
 
 k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding(
     "replica-limit",
     metadata={"name": "replica-limit"},
-    spec={"policy_name": policy.metadata.name, "validation_actions": ["Deny"]},
+    spec={
+        "policy_name": policy.metadata.name,
+        "param_ref": {"name": limits.metadata.name, "namespace": "default", "parameter_not_found_action": "Deny"},
+        "validation_actions": ["Deny"],
+    },
 )
 
 # The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.

@@ -3,11 +3,18 @@ import * as k8s from "pulumi-k8spolicy";
 
 const config = new pulumi.Config();
 
+// The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+const limits = new k8s.core.v1.ConfigMap("replica-limit", {
+    metadata: { name: "replica-limit", namespace: "default" },
+    data: { maxReplicas: "5" },
+});
+
 // A policy does nothing until a binding names it.
 const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("replica-limit", {
     metadata: { name: "replica-limit" },
     spec: {
         failurePolicy: "Fail",
+        paramKind: { apiVersion: "v1", kind: "ConfigMap" },
         matchConstraints: {
             resourceRules: [{
                 apiGroups: ["apps"],
@@ -16,13 +23,20 @@ const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("repli
                 resources: ["deployments"],
             }],
         },
-        validations: [{ expression: "object.spec.replicas <= 5", message: "at most 5 replicas" }],
+        validations: [{
+            expression: "object.spec.replicas <= int(params.data.maxReplicas)",
+            messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'",
+        }],
     },
 });
 
 new k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding("replica-limit", {
     metadata: { name: "replica-limit" },
-    spec: { policyName: policy.metadata.name, validationActions: ["Deny"] },
+    spec: {
+        policyName: policy.metadata.name,
+        paramRef: { name: limits.metadata.name, namespace: "default", parameterNotFoundAction: "Deny" },
+        validationActions: ["Deny"],
+    },
 });
 
 // The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.

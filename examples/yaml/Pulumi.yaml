@@ -7,7 +7,21 @@ config:
     type: string
     secret: true
 
+variables:
+  baseline:
+    fn::invoke:
+      function: k8spolicy:admissionregistration.k8s.io/v1:getValidatingWebhookConfiguration
+      arguments: { name: baseline }
+
 resources:
+  # The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+  limits:
+    type: k8spolicy:core/v1:ConfigMap
+    name: replica-limit
+    properties:
+      metadata: { name: replica-limit, namespace: default }
+      data: { maxReplicas: "5" }
+
   policy:
     type: k8spolicy:admissionregistration.k8s.io/v1:ValidatingAdmissionPolicy
     name: replica-limit
@@ -15,11 +29,13 @@ resources:
       metadata: { name: replica-limit }
       spec:
         failurePolicy: Fail
+        paramKind: { apiVersion: v1, kind: ConfigMap }
         matchConstraints:
           resourceRules:
             - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments] }
         validations:
-          - { expression: object.spec.replicas <= 5, message: at most 5 replicas }
+          - expression: object.spec.replicas <= int(params.data.maxReplicas)
+            messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'"
 
   # A policy does nothing until a binding names it.
   binding:
@@ -29,6 +45,7 @@ resources:
       metadata: { name: replica-limit }
       spec:
         policyName: ${policy.metadata.name}
+        paramRef: { name: "${limits.metadata.name}", namespace: default, parameterNotFoundAction: Deny }
         validationActions: [Deny]
 
   # The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
@@ -70,5 +87,4 @@ resources:
 
 outputs:
   guardPort: ${guard.webhooks[0].clientConfig.service.port}
-  # YAML cannot `get` these resources, but a Patch's outputs are the whole live object.
-  baselineFailurePolicy: ${baseline-timeout.webhooks[0].failurePolicy}
+  baselineFailurePolicy: ${baseline.item.webhooks[0].failurePolicy}

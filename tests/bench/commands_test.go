@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -22,14 +23,16 @@ func measure(b *testing.B, record recorder, row string, cmd *exec.Cmd, statuses 
 	recordPeak(record, row+", MB", cmd)
 }
 
-func generate(b *testing.B, record recorder, row string, paths ...string) {
-	out := b.TempDir()
-	measure(b, record, row, exec.Command(harness.Binary(b, "k8spolicy"), append([]string{"gen", "--lang", "all", "--out", out}, paths...)...), 0)
+func generate(b *testing.B, record recorder, row, program, out string, paths ...string) {
+	cmd := exec.Command(program, append([]string{"gen", "--lang", "all", "--out", out}, paths...)...)
+	measure(b, record, row, cmd, 0)
+	record(row+", s of CPU", (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 	require.NoError(b, os.RemoveAll(out))
 }
 
 func BenchmarkGenBuiltin(b *testing.B) {
-	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the built-in groups") }})
+	ours := harness.Binary(b, "k8spolicy")
+	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the built-in groups", ours, b.TempDir()) }})
 }
 
 // corpusCRDs leaves out the older copy of the OCM definitions, which would conflict with the newer.
@@ -39,9 +42,22 @@ func corpusCRDs(b *testing.B) []string {
 	return slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "ocm-v0.15") })
 }
 
+// BenchmarkGenCorpus writes into folders that hold only the lock of an earlier run, which release 0.1.0 ignores.
 func BenchmarkGenCorpus(b *testing.B) {
-	files := corpusCRDs(b)
-	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the corpus's CRDs", files...) }})
+	ours, files, first := harness.Binary(b, "k8spolicy"), corpusCRDs(b), b.TempDir()
+	harness.Run(b, ".", ours, append([]string{"gen", "--out", first}, files...)...)
+	using := func(program string) func(recorder) {
+		return func(record recorder) {
+			out := b.TempDir()
+			harness.Write(b, out, schema.LockFile, harness.Read(b, first, schema.LockFile))
+			generate(b, record, "gen of the corpus's CRDs", program, out, files...)
+		}
+	}
+	var contenders []contender
+	if released, found := peer("K8SPOLICY_PEER_RELEASE"); found {
+		contenders = append(contenders, contender{"release", using(released)})
+	}
+	compare(append(contenders, contender{"k8spolicy", using(ours)})...)
 }
 
 // BenchmarkGenTenfold takes minutes, so it runs once.
@@ -59,7 +75,8 @@ func BenchmarkGenTenfold(b *testing.B) {
 			harness.Write(b, dir, fmt.Sprintf("%d-%d.json", n, i), string(text))
 		}
 	}
-	generate(b, func(row string, sample float64) { fmt.Printf("%s: %.4g\n", row, sample) }, "gen of the corpus's CRDs in ten groups each", dir)
+	show := func(row string, sample float64) { fmt.Printf("%s: %.4g\n", row, sample) }
+	generate(b, show, "gen of the corpus's CRDs in ten groups each", harness.Binary(b, "k8spolicy"), b.TempDir(), dir)
 }
 
 // verdicts joins one file of every control, with names made unique, so that no tool can skip a repeat.

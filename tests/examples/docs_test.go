@@ -14,11 +14,15 @@ import (
 )
 
 func TestManualQuotesTheExamples(t *testing.T) {
+	projects := map[string]string{"lookups": "testdata/lookups", "parameters": harness.Path("examples", "typescript")}
 	for _, language := range []string{"typescript", "python", "go", "yaml", "java", "kotlin"} {
-		t.Run(language, func(t *testing.T) {
-			example := withoutIndentation(sources(t, harness.Path("examples", language)))
-			fenced := regexp.MustCompile("(?ms)^ *```(?:" + language + "|xml|kts)\n(.*?)^ *```")
-			snippets := fenced.FindAllStringSubmatch(harness.Read(t, harness.Path("docs", language+".md")), -1)
+		projects[language] = harness.Path("examples", language)
+	}
+	fenced := regexp.MustCompile("(?ms)^ *```(?:typescript|python|go|yaml|java|kotlin|xml|kts)\n(.*?)^ *```")
+	for page, project := range projects {
+		t.Run(page, func(t *testing.T) {
+			example := withoutIndentation(sources(t, project))
+			snippets := fenced.FindAllStringSubmatch(harness.Read(t, harness.Path("docs", page+".md")), -1)
 			require.NotEmpty(t, snippets)
 			for _, snippet := range snippets {
 				assert.True(t, strings.Contains(example, withoutIndentation(snippet[1])), "not in the example:\n%s", snippet[1])

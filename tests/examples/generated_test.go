@@ -23,7 +23,7 @@ func TestGeneratedSDKsKeepOddNamesAndLargeIntegers(t *testing.T) {
 		})
 		example.up().OK()
 		assert.Equal(t, expected, live(t, expected))
-		assert.Equal(t, "a e 9007199254740991 k", example.Outputs()["read"])
+		assert.Equal(t, map[string]any{"read": "a e 9007199254740991 k", "lookedUp": "k own", "missing": false}, example.Outputs())
 	}
 	t.Run("go", func(t *testing.T) {
 		roundTrip(t, goProgramWith(t, project, filepath.Join(out, "go")))

@@ -28,7 +28,7 @@ func TestGradleProjectsUseTheInstalledJars(t *testing.T) {
 			require.NoError(t, os.Remove(filepath.Join(example.Dir, "pom.xml")))
 			harness.Write(t, example.Dir, "gradle.properties", gradleProperties+repository)
 			example.Env = append(example.Env, home)
-			example.up = func() *harness.Result { return example.Pulumi("up", "--yes").OK("Previewing update", "6 to create") }
+			example.up = func() *harness.Result { return example.Pulumi("up", "--yes").OK("Previewing update", "7 to create") }
 			runExample(t, example)
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -95,5 +96,18 @@ func TestAClusterDescribesCustomResourcesAsTheirFilesDo(t *testing.T) {
 		assert.Equal(t, outline(fromFiles.API, want.Type, "", object{}), outline(fromCluster.API, got.Type, "", object{}))
 		assert.NotEmpty(t, got.Validation)
 		assert.NotContains(t, string(got.Validation), "#/components")
+	}
+}
+
+func TestTheServerRefusesTheDeprecatedReason(t *testing.T) {
+	spec := validSpec(t, load(t, schema.Sources{Groups: []string{"admissionregistration.k8s.io"}}))
+	reasons := spec.Types["k8spolicy:admissionregistration.k8s.io/v1:ValidationReason"].Enum
+	require.Len(t, reasons, 4)
+	for _, reason := range reasons {
+		policy := harness.Object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: reason}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]},
+  validations: [{expression: "true", reason: `+reason.Value.(string)+`}]}}`)
+		err := harness.Shared(t).Client.Create(t.Context(), policy, client.DryRunAll)
+		assert.Equal(t, reason.DeprecationMessage != "", err != nil, "%s: %v", reason.Value, err)
 	}
 }

@@ -2,6 +2,8 @@ package generator
 
 import (
 	"encoding/base64"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,4 +36,30 @@ resources:
 	stack.Up().OK()
 	assert.Equal(t, "escaped", cluster.Get(t, "awkward.example.com/v1", "Widget", "default/added").Object["top-level"])
 	stack.Destroy().OK()
+}
+
+func TestAGeneratedPackageWarnsWhenItUsesAnotherClusterThanTheStack(t *testing.T) {
+	cluster := harness.Shared(t)
+	install(t, cluster, awkward)
+	stack := harness.NewYAMLStack(t, cluster, `name: astray
+runtime: yaml
+resources:
+  widget:
+    type: azure:awkward.example.com/v1:Widget
+    properties: {metadata: {name: astray}, spec: {xForwardedForValue: required}}
+`)
+	stack.Pulumi("plugin", "install", "resource", "k8spolicy", version.Version, "--file", harness.Binary(t, "pulumi-resource-k8spolicy")).OK()
+	harness.Write(t, stack.Dir, "crds.yaml", harness.Read(t, awkward))
+	stack.Run(harness.Path(".tools", "bin", "pulumi"), "package", "add", "k8spolicy", "crds.yaml", "--", "--name", "azure", "--kind", "Widget", "--package-version", "1.2.3").
+		OK(`another Pulumi package is called "azure"`)
+	assert.FileExists(t, filepath.Join(stack.Dir, "sdks", "azure", "azure-1.2.3.yaml"))
+
+	other := harness.NewProxy(t, cluster)
+	stack.Env = append(stack.Env, "KUBECONFIG="+cluster.Kubeconfig+string(filepath.ListSeparator)+other.Kubeconfig)
+	const warning = "Each package has its own config: set azure:context"
+	assert.NotContains(t, stack.Preview().OK().Output, warning)
+	stack.SetConfig("k8spolicy:context", "proxy")
+	stack.Preview().OK(warning, `points k8spolicy at "proxy" at `+other.URL, " at "+strings.TrimSuffix(cluster.Config.Host, "/")+", but")
+	stack.SetConfig("azure:context", "proxy")
+	assert.NotContains(t, stack.Preview().OK().Output, warning)
 }

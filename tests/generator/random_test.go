@@ -70,15 +70,19 @@ func randomDefinitions(t *testing.T, seed uint64, count int) map[string][]byte {
 	documents := map[string][]byte{}
 	for i := range count {
 		kind := "A" + fragments[r.IntN(16)]
-		definition, err := json.Marshal(object{
-			"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-			"spec": object{
-				"group": "random.example.com", "scope": "Cluster", "names": object{"kind": kind, "plural": strings.ToLower(kind) + "s"},
-				"versions": []object{{"name": "v1", "served": true, "storage": true, "schema": object{"openAPIV3Schema": r.object(5)}}},
-			},
-		})
+		definition, err := json.Marshal(definitionOf("random.example.com", kind, r.object(5)))
 		require.NoError(t, err)
 		documents[fmt.Sprintf("seed %d, definition %d", seed, i)] = definition
 	}
 	return documents
+}
+
+func definitionOf(group, kind string, root object) object {
+	return object{
+		"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+		"spec": object{
+			"group": group, "scope": "Cluster", "names": object{"kind": kind, "plural": strings.ToLower(kind) + "s"},
+			"versions": []object{{"name": "v1", "served": true, "storage": true, "schema": object{"openAPIV3Schema": root}}},
+		},
+	}
 }

@@ -2,6 +2,7 @@ package generator
 
 import (
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -63,6 +64,7 @@ func TestNPMPackageInstallsFromItsFolderAndItsTarball(t *testing.T) {
 			console.log(k8s.admissionregistration.v1.FailurePolicy.Fail,
 				require("pulumi-k8spolicy/policy/v1").PodDisruptionBudget === k8s.policy.v1.PodDisruptionBudget,
 				require("pulumi-k8spolicy/utilities").getVersion());`))
+		assert.FileExists(t, filepath.Join(project, "node_modules", "pulumi-k8spolicy", "NOTICE"))
 		if source != sdk {
 			assert.Less(t, sizeOf(t, filepath.Join(project, "node_modules", "pulumi-k8spolicy")), int64(4_000_000))
 		}
@@ -78,4 +80,16 @@ func sizeOf(t *testing.T, dir string) (size int64) {
 		return err
 	}))
 	return size
+}
+
+// The official package is only unpacked: installing it would download its plugin.
+func TestTypeScriptMixesWithTheOfficialSDK(t *testing.T) {
+	parent := t.TempDir()
+	linkNodeModules(t, parent)
+	dir := filepath.Dir(harness.Write(t, parent, "project/index.ts", harness.Read(t, "testdata/mixed/index.ts")))
+	official := filepath.Join(dir, "node_modules", "@pulumi", "kubernetes")
+	require.NoError(t, os.MkdirAll(official, 0o700))
+	harness.Run(t, parent, "npm", "pack", "--prefer-offline", "--loglevel=error", "@pulumi/kubernetes@4.34.2")
+	harness.Run(t, parent, "tar", "-xzf", "pulumi-kubernetes-4.34.2.tgz", "-C", official, "--strip-components", "1")
+	harness.Run(t, dir, tsc(), "--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext", "--target", "es2020", "--types", "node", "index.ts")
 }

@@ -40,7 +40,9 @@ func runProgram(t *testing.T, project, crds string) {
 	cluster.Kubectl(t, crds, "create", "--filename", "-")
 	cluster.Kubectl(t, "", "wait", "--for", "condition=Established", "crd", "--all")
 	stack := harness.NewStackIn(t, cluster, project)
-	stack.Up().OK()
+	const warning = `PodDisruptionBudget "second": a later call of spec.selector.`
+	up := stack.Up().OK(warning+"matchLabels discarded", warning+"matchExpressions[1].values discarded", "use addValues")
+	assert.Equal(t, 2, strings.Count(up.Output[strings.Index(up.Output, "Diagnostics:"):], "discarded"), "no other call loses anything")
 	assertRoundTrip(t, cluster, stack)
 	assertMixed(t, cluster, stack)
 	stack.Destroy().OK()
@@ -72,6 +74,11 @@ func assertRoundTrip(t *testing.T, cluster *harness.Cluster, stack *harness.Stac
 		assert.ElementsMatch(t, []any{"*", "=", "!=", "", "on", "On", "${x}", "*/", "$0$", "String", "é😀"}, outputs[language+"Operators"])
 	}
 	assert.Equal(t, "last", outputs["wide"])
+	assert.Equal(t, want["spec"], cluster.Get(t, "odd.example.com/v1", "Widget", "copied").Object["spec"], "toArgs loses nothing")
+	assert.Equal(t, []any{map[string]any{"f299": "last"}, "fast", float64(1 << 40)}, outputs["exported"])
+	assert.Subset(t, outputs["foundSpec"], map[string]any{
+		"class": "class", "wait": float64(1 << 53), "block": []any{1.0, "two"}, "parts": map[string]any{"wheel": map[string]any{"weight": 3.0}},
+	})
 
 	state, err := json.Marshal(stack.State())
 	require.NoError(t, err)

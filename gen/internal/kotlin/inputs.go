@@ -148,7 +148,7 @@ func (s setters) values(form string, i int, t string) {
 }
 
 func (s setters) add(form string, i int, t string) {
-	s.line("    %s fun %s(vararg values: %s): $Unit = fields.appendAll(%s, values)", s.jvmName(form, i), s.adder, t, s.wireName)
+	s.line("    %s fun %s(vararg values: %s): $Unit = fields.appendAll(%s, values.asList())", s.jvmName(form, i), s.adder, t, s.wireName)
 }
 
 func (s setters) entries(form string, i int, t string) {

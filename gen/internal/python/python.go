@@ -56,7 +56,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 }
 
 // mendImports undoes what the generator makes, on Windows, of the way from a group's version up to the root.
-// Elsewhere there is nothing to find.
+// Elsewhere there is nothing to find, so it is [restoreItems] that fails if such an import is still wrong.
 func mendImports(files map[string][]byte) {
 	for name, source := range files {
 		files[name] = bytes.ReplaceAll(source, []byte(`from ...\.. import `), []byte("from ... import "))

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/names"
@@ -62,6 +63,10 @@ func newShapes(api *model.API) *shapes {
 	s := &shapes{api, map[model.TypeID]bool{}, map[model.TypeID]string{}}
 	for _, kind := range api.Kinds {
 		s.isKind[kind.Type] = true
+	}
+	// The digests in a cycle depend on where it is entered.
+	for _, id := range slices.Sorted(maps.Keys(graph.Used(api))) {
+		s.of(id)
 	}
 	return s
 }

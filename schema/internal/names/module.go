@@ -125,6 +125,14 @@ func CheckPackage(name string) error {
 	return nil
 }
 
+// CheckPythonModule says why programs could not import a package by the name.
+func CheckPythonModule(name string) error {
+	if isReservedModule(name) {
+		return fmt.Errorf("the Python name %q is a keyword, or a module that the SDK imports; choose another", name)
+	}
+	return nil
+}
+
 // Package suggests a name for the package of a group: its owner's domain or, under Kubernetes' own, its subject.
 func Package(group string) string {
 	labels := strings.Split(group, ".")

@@ -1,9 +1,15 @@
 # What the cluster holds after any of the examples, with the server's defaults.
+apiVersion: v1
+kind: ConfigMap
+metadata: { name: replica-limit, namespace: default }
+data: { maxReplicas: "5" }
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: { name: replica-limit }
 spec:
   failurePolicy: Fail
+  paramKind: { apiVersion: v1, kind: ConfigMap }
   matchConstraints:
     matchPolicy: Equivalent
     namespaceSelector: {}
@@ -11,12 +17,16 @@ spec:
     resourceRules:
       - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments], scope: "*" }
   validations:
-    - { expression: object.spec.replicas <= 5, message: at most 5 replicas }
+    - expression: object.spec.replicas <= int(params.data.maxReplicas)
+      messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: { name: replica-limit }
-spec: { policyName: replica-limit, validationActions: [Deny] }
+spec:
+  policyName: replica-limit
+  paramRef: { name: replica-limit, namespace: default, parameterNotFoundAction: Deny }
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

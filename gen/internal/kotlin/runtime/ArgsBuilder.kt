@@ -111,16 +111,16 @@ internal class Fields(
         name: String,
         builder: B,
     ): B {
-        appendAll(name, arrayOf<Any?>(builder))
+        appendAll(name, listOf(builder))
         return builder
     }
 
     /** Adds [items] to the end of a list field. */
     fun appendAll(
         name: String,
-        items: Array<out Any?>,
+        items: List<Any?>,
     ) {
-        values[name] = extend(values[name]) { (it as? List<*>).orEmpty() + items.asList() }
+        values[name] = extend(values[name]) { (it as? List<*>).orEmpty() + items }
     }
 
     /** Adds an entry to a map field. */

@@ -3,6 +3,8 @@ package com.pulumi.k8spolicy.kotlin
 import com.pulumi.core.Output
 import com.pulumi.core.TypeShape
 import com.pulumi.core.annotations.Import
+import com.pulumi.core.internal.OutputData
+import com.pulumi.core.internal.OutputInternal
 import com.pulumi.deployment.Deployment
 import com.pulumi.deployment.InvokeOutputOptions
 import com.pulumi.resources.InvokeArgs
@@ -82,8 +84,15 @@ internal fun <T, B : LookupBuilder> invokeLookup(
     require(builder.values["name"] != null) { "${token.substringAfterLast(':')}: missing required field name" }
     val options = InvokeOutputOptions(builder.parentResource, builder.providerResource, PACKAGE_VERSION, PLUGIN_URL, builder.dependencies)
     val result = Deployment.getInstance().invoke(token, TypeShape.of(Any::class.java), LookupArguments(builder.values), options, packageRef())
-    return result.applyValue { raw ->
-        val item = ((raw as? Map<*, *>)?.get("item") as? Map<*, *>)?.let { type.cast(decodeObject(it, type, "item")) }
-        LookupResult(item != null, item)
-    }
+    return result.apply<LookupResult<T>> { raw -> resultOf((raw as? Map<*, *>).orEmpty(), type) }
+}
+
+private fun <T> resultOf(
+    answer: Map<*, *>,
+    type: Class<T>,
+): Output<LookupResult<T>> {
+    // While a provider's config is unknown, the engine answers in its place, with nothing. That is not "not found".
+    val found = answer["found"] as? Boolean ?: return OutputInternal(OutputData.unknown<LookupResult<T>>())
+    val item = (answer["item"] as? Map<*, *>)?.let { type.cast(decodeObject(it, type, "item")) }
+    return Output.of(LookupResult(found, item))
 }

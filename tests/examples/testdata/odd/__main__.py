@@ -1,6 +1,6 @@
 import pulumi
 from pulumi_odd_names import Checks, Provider
-from pulumi_odd_names.odd.v1 import MappingOperator, MappingResource
+from pulumi_odd_names.odd.v1 import MappingOperator, MappingResource, get_mapping, get_mapping_output
 
 provider = Provider("strict", checks=Checks.ERROR, kube_client_settings={"timeout": 120}, strict_drift=True)
 
@@ -38,3 +38,7 @@ created = MappingResource(
 
 spec = MappingResource.get("read", created.id).spec
 pulumi.export("read", spec.apply(lambda s: f"{s.from_} {s.items[0]} {s.big} {s.routes['some_key'][0].host_name}"))
+
+item = get_mapping_output(name=created.metadata.name).item
+pulumi.export("lookedUp", item.apply(lambda m: f"{m.spec.routes['some_key'][0].host_name} {m.id_value}"))
+pulumi.export("missing", get_mapping(name="missing").found)

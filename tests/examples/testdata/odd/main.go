@@ -55,5 +55,14 @@ func run(ctx *pulumi.Context) error {
 	spec := read.Spec
 	ctx.Export("read", pulumi.Sprintf("%s %s %d %s", spec.From().Elem(), spec.Items().Index(pulumi.Int(0)), spec.Big().Elem(),
 		spec.Routes().MapIndex(pulumi.String("some_key")).Index(pulumi.Int(0)).HostName().Elem()))
+
+	item := oddv1.GetMappingOutput(ctx, oddv1.GetMappingOutputArgs{Name: created.Metadata.Name().Elem()}).Item()
+	host := item.Spec().Routes().MapIndex(pulumi.String("some_key")).Index(pulumi.Int(0)).HostName()
+	ctx.Export("lookedUp", pulumi.Sprintf("%s %s", host.Elem(), item.IdValue().Elem()))
+	missing, err := oddv1.GetMapping(ctx, &oddv1.GetMappingArgs{Name: "missing"})
+	if err != nil {
+		return err
+	}
+	ctx.Export("missing", pulumi.Bool(missing.Found))
 	return nil
 }

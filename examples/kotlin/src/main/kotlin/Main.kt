@@ -9,6 +9,7 @@ import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingAdmissionP
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingAdmissionPolicyBinding
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfiguration
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfigurationPatch
+import com.pulumi.k8spolicy.core.v1.kotlin.configMap
 import com.pulumi.k8spolicy.policy.v1.kotlin.podDisruptionBudget
 
 fun main() {
@@ -21,12 +22,28 @@ fun main() {
 
 // A policy does nothing until a binding names it.
 fun limitReplicas() {
+    // The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+    val limits =
+        configMap("replica-limit") {
+            args {
+                metadata {
+                    name("replica-limit")
+                    namespace("default")
+                }
+                data("maxReplicas" to "5")
+            }
+        }
+
     val policy =
         validatingAdmissionPolicy("replica-limit") {
             args {
                 metadata { name("replica-limit") }
                 spec {
                     failurePolicy(FailurePolicy.Fail)
+                    paramKind {
+                        apiVersion("v1")
+                        kind("ConfigMap")
+                    }
                     matchConstraints {
                         resourceRules {
                             apiGroups("apps")
@@ -36,8 +53,8 @@ fun limitReplicas() {
                         }
                     }
                     validations {
-                        expression("object.spec.replicas <= 5")
-                        message("at most 5 replicas")
+                        expression("object.spec.replicas <= int(params.data.maxReplicas)")
+                        messageExpression("'at most ' + params.data.maxReplicas + ' replicas'")
                     }
                 }
             }
@@ -48,6 +65,11 @@ fun limitReplicas() {
             metadata { name("replica-limit") }
             spec {
                 policyName(policy.metadata.applyValue { it.name })
+                paramRef {
+                    name(limits.metadata.applyValue { it.name })
+                    namespace("default")
+                    parameterNotFoundAction("Deny")
+                }
                 validationActions("Deny")
             }
         }

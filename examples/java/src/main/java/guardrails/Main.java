@@ -15,6 +15,8 @@ import com.pulumi.k8spolicy.admissionregistration.v1.enums.FailurePolicy;
 import com.pulumi.k8spolicy.admissionregistration.v1.enums.Operation;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.MatchResourcesArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.NamedRuleWithOperationsArgs;
+import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ParamKindArgs;
+import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ParamRefArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.RuleWithOperationsArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ServiceReferenceArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ValidatingAdmissionPolicyBindingSpecArgs;
@@ -23,6 +25,8 @@ import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ValidatingWebhookArg
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ValidatingWebhookPatchArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.ValidationArgs;
 import com.pulumi.k8spolicy.admissionregistration.v1.inputs.WebhookClientConfigArgs;
+import com.pulumi.k8spolicy.core.v1.ConfigMap;
+import com.pulumi.k8spolicy.core.v1.ConfigMapArgs;
 import com.pulumi.k8spolicy.meta.v1.inputs.LabelSelectorArgs;
 import com.pulumi.k8spolicy.meta.v1.inputs.ObjectMetaArgs;
 import com.pulumi.k8spolicy.meta.v1.inputs.ObjectMetaPatchArgs;
@@ -42,10 +46,17 @@ public final class Main {
 
     // A policy does nothing until a binding names it.
     private static void limitReplicas() {
+        // The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
+        var limits = new ConfigMap("replica-limit", ConfigMapArgs.builder()
+            .metadata(ObjectMetaArgs.builder().name("replica-limit").namespace("default").build())
+            .data(Map.of("maxReplicas", "5"))
+            .build());
+
         var policy = new ValidatingAdmissionPolicy("replica-limit", ValidatingAdmissionPolicyArgs.builder()
             .metadata(ObjectMetaArgs.builder().name("replica-limit").build())
             .spec(ValidatingAdmissionPolicySpecArgs.builder()
                 .failurePolicy(FailurePolicy.Fail)
+                .paramKind(ParamKindArgs.builder().apiVersion("v1").kind("ConfigMap").build())
                 .matchConstraints(MatchResourcesArgs.builder()
                     .resourceRules(NamedRuleWithOperationsArgs.builder()
                         .apiGroups("apps")
@@ -55,8 +66,8 @@ public final class Main {
                         .build())
                     .build())
                 .validations(ValidationArgs.builder()
-                    .expression("object.spec.replicas <= 5")
-                    .message("at most 5 replicas")
+                    .expression("object.spec.replicas <= int(params.data.maxReplicas)")
+                    .messageExpression("'at most ' + params.data.maxReplicas + ' replicas'")
                     .build())
                 .build())
             .build());
@@ -65,6 +76,11 @@ public final class Main {
             .metadata(ObjectMetaArgs.builder().name("replica-limit").build())
             .spec(ValidatingAdmissionPolicyBindingSpecArgs.builder()
                 .policyName(policy.metadata().applyValue(metadata -> metadata.name().orElseThrow()))
+                .paramRef(ParamRefArgs.builder()
+                    .name(limits.metadata().applyValue(metadata -> metadata.name().orElseThrow()))
+                    .namespace("default")
+                    .parameterNotFoundAction("Deny")
+                    .build())
                 .validationActions("Deny")
                 .build())
             .build());

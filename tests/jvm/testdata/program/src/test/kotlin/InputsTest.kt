@@ -9,6 +9,8 @@ import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.inputs.ValidatingWeb
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfiguration
 import com.pulumi.k8spolicy.admissionregistration.v1.kotlin.validatingWebhookConfigurationPatch
 import com.pulumi.k8spolicy.meta.v1.kotlin.inputs.LabelSelectorPatchArgs
+import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelector
+import com.pulumi.k8spolicy.meta.v1.kotlin.outputs.LabelSelectorRequirement
 import com.pulumi.oddthings.odd.v1.kotlin.inputs.WidgetSpecPatchArgsBuilder
 import com.pulumi.oddthings.odd.v1.kotlin.widgetPatch
 import kotlin.test.Test
@@ -57,6 +59,34 @@ class InputsTest {
                 rules({ resources("c") }, { resources("d") })
             }
         assertEquals("abcd".map { mapOf("resources" to listOf("$it")) }, sent["rules"])
+    }
+
+    @Test
+    fun `add appends values, enums and Outputs, and a plain setter still replaces`() {
+        val added =
+            operations {
+                operations(Output.of(listOf("CREATE")))
+                addOperations(Operation.Update)
+                addOperations("DELETE", "CONNECT")
+                addOperations(Output.of("*"))
+            }
+        assertEquals(listOf("CREATE", "UPDATE", "DELETE", "CONNECT", "*"), added)
+        val rules = listOf("a", "b").map { RuleWithOperationsPatchArgs { resources(it) } }
+        val want = listOf("a", "b").map { mapOf("resources" to listOf(it)) }
+        assertEquals(want, webhook { for (rule in rules) addRules(rule) }["rules"])
+        assertEquals(want.drop(1), webhook { for (rule in rules) rules(rule) }["rules"])
+    }
+
+    @Test
+    fun `an output becomes the input of a Patch, and a block continues it`() {
+        val selector = LabelSelector(matchExpressions = listOf(LabelSelectorRequirement("team", "Exists")))
+        val sent =
+            webhook {
+                objectSelector(selector.toPatchArgs())
+                objectSelector { matchLabels("a" to "1") }
+            }
+        val requirement = mapOf("key" to "team", "operator" to "Exists")
+        assertEquals(mapOf("matchExpressions" to listOf(requirement), "matchLabels" to mapOf("a" to "1")), sent["objectSelector"])
     }
 
     @Test

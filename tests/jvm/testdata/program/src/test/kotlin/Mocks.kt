@@ -7,16 +7,20 @@ import com.pulumi.test.PulumiTest
 import java.util.Optional
 import java.util.concurrent.CompletableFuture
 
-/** Runs a program on Pulumi's own runtime, against an engine that answers every resource with [state]. */
+/** Runs a program on Pulumi's own runtime, against an engine that answers every resource and function with [state]. */
 private fun run(
     state: Map<String, Any>,
     program: () -> Unit,
 ): Map<String, Any> {
     var sent = emptyMap<String, Any>()
     val mocks =
-        Mocks { args ->
-            sent = args.inputs.orEmpty()
-            CompletableFuture.completedFuture(Mocks.ResourceResult.of(Optional.of("id"), state))
+        object : Mocks {
+            override fun newResourceAsync(args: Mocks.ResourceArgs): CompletableFuture<Mocks.ResourceResult> {
+                sent = args.inputs.orEmpty()
+                return CompletableFuture.completedFuture(Mocks.ResourceResult.of(Optional.of("id"), state))
+            }
+
+            override fun callAsync(args: Mocks.CallArgs): CompletableFuture<Map<String, Any>> = CompletableFuture.completedFuture(state)
         }
     try {
         PulumiTest.withMocks(mocks).runTest { program() }.throwOnError()

@@ -5,6 +5,7 @@ import com.pulumi.k8spolicy.admissionregistration.v1beta1.kotlin.ValidatingWebho
 import com.pulumi.k8spolicy.admissionregistration.v1beta1.kotlin.outputs.ServiceReference
 import com.pulumi.k8spolicy.admissionregistration.v1beta1.kotlin.outputs.ValidatingWebhook
 import com.pulumi.k8spolicy.admissionregistration.v1beta1.kotlin.outputs.WebhookClientConfig
+import com.pulumi.k8spolicy.core.v1.kotlin.getConfigMap
 import com.pulumi.oddthings.odd.v1.kotlin.widget
 import com.pulumi.oddthings.wide.v1.kotlin.wide
 import kotlin.test.Test
@@ -42,6 +43,15 @@ class OutputsTest {
         assertEquals(empty, webhook())
         assertEquals(empty, webhook("name" to 1, "rules" to "all", "timeoutSeconds" to "5s"))
         assertEquals(emptyList(), read(emptyMap()) { ValidatingWebhookConfiguration.get("guard", "guard").webhooks })
+    }
+
+    @Test
+    fun `a look-up that the provider never saw is unknown, and not missing`() {
+        val seen = mutableListOf<Boolean>()
+        for (answer in listOf(emptyMap(), mapOf("found" to false))) {
+            read(answer) { getConfigMap { name("limits") }.applyValue { seen.add(it.found) } }
+        }
+        assertEquals(listOf(false), seen)
     }
 
     @Test

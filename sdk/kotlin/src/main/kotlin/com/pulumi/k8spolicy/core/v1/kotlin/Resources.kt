@@ -182,8 +182,8 @@ class ConfigMapListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.core.v1.kotlin.inputs.ConfigMapArgs>> items(value: List<T_>): Unit = fields.replace("items", value)

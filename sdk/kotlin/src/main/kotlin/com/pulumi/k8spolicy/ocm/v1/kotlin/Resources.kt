@@ -197,8 +197,8 @@ class PlacementBindingArgsBuilder : ArgsBuilder("placementRef", "subjects") {
     fun subjects(vararg blocks: SubjectArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("subjects", SubjectArgsBuilder())) }
     @JvmName("subjects-values") fun subjects(vararg values: SubjectArgs): Unit = fields.replace("subjects", values.asList())
     @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectArgs>): Unit = fields.replace("subjects", values.asList())
-    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectArgs): Unit = fields.appendAll("subjects", values)
-    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectArgs>): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectArgs): Unit = fields.appendAll("subjects", values.asList())
+    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectArgs>): Unit = fields.appendAll("subjects", values.asList())
     @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectArgs>?>): Unit = fields.replace("subjects", value)
     fun subjects(value: List<SubjectArgs>): Unit = fields.replace("subjects", value)
     @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectArgs>> subjects(value: List<T_>): Unit = fields.replace("subjects", value)
@@ -283,8 +283,8 @@ class PlacementBindingListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PlacementBindingArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
@@ -448,8 +448,8 @@ class PlacementBindingPatchArgsBuilder : ArgsBuilder() {
     fun subjects(vararg blocks: SubjectPatchArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("subjects", SubjectPatchArgsBuilder())) }
     @JvmName("subjects-values") fun subjects(vararg values: SubjectPatchArgs): Unit = fields.replace("subjects", values.asList())
     @JvmName("subjects-outputs") fun subjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.replace("subjects", values.asList())
-    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectPatchArgs): Unit = fields.appendAll("subjects", values)
-    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.appendAll("subjects", values)
+    @JvmName("subjects-add") fun addSubjects(vararg values: SubjectPatchArgs): Unit = fields.appendAll("subjects", values.asList())
+    @JvmName("subjects-addOutputs") fun addSubjects(vararg values: Output<out SubjectPatchArgs>): Unit = fields.appendAll("subjects", values.asList())
     @JvmName("subjects-output") fun subjects(value: Output<out List<SubjectPatchArgs>?>): Unit = fields.replace("subjects", value)
     fun subjects(value: List<SubjectPatchArgs>?): Unit = fields.replace("subjects", value)
     @JvmName("subjects-ofOutputs") fun <T_ : Output<out SubjectPatchArgs>> subjects(value: List<T_>): Unit = fields.replace("subjects", value)
@@ -635,8 +635,8 @@ class PolicyListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1.kotlin.inputs.PolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)

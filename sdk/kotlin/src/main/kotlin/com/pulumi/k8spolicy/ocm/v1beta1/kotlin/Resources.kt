@@ -225,8 +225,8 @@ class PolicyAutomationListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicyAutomationArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
@@ -526,8 +526,8 @@ class PolicySetListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.ocm.v1beta1.kotlin.inputs.PolicySetArgs>> items(value: List<T_>): Unit = fields.replace("items", value)

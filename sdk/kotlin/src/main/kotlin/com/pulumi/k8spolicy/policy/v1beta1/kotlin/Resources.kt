@@ -177,8 +177,8 @@ class PodDisruptionBudgetListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodDisruptionBudgetArgs>> items(value: List<T_>): Unit = fields.replace("items", value)
@@ -402,8 +402,8 @@ class PodSecurityPolicyListArgsBuilder : ArgsBuilder("items") {
     fun items(vararg blocks: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("items", com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgsBuilder())) }
     @JvmName("items-values") fun items(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs): Unit = fields.replace("items", values.asList())
     @JvmName("items-outputs") fun items(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>): Unit = fields.replace("items", values.asList())
-    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs): Unit = fields.appendAll("items", values)
-    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>): Unit = fields.appendAll("items", values)
+    @JvmName("items-add") fun addItems(vararg values: com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs): Unit = fields.appendAll("items", values.asList())
+    @JvmName("items-addOutputs") fun addItems(vararg values: Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>): Unit = fields.appendAll("items", values.asList())
     @JvmName("items-output") fun items(value: Output<out List<com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>?>): Unit = fields.replace("items", value)
     fun items(value: List<com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>): Unit = fields.replace("items", value)
     @JvmName("items-ofOutputs") fun <T_ : Output<out com.pulumi.k8spolicy.policy.v1beta1.kotlin.inputs.PodSecurityPolicyArgs>> items(value: List<T_>): Unit = fields.replace("items", value)

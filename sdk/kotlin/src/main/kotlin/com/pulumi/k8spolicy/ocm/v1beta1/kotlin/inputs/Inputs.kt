@@ -321,8 +321,8 @@ class PolicySetSpecArgsBuilder : NestedArgsBuilder("policies") {
     /** Policies is a list of policy names that are contained within the policy set. */
     @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.replace("policies", values.asList())
     @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.replace("policies", values.asList())
-    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values)
-    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values.asList())
+    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values.asList())
     @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.replace("policies", value)
     fun policies(value: List<String>): Unit = fields.replace("policies", value)
     @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.replace("policies", value)
@@ -340,8 +340,8 @@ class PolicySetSpecPatchArgsBuilder : NestedArgsBuilder() {
     /** Policies is a list of policy names that are contained within the policy set. */
     @JvmName("policies-values") fun policies(vararg values: String): Unit = fields.replace("policies", values.asList())
     @JvmName("policies-outputs") fun policies(vararg values: Output<out String>): Unit = fields.replace("policies", values.asList())
-    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values)
-    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values)
+    @JvmName("policies-add") fun addPolicies(vararg values: String): Unit = fields.appendAll("policies", values.asList())
+    @JvmName("policies-addOutputs") fun addPolicies(vararg values: Output<out String>): Unit = fields.appendAll("policies", values.asList())
     @JvmName("policies-output") fun policies(value: Output<out List<String>?>): Unit = fields.replace("policies", value)
     fun policies(value: List<String>?): Unit = fields.replace("policies", value)
     @JvmName("policies-ofOutputs") fun <T_ : Output<out String>> policies(value: List<T_>): Unit = fields.replace("policies", value)
@@ -362,8 +362,8 @@ class PolicySetStatusArgsBuilder : NestedArgsBuilder() {
     fun placement(vararg blocks: PolicySetStatusPlacementArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("placement", PolicySetStatusPlacementArgsBuilder())) }
     @JvmName("placement-values") fun placement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.replace("placement", values.asList())
     @JvmName("placement-outputs") fun placement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.replace("placement", values.asList())
-    @JvmName("placement-add") fun addPlacement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.appendAll("placement", values)
-    @JvmName("placement-addOutputs") fun addPlacement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.appendAll("placement", values)
+    @JvmName("placement-add") fun addPlacement(vararg values: PolicySetStatusPlacementArgs): Unit = fields.appendAll("placement", values.asList())
+    @JvmName("placement-addOutputs") fun addPlacement(vararg values: Output<out PolicySetStatusPlacementArgs>): Unit = fields.appendAll("placement", values.asList())
     @JvmName("placement-output") fun placement(value: Output<out List<PolicySetStatusPlacementArgs>?>): Unit = fields.replace("placement", value)
     fun placement(value: List<PolicySetStatusPlacementArgs>?): Unit = fields.replace("placement", value)
     @JvmName("placement-ofOutputs") fun <T_ : Output<out PolicySetStatusPlacementArgs>> placement(value: List<T_>): Unit = fields.replace("placement", value)

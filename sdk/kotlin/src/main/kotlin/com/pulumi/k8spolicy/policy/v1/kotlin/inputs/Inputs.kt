@@ -162,8 +162,8 @@ class PodDisruptionBudgetStatusArgsBuilder : NestedArgsBuilder("currentHealthy",
     fun conditions(vararg blocks: ConditionArgsBuilder.() -> Unit) { for (block in blocks) block(fields.append("conditions", ConditionArgsBuilder())) }
     @JvmName("conditions-values") fun conditions(vararg values: ConditionArgs): Unit = fields.replace("conditions", values.asList())
     @JvmName("conditions-outputs") fun conditions(vararg values: Output<out ConditionArgs>): Unit = fields.replace("conditions", values.asList())
-    @JvmName("conditions-add") fun addConditions(vararg values: ConditionArgs): Unit = fields.appendAll("conditions", values)
-    @JvmName("conditions-addOutputs") fun addConditions(vararg values: Output<out ConditionArgs>): Unit = fields.appendAll("conditions", values)
+    @JvmName("conditions-add") fun addConditions(vararg values: ConditionArgs): Unit = fields.appendAll("conditions", values.asList())
+    @JvmName("conditions-addOutputs") fun addConditions(vararg values: Output<out ConditionArgs>): Unit = fields.appendAll("conditions", values.asList())
     @JvmName("conditions-output") fun conditions(value: Output<out List<ConditionArgs>?>): Unit = fields.replace("conditions", value)
     fun conditions(value: List<ConditionArgs>?): Unit = fields.replace("conditions", value)
     @JvmName("conditions-ofOutputs") fun <T_ : Output<out ConditionArgs>> conditions(value: List<T_>): Unit = fields.replace("conditions", value)
