@@ -56,6 +56,7 @@ func (r *Resource) Patch(ctx context.Context, id string, patchType types.PatchTy
 	if err != nil {
 		return nil, err
 	}
+	body = escapeForYAML(body)
 	return r.send(ctx, http.MethodPatch, id, func(request *rest.Request) {
 		request.SetHeader("Content-Type", string(patchType)).Param("fieldManager", options.Manager).Body(body)
 		if options.Force {
