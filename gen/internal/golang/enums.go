@@ -16,7 +16,7 @@ import (
 
 // addEnums declares each enum as constants of pulumi.String, which every string input accepts.
 // Pulumi's generator would give each thirty methods that no field needs.
-func addEnums(files map[string][]byte, layout layout, enums map[string]pschema.ComplexTypeSpec) error {
+func addEnums(files map[string][]byte, layout layout, enums map[string]pschema.ComplexTypeSpec, listed map[string]bool) error {
 	tokensByDir := map[string][]string{}
 	for _, token := range slices.Sorted(maps.Keys(enums)) {
 		tokensByDir[layout.dir(token)] = append(tokensByDir[layout.dir(token)], token)
@@ -27,6 +27,9 @@ func addEnums(files map[string][]byte, layout layout, enums map[string]pschema.C
 		source.WriteString("import \"github.com/pulumi/pulumi/sdk/v3/go/pulumi\"\n")
 		for _, token := range tokens {
 			writeEnum(&source, specs.TokenName(token), enums[token])
+			if listed[token] {
+				fmt.Fprintf(&source, "\n// %[1]sArray is how the code that `pulumi import` prints spells a list.\ntype %[1]sArray = pulumi.StringArray\n", specs.TokenName(token))
+			}
 		}
 		formatted, err := format.Source(source.Bytes())
 		if err != nil {
@@ -35,6 +38,19 @@ func addEnums(files map[string][]byte, layout layout, enums map[string]pschema.C
 		files[path.Join(dir, "pulumiEnums.go")] = formatted
 	}
 	return nil
+}
+
+// listedTypes returns the tokens of the types that a field has a list of.
+func listedTypes(spec pschema.PackageSpec) map[string]bool {
+	listed := map[string]bool{}
+	for _, t := range spec.Types {
+		for _, property := range t.Properties {
+			if property.Items != nil {
+				listed[strings.TrimPrefix(property.Items.Ref, "#/types/")] = true
+			}
+		}
+	}
+	return listed
 }
 
 func writeEnum(source *bytes.Buffer, name string, enum pschema.ComplexTypeSpec) {

@@ -15,6 +15,7 @@ import (
 // Generate returns a module that builds as it is.
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
 	specs.Integers(&spec)
+	listed := listedTypes(spec)
 	enums := specs.TakeEnums(&spec)
 	layout := layout{name: spec.Name, module: pkg.Coordinates().GoModule, packages: pkg.Modules()}
 	if err := specs.SetLanguage(&spec, "go", options(layout)); err != nil {
@@ -28,7 +29,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	if err := addEnums(files, layout, enums); err != nil {
+	if err := addEnums(files, layout, enums, listed); err != nil {
 		return nil, err
 	}
 	if err := trimMetadata(files, layout, pkg.API); err != nil {

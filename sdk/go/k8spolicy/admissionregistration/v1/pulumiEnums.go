@@ -31,6 +31,9 @@ const (
 	OperationUpdate  = Operation("UPDATE")
 )
 
+// OperationArray is how the code that `pulumi import` prints spells a list.
+type OperationArray = pulumi.StringArray
+
 // The values of `parameterNotFoundAction`.
 type ParameterNotFoundAction = pulumi.String
 
@@ -80,6 +83,9 @@ const (
 	ValidationActionDeny  = ValidationAction("Deny")
 	ValidationActionWarn  = ValidationAction("Warn")
 )
+
+// ValidationActionArray is how the code that `pulumi import` prints spells a list.
+type ValidationActionArray = pulumi.StringArray
 
 // The values of `reason`.
 type ValidationReason = pulumi.String

@@ -21,6 +21,9 @@ const (
 	ProcMountTypeUnmasked = ProcMountType("Unmasked")
 )
 
+// ProcMountTypeArray is how the code that `pulumi import` prints spells a list.
+type ProcMountTypeArray = pulumi.StringArray
+
 // The values of `rule`.
 type RunAsUserStrategy = pulumi.String
 
@@ -74,3 +77,6 @@ const (
 	VolumeTypeStorageos             = VolumeType("storageos")
 	VolumeTypeVsphereVolume         = VolumeType("vsphereVolume")
 )
+
+// VolumeTypeArray is how the code that `pulumi import` prints spells a list.
+type VolumeTypeArray = pulumi.StringArray
