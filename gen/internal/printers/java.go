@@ -1,0 +1,267 @@
+package printers
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	javanames "github.com/pulumi/pulumi-java/pkg/codegen/java/names"
+	"github.com/pulumi/pulumi/pkg/v3/codegen"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/jvm"
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/program"
+)
+
+const (
+	// constantRunes fit the 65,535 bytes of a string constant, at up to six bytes each.
+	constantRunes = 10_000
+	// mapOfPairs is the most that Map.of takes.
+	mapOfPairs = 10
+)
+
+func javaProject(p *Project) error {
+	if err := mavenProject(p, jvm.Java); err != nil {
+		return err
+	}
+	j := &java{classes: reserving("Boolean Double Integer Main Object String")}
+	p.add("src/main/java/policies/Main.java", j.source(p.Program))
+	return nil
+}
+
+type java struct {
+	classes imports
+	*methods
+}
+
+func (j *java) source(p *program.Program) string {
+	var statements, methods []string
+	if len(p.Secrets) > 0 {
+		statements = append(statements, "var config = ctx.config();")
+	}
+	for _, r := range p.Resources {
+		j.methods = methodsOf(r)
+		statement := j.call(r.Variable) + ";"
+		if r.Needed {
+			statement = "var " + r.Variable + " = " + statement
+		}
+		statements = append(statements, statement)
+		methods = append(methods, j.method(r.Variable, j.resourceClass(r, ""), j.declaration()))
+		for _, part := range j.parts {
+			methods = append(methods, j.method(part.name, j.typeName(collectionType(part.Value)), j.value(part.Value)))
+		}
+	}
+	run := j.class("com.pulumi.Pulumi") + ".run(ctx -> {\n" + indent(strings.Join(statements, "\n")) + "\n});"
+	methods = slices.Insert(methods, 0, "public static void main(String[] args) {\n"+indent(run)+"\n}")
+	imported := j.classes.lines(func(_, class string) string { return "import " + class + ";" })
+	return fmt.Sprintf("package policies;\n\n%s\npublic final class Main {\n%s\n}\n", imported, indent(strings.Join(methods, "\n\n")))
+}
+
+func (j *java) method(name, result, body string) string {
+	var parameters []string
+	for _, needed := range j.resource.Needs {
+		parameters = append(parameters, j.resourceClass(needed, "")+" "+needed.Variable)
+	}
+	if len(j.arguments) > len(parameters) {
+		parameters = append(parameters, j.class("com.pulumi.Config")+" config")
+	}
+	return fmt.Sprintf("private static %s %s(%s) {\n%s\n}", result, name, strings.Join(parameters, ", "), indent("return "+body+";"))
+}
+
+func (j *java) declaration() string {
+	r := j.resource
+	arguments := []string{quote(r.ID), builder(j.resourceClass(r, "Args"), each(r.Inputs, j.setter))}
+	var options []string
+	if r.DependsOn != nil {
+		options = append(options, javaCall(".dependsOn", variables(r.DependsOn)))
+	}
+	if r.Import {
+		options = append(options, ".importId("+quote(r.ID)+")")
+	}
+	if options != nil {
+		arguments = append(arguments, builder(j.class("com.pulumi.resources.CustomResourceOptions"), options))
+	}
+	return "new " + j.resourceClass(r, "") + "(" + strings.Join(arguments, ", ") + ")"
+}
+
+func builder(class string, setters []string) string {
+	if line := class + ".builder()" + strings.Join(setters, "") + ".build()"; isShort(line) {
+		return line
+	}
+	return class + ".builder()\n" + indent(strings.Join(append(setters, ".build()"), "\n"))
+}
+
+// javaCall is group for Java, which allows no comma after the last argument.
+func javaCall(method string, arguments []string) string {
+	if line := method + "(" + strings.Join(arguments, ", ") + ")"; isShort(line) || len(arguments) < 2 {
+		return line
+	}
+	return method + "(\n" + indent(strings.Join(arguments, ",\n")) + ")"
+}
+
+// class imports a class, unless its simple name is taken.
+func (j *java) class(full string) string {
+	if taken, used := j.classes[lastPart(full)]; used && taken != full {
+		return full
+	}
+	return j.classes.claim(full, lastPart(full))
+}
+
+func (j *java) sdkClass(pkg *program.Package, token, below, suffix string) string {
+	javaPackage, name := jvmPackages(pkg).Locate(token)
+	return j.class(javaPackage + "." + below + name + suffix)
+}
+
+func (j *java) resourceClass(r *program.Resource, suffix string) string {
+	return j.sdkClass(r.Package, r.Token, "", suffix)
+}
+
+func (j *java) wide() bool { return jvm.WideIntOrString(j.resource.Package.Spec) }
+
+func (j *java) typeName(t program.Type) string {
+	switch {
+	case t.Form == program.List:
+		return j.class("java.util.List") + "<" + j.typeName(*t.Elem) + ">"
+	case t.Form == program.Map:
+		return j.class("java.util.Map") + "<String, " + j.typeName(*t.Elem) + ">"
+	case t.Form == program.Object:
+		return j.sdkClass(j.resource.Package, t.Token, "inputs.", "Args")
+	case t.Form == program.IntOrString && j.wide():
+		return j.class("com.pulumi.core.Either") + "<Double, String>"
+	case t.Form == program.IntOrString:
+		return j.class("com.pulumi.core.Either") + "<Integer, String>"
+	}
+	return map[program.Form]string{
+		program.String: "String", program.Enum: "String", program.Bool: "Boolean", program.Int: "Integer", program.Long: "Double",
+		program.Number: "Double", program.Any: "Object",
+	}[t.Form]
+}
+
+func (j *java) setter(field program.Entry) string {
+	var arguments []string
+	switch whole := j.calls[field.Value] == nil; {
+	case whole && isFlat(field.Value) && field.All(program.Enum):
+		arguments = each(field.Value, j.member)
+	case whole && isFlat(field.Value):
+		arguments = j.items(field.Value)
+	case field.Form == program.Enum:
+		arguments = []string{j.member(field)}
+	case field.Form == program.Int && field.Type.Form != program.Any && isWide(field.Value):
+		arguments = []string{scalar(field.Value) + "L"}
+	case field.Type.Form == program.Long || field.Type.Form == program.IntOrString:
+		arguments = []string{j.literal(field.Value)}
+	default:
+		arguments = []string{j.value(field.Value)}
+	}
+	return javaCall("."+javanames.Ident(field.Name).AsProperty().Setter(), arguments)
+}
+
+func (j *java) member(v program.Entry) string {
+	return j.sdkClass(j.resource.Package, v.Type.Token, "enums.", "") + "." + javanames.Title(codegen.ExpandShortEnumName(v.Member))
+}
+
+func (j *java) items(v *program.Value) []string {
+	return each(v, func(entry program.Entry) string { return j.value(entry.Value) })
+}
+
+// value returns an expression of exactly the type that typeName gives.
+func (j *java) value(v *program.Value) string {
+	switch {
+	case j.calls[v] != nil:
+		return j.joined(v)
+	case v.Form == program.Object:
+		return builder(j.typeName(v.Type), each(v, j.setter))
+	case v.Form == program.List && slices.ContainsFunc(v.Entries, func(e program.Entry) bool { return e.Form == program.Null }):
+		return javaCall(j.class("java.util.Arrays")+".<Object>asList", j.items(v))
+	case v.Form == program.List:
+		return javaCall(j.class("java.util.List")+"."+witness(v, "")+"of", j.items(v))
+	case v.Form == program.Map && v.Type.Form == program.Map && v.Type.Elem.Form == program.String && v.Holds(program.Config):
+		return j.secretMap(v)
+	case v.Form == program.Map:
+		return j.dictionary(v, j.items(v))
+	case v.Type.Form == program.IntOrString && v.Form == program.String:
+		return j.class("com.pulumi.core.Either") + ".ofRight(" + j.literal(v) + ")"
+	case v.Type.Form == program.IntOrString && j.wide():
+		return j.class("com.pulumi.core.Either") + ".ofLeft(" + scalar(v) + ".0)"
+	case v.Type.Form == program.IntOrString:
+		return j.class("com.pulumi.core.Either") + ".ofLeft(" + scalar(v) + ")"
+	case v.Form == program.Int && (v.Type.Form == program.Long || v.Type.Form == program.Any && isWide(v)):
+		return scalar(v) + ".0" // Pulumi's runtime has no Long.
+	case v.Form == program.Null:
+		return "(Object) null"
+	}
+	return j.literal(v)
+}
+
+// witness spells out the type of free JSON that nests. To infer it, javac would solve the whole tree at once.
+func witness(v *program.Value, keyType string) string {
+	if collectionType(v).Elem.Form == program.Any && slices.ContainsFunc(v.Entries, func(e program.Entry) bool { return e.Entries != nil }) {
+		return "<" + keyType + "Object>"
+	}
+	return ""
+}
+
+func (j *java) dictionary(v *program.Value, values []string) string {
+	class, method, pairs := j.class("java.util.Map"), "of", make([]string, len(values))
+	for i, entry := range v.Entries {
+		if pairs[i] = javaText(entry.Name) + ", " + values[i]; len(values) > mapOfPairs {
+			method, pairs[i] = "ofEntries", class+".entry("+pairs[i]+")"
+		}
+	}
+	return javaCall(class+"."+witness(v, "String, ")+method, pairs)
+}
+
+// secretMap makes an output of a whole map, since a Map<String, String> can hold none.
+func (j *java) secretMap(v *program.Value) string {
+	var secrets []string
+	values := j.items(v)
+	for i, entry := range v.Entries {
+		if entry.Form == program.Config {
+			secrets, values[i] = append(secrets, values[i]), fmt.Sprintf("secrets.get(%d)", len(secrets))
+		}
+	}
+	all := j.class("com.pulumi.core.Output") + ".all(" + javaCall(j.class("java.util.List")+".of", secrets) + ")"
+	return all + "\n" + indent(".applyValue(secrets -> "+j.dictionary(v, values)+")")
+}
+
+func (j *java) joined(v *program.Value) string {
+	if len(j.calls[v]) == 1 {
+		return j.calls[v][0]
+	}
+	collectors := j.class("java.util.stream.Collectors")
+	steps := ".flatMap(part -> part.stream())\n.collect(" + collectors + ".toList())"
+	if v.Form == program.Map {
+		steps = ".flatMap(part -> part.entrySet().stream())\n.collect(" + collectors + ".toMap(entry -> entry.getKey(), entry -> entry.getValue()))"
+	}
+	return javaCall(j.class("java.util.stream.Stream")+".of", j.calls[v]) + "\n" + indent(steps)
+}
+
+func (j *java) literal(v *program.Value) string {
+	switch v.Form {
+	case program.String, program.Enum:
+		return javaText(v.Text())
+	case program.NameOf:
+		return v.Resource.Variable + ".metadata().applyValue(metadata -> metadata.name().orElseThrow())"
+	case program.Config:
+		return "config.requireSecret(" + quote(v.Text()) + ")"
+	}
+	return scalar(v)
+}
+
+// javaText writes a line of code for each line of text, since Java 11 has no text blocks.
+func javaText(text string) string {
+	var constants []string
+	for chunk := range slices.Chunk([]rune(text), constantRunes) {
+		var lines []string
+		for line := range strings.Lines(string(chunk)) {
+			lines = append(lines, quote(line))
+		}
+		constants = append(constants, strings.Join(lines, "\n    + "))
+	}
+	switch len(constants) {
+	case 0:
+		return `""`
+	case 1:
+		return constants[0]
+	}
+	return javaCall("String.join", slices.Insert(constants, 0, `""`))
+}

@@ -1,0 +1,156 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
+)
+
+const maxProblems = 100
+
+// Options steer [Build].
+type Options struct {
+	// Packages are searched in order for each kind.
+	Packages []*Package
+	Import   bool
+	// Warn hears of all that is left out.
+	Warn func(message string)
+}
+
+type builder struct {
+	Options
+	Program
+	names    names
+	problems []error
+}
+
+// source is an object on its way to being a resource.
+type source struct {
+	*Resource
+	document manifest.Document
+	kind     model.Kind
+	// declared is what the program says of the object.
+	declared unstructured.Unstructured
+	// live is set if a server returned the object, and so accepted it.
+	live bool
+	// references are the resources whose names stand at these paths.
+	references map[string]*source
+}
+
+// Build returns the program that declares the documents' objects. Its error lists the faults of all of them.
+func Build(documents []manifest.Document, options Options) (*Program, error) {
+	b := &builder{Options: options, names: names{}}
+	sources := b.collect(documents)
+	link(sources)
+	for _, s := range sources {
+		s.Variable = b.names.variable(s.kind.Name, s.declared.GetNamespace(), s.declared.GetName())
+	}
+	for _, s := range sources {
+		s.Inputs = converter{b, s}.inputs()
+		if !slices.Contains(b.Program.Packages, s.Package) {
+			b.Program.Packages = append(b.Program.Packages, s.Package)
+		}
+	}
+	if len(b.problems) > maxProblems {
+		b.problems = append(b.problems[:maxProblems], fmt.Errorf("and %d more", len(b.problems)-maxProblems))
+	}
+	if err := errors.Join(b.problems...); err != nil {
+		return nil, err
+	}
+	if len(sources) == 0 {
+		return nil, errors.New("nothing is left to convert: no object is of a built-in kind, or of a kind in a package that --sdk names")
+	}
+	b.Resources = inOrderOfNeed(sources)
+	return &b.Program, nil
+}
+
+// collect returns the objects of known kinds, each once.
+func (b *builder) collect(documents []manifest.Document) []*source {
+	var sources []*source
+	seen := map[[3]string]*source{}
+	for _, document := range documents {
+		s := b.source(document)
+		if s == nil {
+			continue
+		}
+		identity := [3]string{s.kind.Group, s.kind.Name, s.ID}
+		if first := seen[identity]; first == nil {
+			seen[identity], sources = s, append(sources, s)
+		} else if !reflect.DeepEqual(first.declared, s.declared) {
+			b.problems = append(b.problems, fmt.Errorf("%s differs from the one at %s; keep one of them", s.at(""), position(first.document, "")))
+		}
+	}
+	return sources
+}
+
+func (b *builder) source(document manifest.Document) *source {
+	object := unstructured.Unstructured{Object: document.Object}
+	for _, pkg := range b.Options.Packages {
+		kind, known := pkg.kind(object.GetAPIVersion(), object.GetKind())
+		if !known {
+			continue
+		}
+		if object.GetName() == "" {
+			b.problems = append(b.problems, fmt.Errorf("%s: the %s needs a string as metadata.name", position(document, "metadata.name"), kind.Name))
+			return nil
+		}
+		s := &source{document: document, kind: kind, live: importing.IsLive(document.Object), references: map[string]*source{}}
+		s.declared.Object = b.declare(importing.TypeOf(pkg.API, kind.Type), document.Object)
+		if !kind.Namespaced {
+			s.declared.SetNamespace("") // Charts set it, and servers drop it.
+		}
+		id := path.Join(s.declared.GetNamespace(), object.GetName())
+		s.Resource = &Resource{Package: pkg, Token: pkg.Token(kind, schema.Plain), ID: id, Import: b.Import}
+		if status := pkg.API.Types[kind.Type].Field("status"); status != nil && status.Required && object.Object["status"] != nil {
+			s.declared.Object["status"] = object.Object["status"]
+		}
+		return s
+	}
+	what := "a document with no apiVersion or no kind"
+	if object.GetAPIVersion() != "" && object.GetKind() != "" {
+		what = fmt.Sprintf("%s %q (%s)", object.GetKind(), object.GetName(), object.GetAPIVersion())
+	}
+	b.Warn(fmt.Sprintf("%s: left out %s", position(document, ""), what))
+	return nil
+}
+
+// declare treats what a server returned as an import does. What a person wrote keeps the defaults that it spells out.
+func (b *builder) declare(t importing.Type, object map[string]any) map[string]any {
+	if importing.IsLive(object) {
+		return t.Inputs(object)
+	}
+	declared := runtime.DeepCopyJSON(object)
+	importing.StripServerFields(declared)
+	if b.Import { // The imported state lacks these, so declaring them would be a change.
+		importing.StripBookkeeping(declared)
+		importing.StripInjectedBundles(declared)
+	}
+	t.StripEmpty(declared)
+	return declared
+}
+
+// at begins a message about a field, or with no path about the object.
+func (s *source) at(path string) string {
+	subject := fmt.Sprintf("%s %q", s.kind.Name, s.ID)
+	if path != "" {
+		subject += ": " + path
+	}
+	if s.document.File == "" {
+		return subject
+	}
+	return position(s.document, path) + ": " + subject
+}
+
+func position(document manifest.Document, path string) string {
+	return fmt.Sprintf("%s:%d", document.File, document.LineOf(path))
+}
