@@ -1,4 +1,5 @@
 .PHONY: corpus
-corpus: ## Generate and compile SDKs for every project in $K8SPOLICY_CORPUS/crds
+corpus: ## Generate and compile SDKs for every project in $K8SPOLICY_CORPUS/crds, and convert and run its manifests
 	@test -n "$(K8SPOLICY_CORPUS)" || { echo "error: set K8SPOLICY_CORPUS to the corpus's folder" >&2; exit 2; }
 	go test -vet=off -count=1 -v -timeout 2h -run TestCorpus ./tests/generator -corpus
+	go test -vet=off -count=1 -v -timeout 2h ./tests/convert -corpus

@@ -16,12 +16,13 @@ Exit status: 0 fine; 1 an error finding, a denial, an unmet expectation or stale
 		Example: `  k8spolicy lint manifests/
   k8spolicy eval --policies policies/ workloads/
   k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks
-  k8spolicy adopt --out import.json`,
+  k8spolicy convert policies/ --lang typescript --out guardrails
+  k8spolicy adopt --unmanaged --lang kotlin --out guardrails`,
 		Version:       version.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newAdoptCommand())
+	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newConvertCommand(), newAdoptCommand())
 	return root
 }
 
