@@ -20,7 +20,7 @@ func (e *Engine) judgeChildren(ctx context.Context, owner *exchange, result *Res
 		if err != nil {
 			return err
 		}
-		request := Request{Object: plain, User: NewUser(child.User, nil, nil)}
+		request := Request{Object: plain, User: NewUser(child.User, nil, nil), Explain: owner.request.Explain}
 		created, x, err := e.judge(ctx, submission{request, child.Unknowns, owner.Incomplete})
 		if err != nil {
 			return err
@@ -34,6 +34,10 @@ func (e *Engine) judgeChildren(ctx context.Context, owner *exchange, result *Res
 			audited := slices.Contains(created.Audited, reason)
 			reason.Created = x.body.Kind
 			result.add(reason, audited)
+		}
+		for _, evaluation := range created.Evaluations {
+			evaluation.Created = x.body.Kind
+			result.Evaluations = append(result.Evaluations, evaluation)
 		}
 		if err := e.judgeChildren(ctx, x, result); err != nil {
 			return err

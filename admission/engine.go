@@ -13,9 +13,11 @@ import (
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/informers"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/intree"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policy"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
@@ -88,6 +90,8 @@ type Engine struct {
 	defaultPlugins *intree.Plugins
 	chain          chain
 	noAuthorizer   bool
+	// roster has every binding, for explanations.
+	roster []explain.Evaluation
 
 	informers informers.SharedInformerFactory
 	drained   chan struct{}
@@ -103,6 +107,7 @@ func New(config Config) (*Engine, error) {
 		namespaces:     c.Namespaces(),
 		defaultPlugins: intree.New(c, config.Authorizer),
 		noAuthorizer:   config.Authorizer == nil,
+		roster:         policy.Roster(c),
 		drained:        make(chan struct{}),
 	}
 	err := e.start(config, c)

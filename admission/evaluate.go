@@ -51,6 +51,7 @@ func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, 
 		return Result{}, nil, err
 	}
 	x.Reversed = reversed
+	x.Recorder = e.recorder(x)
 	ctx = x.Into(ctx)
 	result := Result{Operation: x.operation, Dropped: x.dropped}
 	if x.resource.Namespaced {
@@ -59,7 +60,8 @@ func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, 
 	if result.Patch, err = e.mutate(ctx, x); err == nil && !x.Denied() {
 		result.Invalid, err = e.checkValidity(ctx, s, x, len(result.Patch) > 0)
 	}
-	if err == nil && !x.Denied() {
+	validated := err == nil && !x.Denied()
+	if validated {
 		result.Object, err = e.validate(ctx, x)
 	}
 	// An expression that is interrupted fails, which would pass for a denial.
@@ -67,6 +69,7 @@ func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, 
 		return Result{}, nil, err
 	}
 	result.conclude(x.Trace)
+	result.Evaluations = e.evaluations(x, validated)
 	return result, x, nil
 }
 

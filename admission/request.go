@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 )
 
 // Operation is what a request does.
@@ -42,6 +44,8 @@ type Request struct {
 	// validation leave it alone, and its creation is judged without the status, node and ephemeral containers that it
 	// gained later.
 	Existing bool
+	// Explain asks for [Result.Evaluations]. It changes nothing else in the result.
+	Explain explain.Level
 }
 
 // NewUser returns a user with the groups that a server adds when it authenticates, or nil for an empty name. A service

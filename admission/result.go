@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
 )
 
@@ -52,6 +53,8 @@ type Result struct {
 	Namespace string
 	// Dropped are the paths of fields that the object's kind does not have. Policies do not see them.
 	Dropped []string
+	// Evaluations say what each binding and webhook made of the request, if [Request.Explain] asks for that.
+	Evaluations []explain.Evaluation
 }
 
 // Reason is one denial, warning or doubt. One whose verdict is Allow is a remark, such as an audited failure.

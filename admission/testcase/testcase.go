@@ -40,7 +40,7 @@ type Expectation struct {
 	Binding string `json:"binding,omitempty"`
 	// Message is a part of the message.
 	Message string `json:"message,omitempty"`
-	// Matched says whether the named policy, or else any policy, applies to the request.
+	// Matched says whether the named policy, or else any policy or webhook, applies to the request.
 	Matched *bool `json:"matched,omitempty"`
 	// Error says whether an expression fails to evaluate.
 	Error bool `json:"error,omitempty"`

@@ -56,6 +56,7 @@ an object is denied or, with --expect, if a verdict is not the expected one.`,
 	flags.StringArrayVar(&c.extra, "user-extra", nil, "`KEY=VALUE` in that user's extra information (repeatable; default: unknown)")
 	flags.BoolVar(&c.eval.Pods, "pods", false, "also judge what a workload's controller would create, down to its pods")
 	flags.BoolVar(&c.eval.Validate, "validate", false, "deny an object that is invalid as given (default: warn of it)")
+	flags.BoolVar(&c.eval.Explain, "explain", false, "say what each policy and binding made of each object, and why")
 	flags.StringVarP(&c.eval.Namespace, "namespace", "n", "", "namespace of objects that name none; for a cluster's objects, the only one to judge")
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
 	complete(cmd, "output", fixed("text", "json"))

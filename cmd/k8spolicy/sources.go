@@ -6,6 +6,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/analyzer"
 )
 
 // sourceFlags say where the checking commands get their objects.
@@ -25,7 +26,7 @@ func (f *sourceFlags) open(cmd *cobra.Command) (sources checker.Sources, warning
 	klog.SetLogger(klog.Logger{}) // The server's code logs what the report already says.
 	warnings = &report.Warnings{To: cmd.ErrOrStderr()}
 	sources.Stdin, sources.Exclude, sources.Warn = cmd.InOrStdin(), f.exclude, warnings.Add
-	sources.KubernetesVersion = f.kubernetesVersion
+	sources.Stack, sources.KubernetesVersion = analyzer.ReadStack, f.kubernetesVersion
 	if f.cluster.wanted {
 		sources.Reader, err = f.cluster.reader()
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
@@ -29,6 +31,7 @@ type Eval struct {
 	Subresource    string
 	User           user.Info
 	Pods, Validate bool
+	Explain        bool
 
 	// Progress is told how far the listing of a cluster has come.
 	Progress io.Writer
@@ -44,6 +47,9 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 	if err := manifest.JoinProblems(policiesErr, objectsErr, oldsErr, expectErr); err != nil {
 		return nil, err
 	}
+	policies, objects, olds = WithoutPatches(policies, e.Warn), WithoutPatches(objects, e.Warn), WithoutPatches(olds, e.Warn)
+	names := autoNamesIn(slices.Concat(policies, objects))
+	policies = names.asContext(policies)
 	cluster, err := e.open(ctx)
 	if err != nil {
 		return nil, err
@@ -54,7 +60,10 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.warnOfIdlePolicies(policies, live)
+	warnOfIdlePolicies(policies, live, e.Warn)
+	if len(live) == 0 && !slices.ContainsFunc(objectsOf(policies), isRegistration) {
+		e.Warn("the cluster has no admission policy or webhook configuration")
+	}
 
 	var check errgroup.Group
 	var verdicts *report.Verdicts
@@ -64,7 +73,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 		return nil, check.Wait()
 	}
 	if len(e.Objects) > 0 {
-		verdicts, err = e.judgeFiles(ctx, cluster, objects, olds)
+		verdicts, err = e.judgeFiles(ctx, cluster, names, objects, olds)
 	} else {
 		verdicts, err = e.judgeCluster(ctx, cluster, live)
 	}
@@ -72,7 +81,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 		return nil, err
 	}
 	if e.Expect != "" {
-		compare(verdicts, expected, e.Warn)
+		compare(verdicts, expected, names, e.Warn)
 	}
 	if cluster.Live != nil {
 		verdicts.Unread = cluster.Live.Unread
@@ -81,8 +90,8 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 	return verdicts, nil
 }
 
-// engine refuses a cluster with an unusable object, since verdicts without it would mean nothing.
-func (Eval) engine(ctx context.Context, cluster Cluster, requests Requests) (*admission.Engine, error) {
+// strictEngine refuses a cluster with an unusable object, since verdicts without it would mean nothing.
+func strictEngine(ctx context.Context, cluster Cluster, requests Requests) (*admission.Engine, error) {
 	engine, faults, err := cluster.Engine(ctx, requests)
 	if err != nil || len(faults) == 0 {
 		return engine, err
@@ -104,9 +113,13 @@ func (e Eval) request(operation admission.Operation, object, old map[string]any)
 	case operation == admission.Delete:
 		object = nil
 	}
+	level := explain.None
+	if e.Explain {
+		level = explain.Full
+	}
 	return admission.Request{
 		Operation: operation, Subresource: e.Subresource, Object: object, OldObject: old,
-		User: e.User, Pods: e.Pods, Validate: e.Validate,
+		User: e.User, Pods: e.Pods, Validate: e.Validate, Explain: level,
 	}
 }
 
@@ -114,10 +127,14 @@ func (e Eval) request(operation admission.Operation, object, old map[string]any)
 func resultOf(document manifest.Document, result admission.Result) report.Result {
 	object := meta(document.Object)
 	result.Object = nil
-	return report.Result{
-		Result: result, Kind: object.GetKind(), Name: object.GetName(), GenerateName: object.GetGenerateName(),
-		File: document.File, Line: document.Line,
+	judged := report.Result{
+		Result: result, Kind: object.GetKind(), Name: knownName(document.Object), GenerateName: object.GetGenerateName(),
+		LogicalName: logicalName(document), File: document.File, Line: document.Line,
 	}
+	if judged.Namespace == admission.UnknownValue {
+		judged.Namespace = ""
+	}
+	return judged
 }
 
 // inParallel calls a function with each index below n, on every core, and joins the errors in order.

@@ -46,7 +46,7 @@ func (e Eval) judgeCluster(ctx context.Context, cluster Cluster, livePolicies []
 	for _, resource := range subjects {
 		requests.Kinds = append(requests.Kinds, resource.GroupVersionKind())
 	}
-	engine, err := e.engine(ctx, cluster, requests)
+	engine, err := strictEngine(ctx, cluster, requests)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +132,9 @@ func (e Eval) judgeExisting(ctx context.Context, engine *admission.Engine, objec
 		}
 		if result.Verdict.Graver(merged.Verdict) {
 			merged.Verdict, merged.Operation = result.Verdict, operation
+		}
+		if operation == merged.Operation {
+			merged.Evaluations = result.Evaluations
 		}
 		merged.Audited = union(merged.Audited, result.Audited)
 		if len(merged.Patch) == 0 {

@@ -66,7 +66,7 @@ func parseExpectations(path, text string) ([]expectation, error) {
 
 // compare pairs each object with the first unused row that names it. Every row needs an object, and every object
 // a row, except those of a cluster that are not denied.
-func compare(verdicts *report.Verdicts, rows []expectation, warn func(string)) {
+func compare(verdicts *report.Verdicts, rows []expectation, names autoNames, warn func(string)) {
 	verdicts.Tested = true
 	unmet := func(format string, args ...any) {
 		verdicts.Unmet = append(verdicts.Unmet, fmt.Sprintf(format, args...))
@@ -74,13 +74,18 @@ func compare(verdicts *report.Verdicts, rows []expectation, warn func(string)) {
 	waiting := map[[2]string][]int{}
 	for i, row := range rows {
 		key := [2]string{row.kind, row.name}
+		if namespace, name, found := strings.Cut(row.name, "/"); found {
+			key[1] = names.namespace(namespace) + "/" + name
+		}
 		waiting[key] = append(waiting[key], i)
 	}
 	used := make([]bool, len(rows))
 	for _, r := range verdicts.Results {
-		key := [2]string{r.Kind, r.ID()}
-		if len(waiting[key]) == 0 {
-			key[1] = cmp.Or(r.Name, r.GenerateName)
+		var key [2]string
+		for _, name := range []string{r.ID(), cmp.Or(r.Name, r.GenerateName), r.Namespace + "/" + r.LogicalName, r.LogicalName} {
+			if len(waiting[key]) == 0 {
+				key = [2]string{r.Kind, name}
+			}
 		}
 		if len(waiting[key]) == 0 {
 			if !verdicts.OfCluster || r.Verdict == admission.Deny {

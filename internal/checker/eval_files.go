@@ -14,13 +14,14 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
-func (e Eval) judgeFiles(ctx context.Context, cluster Cluster, objects, olds []manifest.Document) (*report.Verdicts, error) {
+func (e Eval) judgeFiles(ctx context.Context, cluster Cluster, names autoNames, objects, olds []manifest.Document) (*report.Verdicts, error) {
 	e.setNamespace(slices.Concat(objects, olds))
-	warnOfNamesakes(olds, e.Warn)
-	stored, err := e.storedForms(ctx, cluster, objects, latest(olds))
-	if err != nil {
-		return nil, err
+	for _, documents := range [][]manifest.Document{objects, olds} {
+		for i := range documents {
+			documents[i] = names.inNamespace(documents[i])
+		}
 	}
+	warnOfNamesakes(olds, e.Warn)
 	// The objects may be one another's namespaces, definitions and parameters. Only --policies gives policies.
 	wanted := interestsOf(objectsOf(cluster.Given))
 	consulted := slices.DeleteFunc(slices.Clone(objects), func(d manifest.Document) bool {
@@ -33,7 +34,14 @@ func (e Eval) judgeFiles(ctx context.Context, cluster Cluster, objects, olds []m
 	}
 	cluster.Given = append(slices.DeleteFunc(beside, func(d manifest.Document) bool { return isRegistration(d.Object) }), cluster.Given...)
 
-	engine, err := e.engine(ctx, cluster, Requests{Kinds: kindsOf(slices.Concat(objects, stored))})
+	if objects = slices.DeleteFunc(objects, isRead); len(objects) == 0 {
+		return nil, errors.New("nothing to judge: the stack only reads and patches objects")
+	}
+	stored, err := e.storedForms(ctx, cluster, objects, latest(olds))
+	if err != nil {
+		return nil, err
+	}
+	engine, err := strictEngine(ctx, cluster, Requests{Kinds: kindsOf(slices.Concat(objects, stored))})
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +98,17 @@ func (e Eval) setNamespace(documents []manifest.Document) {
 
 func (e Eval) warnOfFields(document manifest.Document, result admission.Result) {
 	for _, path := range result.Dropped {
-		e.Warn(fmt.Sprintf("%s: unknown field %q, which policies do not see", document.At(path), path))
+		e.Warn(droppedField(document, path))
 	}
 	if !e.Validate {
 		for _, invalid := range result.Invalid {
 			e.Warn(fmt.Sprintf("%s: %s is invalid, so --validate would deny it: %s", document.At(invalid.Path), describe(document.Object), invalid.Message))
 		}
 	}
+}
+
+func droppedField(document manifest.Document, path string) string {
+	return fmt.Sprintf("%s: unknown field %q, which policies do not see", document.At(path), path)
 }
 
 func kindsOf(documents []manifest.Document) (kinds []schema.GroupVersionKind) {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
@@ -27,7 +28,7 @@ func (e Eval) readPolicies() ([]manifest.Document, error) {
 func checkPolicies(ctx context.Context, cluster Cluster, documents []manifest.Document) error {
 	var refused []error
 	for _, document := range documents {
-		if !isRegistration(document.Object) {
+		if !isRegistration(document.Object) || isRead(document) {
 			continue
 		}
 		input := lint.Input{Object: document.Object}
@@ -54,13 +55,9 @@ func lacksNotFoundAction(object map[string]any) bool {
 }
 
 // warnOfIdlePolicies names what is among the given policies and takes no effect, or not the intended one.
-func (e Eval) warnOfIdlePolicies(given, live []manifest.Document) {
-	all := slices.Concat(live, given)
-	if !slices.ContainsFunc(objectsOf(all), isRegistration) {
-		e.Warn("the cluster has no admission policy or webhook configuration")
-	}
+func warnOfIdlePolicies(given, others []manifest.Document, warn func(string)) {
 	present := map[half]bool{}
-	for _, document := range all {
+	for _, document := range slices.Concat(others, given) {
 		present[halfOf(document.Object)] = true
 	}
 	for _, document := range given {
@@ -68,17 +65,17 @@ func (e Eval) warnOfIdlePolicies(given, live []manifest.Document) {
 		switch {
 		case !isRegistration(document.Object):
 			if strings.Contains(kind, "AdmissionPolicy") || strings.HasSuffix(kind, "WebhookConfiguration") {
-				e.Warn(fmt.Sprintf("%s: %s is not of the group %s, so it takes no effect", document.At("apiVersion"), describe(document.Object), apiversions.AdmissionGroup))
+				warn(fmt.Sprintf("%s: %s is not of the group %s, so it takes no effect", document.At("apiVersion"), describe(document.Object), apiversions.AdmissionGroup))
 			}
 		case !strings.HasSuffix(h.policyKind, "AdmissionPolicy"):
-		case present[half{h.policyKind, h.policy, !h.binding}]:
+		case present[half{h.policyKind, h.policy, !h.binding}] || h.policy == admission.UnknownValue:
 			if lacksNotFoundAction(document.Object) {
-				e.Warn(fmt.Sprintf("%s: %s: %s: a server requires it; it is taken to be Allow", document.At(notFoundActionPath), describe(document.Object), notFoundActionPath))
+				warn(fmt.Sprintf("%s: %s: %s: a server requires it; it is taken to be Allow", document.At(notFoundActionPath), describe(document.Object), notFoundActionPath))
 			}
 		case h.binding:
-			e.Warn(fmt.Sprintf("%s: the binding's policy %q was not given, so it takes no effect", document.At("spec.policyName"), h.policy))
+			warn(fmt.Sprintf("%s: the binding's policy %q was not given, so it takes no effect", document.At("spec.policyName"), h.policy))
 		default:
-			e.Warn(fmt.Sprintf("%s: %s has no binding, so it takes no effect", document.At(""), describe(document.Object)))
+			warn(fmt.Sprintf("%s: %s has no binding, so it takes no effect", document.At(""), describe(document.Object)))
 		}
 	}
 }

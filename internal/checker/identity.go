@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,6 +39,10 @@ func kindOf(object map[string]any) schema.GroupVersionKind { return meta(object)
 // isRegistration reports whether an object is a policy, a binding or a webhook configuration.
 func isRegistration(object map[string]any) bool {
 	return kindOf(object).Group == apiversions.AdmissionGroup
+}
+
+func isPolicy(object map[string]any) bool {
+	return isRegistration(object) && strings.HasSuffix(kindOf(object).Kind, "AdmissionPolicy")
 }
 
 func objectsOf(documents []manifest.Document) []map[string]any {

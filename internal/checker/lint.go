@@ -21,18 +21,21 @@ func Lint(ctx context.Context, sources Sources, paths []string) (report.Findings
 	}
 	ofCluster := len(paths) == 0
 	if !ofCluster {
-		warnOfNamesakes(documents, sources.Warn)
+		warnOfNamesakes(WithoutPatches(documents, func(string) {}), sources.Warn)
 	} else if documents, err = cluster.Live.require(ctx, lintedKinds); err != nil {
 		return report.Findings{}, err
 	} else if len(documents) == 0 {
 		sources.Warn("the cluster has no webhook configuration, admission policy or PodDisruptionBudget")
 	}
 
+	var result report.Findings
 	inputs := make([]lint.Input, len(documents))
 	for i, document := range documents {
-		inputs[i] = lint.Input{Object: document.Object, Stored: ofCluster}
+		inputs[i] = lint.Input{Object: document.Object, Stored: ofCluster, Context: isRead(document), Partial: isPatch(document)}
+		if !inputs[i].Context {
+			result.Judged++
+		}
 	}
-	result := report.Findings{Judged: len(inputs)}
 	for i, findings := range cluster.Lint(ctx, inputs) {
 		for j := range findings {
 			findings[j].File, findings[j].Line = documents[i].File, documents[i].LineOf(findings[j].Path)

@@ -8,16 +8,27 @@ import (
 	"strings"
 )
 
+// SuiteAPIVersion is that of a test suite, which is no Kubernetes object.
+const SuiteAPIVersion = "k8spolicy.io/v1"
+
 var errUntyped = errors.New("a Kubernetes object needs apiVersion and kind")
 
 // document takes a whole document of the file.
 func (p *parser) document(value any, at place) {
 	object, _ := value.(map[string]any)
-	if p.onlyObjects && p.inFolder && object["apiVersion"] == nil && object["kind"] == nil {
+	switch {
+	case p.stack != nil && isPulumiOutput(object):
+		documents, err := p.stack(Document{File: p.file, Line: at.line, Object: object, place: at})
+		p.documents = append(p.documents, documents...)
+		if err != nil {
+			p.report(at.line-p.linesBefore, err)
+		}
+	case p.onlyObjects && object["apiVersion"] == SuiteAPIVersion: // Suites lie beside their policies.
+	case p.onlyObjects && p.inFolder && object["apiVersion"] == nil && object["kind"] == nil:
 		p.warn(at.line, "skipped a document with no apiVersion and no kind")
-		return
+	case len(p.words) == 0 || object != nil:
+		p.collect(value, at)
 	}
-	p.collect(value, at)
 }
 
 // collect keeps an object, or the items of a list.

@@ -12,6 +12,8 @@ type Document struct {
 	// Line is where the object starts, counted from 1.
 	Line   int
 	Object map[string]any
+	// Resource is set for an object of a Pulumi stack.
+	Resource *Resource
 
 	place place
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -26,6 +27,9 @@ type parser struct {
 	file string
 	// onlyObjects refuses a document that is no Kubernetes object. With inFolder, it may be skipped instead.
 	onlyObjects, inFolder bool
+	stack                 func(Document) ([]Document, error)
+	// words, if there are any, are what a file must mention to be parsed.
+	words []string
 
 	documents []Document
 	problems  problems
@@ -46,6 +50,9 @@ func (p *parser) parse(data []byte) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		p.problems.add(fileError(p.file, err))
+		return
+	}
+	if len(p.words) > 0 && !slices.ContainsFunc(p.words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
 		return
 	}
 	for firstLine, section := range sections(text) {

@@ -26,18 +26,25 @@ type Input struct {
 	Exclude []string
 	// Warn is told what is skipped that the user may have meant to be read.
 	Warn func(message string)
+	// Stack returns the Kubernetes objects in a Pulumi preview or export, for [Input.Objects].
+	Stack func(Document) ([]Document, error)
 }
 
 // Read returns the documents of files, of folders and, for "-", of stdin, in that order. A folder gives its
 // .yaml, .yml and .json files at any depth, sorted by name, except hidden ones.
 func Read(paths []string, stdin io.Reader) ([]Document, error) {
-	return Input{Stdin: stdin}.read(paths, false)
+	return Input{Stdin: stdin}.read(paths, parser{})
 }
 
 // Objects is [Read] for Kubernetes objects, which need an apiVersion and a kind. A folder may hold other documents,
 // such as a chart's values or a JSON patch: one with neither field is skipped with a warning.
 func (in Input) Objects(paths []string) ([]Document, error) {
-	return in.read(paths, true)
+	return in.read(paths, parser{onlyObjects: true, stack: in.Stack})
+}
+
+// Mentioning is [Read] for only those files that hold one of some words. The others need not be valid.
+func (in Input) Mentioning(paths []string, words ...string) ([]Document, error) {
+	return in.read(paths, parser{words: words})
 }
 
 // SomeObjects is [Input.Objects] for paths that must hold some. So must standard input by itself, since a pipe
@@ -54,14 +61,15 @@ func (in Input) SomeObjects(paths []string) ([]Document, error) {
 	return documents, err
 }
 
-func (in Input) read(paths []string, onlyObjects bool) ([]Document, error) {
+func (in Input) read(paths []string, settings parser) ([]Document, error) {
 	files, err := in.find(paths)
 	parsers := make([]parser, len(files))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		readers.Go(func() error {
-			parsers[i] = parser{file: file.path, onlyObjects: onlyObjects, inFolder: file.inFolder}
+			parsers[i] = settings
+			parsers[i].file, parsers[i].inFolder = file.path, file.inFolder
 			parsers[i].readFile(in.Stdin)
 			return nil
 		})

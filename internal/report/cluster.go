@@ -18,7 +18,7 @@ const podsNamed = 3
 // writeCluster leaves out the objects that nothing would happen to, and ends with the counts.
 func (v *Verdicts) writeCluster(w io.Writer) {
 	for _, group := range v.groups() {
-		writeResult(w, group[0].Verdict, subjectOf(group), group[0].details())
+		writeResult(w, group[0].Verdict, subjectOf(group), append(group[0].details(), Explanation(group[0].Evaluations)...))
 	}
 	counts := v.counts()
 	if len(counts) == 0 {

@@ -31,7 +31,9 @@ type Verdicts struct {
 type Result struct {
 	admission.Result
 	Kind, Name, GenerateName string
-	Subresource              string
+	// LogicalName is what a Pulumi program calls an object that its provider named.
+	LogicalName string
+	Subresource string
 	// File is empty for an object of a cluster.
 	File string
 	Line int
@@ -41,7 +43,7 @@ type Result struct {
 
 // ID is "name" or "namespace/name". An object with no name yet goes by its generateName.
 func (r Result) ID() string {
-	return r.inNamespace(cmp.Or(r.Name, r.GenerateName))
+	return r.inNamespace(cmp.Or(r.Name, r.GenerateName, r.LogicalName))
 }
 
 func (r Result) inNamespace(name string) string {
@@ -63,7 +65,7 @@ func (v *Verdicts) WriteText(out io.Writer) error {
 		v.writeCluster(w)
 	} else {
 		for _, r := range v.Results {
-			writeResult(w, r.Verdict, fmt.Sprintf("%s %s (%s)", r.Kind, r.ID(), r.origin()), r.details())
+			writeResult(w, r.Verdict, fmt.Sprintf("%s %s (%s)", r.Kind, r.ID(), r.origin()), append(r.details(), Explanation(r.Evaluations)...))
 		}
 	}
 	fmt.Fprintln(w, v.summary())
@@ -105,7 +107,7 @@ func (r Result) operation() string { return strings.ToLower(string(r.Operation))
 func (r Result) details() []string {
 	var lines []string
 	for _, reason := range r.Reasons {
-		lines = append(lines, describe(reason))
+		lines = append(lines, Describe(reason))
 	}
 	for _, operation := range r.Patch {
 		line := "patch: " + operation.Op + " " + operation.Path
@@ -127,7 +129,8 @@ func (r Result) details() []string {
 	return lines
 }
 
-func describe(reason admission.Reason) string {
+// Describe returns a reason's message, after what it is about if that is not the object itself.
+func Describe(reason admission.Reason) string {
 	if reason.Created == "" {
 		return reason.Message
 	}

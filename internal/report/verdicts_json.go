@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 )
 
 type jsonResult struct {
@@ -21,6 +22,7 @@ type jsonResult struct {
 	Subresource string                     `json:"subresource,omitempty"`
 	Owner       string                     `json:"owner,omitempty"`
 	Decisions   []jsonDecision             `json:"decisions"`
+	Explanation []explain.Evaluation       `json:"explanation,omitempty"`
 }
 
 type jsonDecision struct {
@@ -51,7 +53,7 @@ func (v *Verdicts) WriteJSON(w io.Writer) error {
 func (r Result) json() jsonResult {
 	result := jsonResult{
 		Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, Verdict: r.Verdict,
-		File: r.File, Line: r.Line, Operation: r.operation(), Subresource: r.Subresource, Owner: r.Owner,
+		File: r.File, Line: r.Line, Operation: r.operation(), Subresource: r.Subresource, Owner: r.Owner, Explanation: r.Evaluations,
 		// An empty list is written as one, and not as null.
 		Reasons: []string{}, Webhooks: []string{}, Decisions: []jsonDecision{}, Patch: append([]admission.PatchOperation{}, r.Patch...),
 	}
@@ -60,7 +62,7 @@ func (r Result) json() jsonResult {
 		if slices.Contains(r.Audited, reason) {
 			action = "audit"
 		}
-		result.Reasons = append(result.Reasons, describe(reason))
+		result.Reasons = append(result.Reasons, Describe(reason))
 		result.Decisions = append(result.Decisions, jsonDecision{reason.Policy, reason.Binding, action, reason.Message, reason.Failed, reason.Created})
 	}
 	for _, webhook := range r.Webhooks {

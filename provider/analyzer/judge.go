@@ -16,16 +16,13 @@ import (
 
 // judgeStack returns the violations of a whole stack, with no secret in their messages.
 func judgeStack(ctx context.Context, resources []resource, config contextConfig) ([]violation, error) {
-	sortByDependency(resources)
-	var objects []*object
-	for _, r := range resources {
-		objects = append(objects, objectsOf(r)...)
-	}
+	objects := objectsOfAll(resources)
 	found := &findings{violations: checkProviders(resources, objects)}
-	files, err := manifest.Input{Stdin: strings.NewReader(""), Warn: found.warn}.SomeObjects(config.Paths)
+	files, err := manifest.Input{Stdin: strings.NewReader(""), Warn: found.warn, Stack: ReadStack}.SomeObjects(config.Paths)
 	if err != nil {
 		found.report(nil, contextRule, err.Error())
 	}
+	files = checker.WithoutPatches(files, found.warn)
 
 	// Every cluster is connected before any is judged, since that settles the version of Kubernetes.
 	var judges []*judge
@@ -72,11 +69,7 @@ func (j *judge) run(ctx context.Context) error {
 		j.readStored(ctx)
 	}
 	restoreWireNames(j.objects, given)
-	definitions := slices.Clone(given)
-	for _, o := range j.objects {
-		definitions = append(definitions, o.fields)
-	}
-	catalog := admission.NewCatalog(definitions)
+	catalog := catalogOf(given, j.objects)
 	j.objects = mergePatches(catalog, j.objects, given)
 
 	if err := j.admit(ctx, catalog, j.lint(ctx)); err != nil {
@@ -86,6 +79,14 @@ func (j *judge) run(ctx context.Context) error {
 		j.report(nil, contextRule, live.Err().Error())
 	}
 	return nil
+}
+
+func catalogOf(context []value.Object, objects []*object) *admission.Catalog {
+	all := slices.Clone(context)
+	for _, o := range objects {
+		all = append(all, o.fields)
+	}
+	return admission.NewCatalog(all)
 }
 
 func (j *judge) kinds() (kinds []schema.GroupVersionKind) {

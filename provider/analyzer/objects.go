@@ -80,6 +80,15 @@ func (o *object) accepts(rule string) bool {
 	})
 }
 
+// objectsOfAll returns a stack's objects, each after those that it depends on.
+func objectsOfAll(resources []resource) (objects []*object) {
+	sortByDependency(resources)
+	for _, r := range resources {
+		objects = append(objects, objectsOf(r)...)
+	}
+	return objects
+}
+
 // objectsOf returns nothing for a resource that is no Kubernetes object.
 func objectsOf(r resource) []*object {
 	token := strings.Split(r.token, ":")

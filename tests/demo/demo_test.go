@@ -31,6 +31,7 @@ func TestDemo(t *testing.T) {
 	cmd, requireClean := demo(t)
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
+	require.Contains(t, string(output), "Coverage: 100%")
 	_, afterDestroy, _ := strings.Cut(string(output), "Resources:\n    - ")
 	require.Contains(t, afterDestroy, "baseline")
 	require.NotContains(t, afterDestroy, "image-guard")

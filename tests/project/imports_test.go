@@ -40,12 +40,12 @@ func TestImportDirections(t *testing.T) {
 	}
 }
 
-// Only these two of internal/ stand above package admission. The rest are leaves that any package may use.
+// Only these three of internal/ stand above package admission. The rest are leaves that any package may use.
 func TestInternalPackagesAreLeaves(t *testing.T) {
 	packages, err := os.ReadDir(harness.Path("internal"))
 	require.NoError(t, err)
 	for _, entry := range packages {
-		if entry.Name() == "checker" || entry.Name() == "report" {
+		if slices.Contains([]string{"checker", "report", "suite"}, entry.Name()) {
 			continue
 		}
 		for _, dependency := range dependencies(t, "./internal/"+entry.Name()+"/...") {

@@ -36,6 +36,10 @@ func (d *demo) deployExample() {
 	d.prepare("typescript")
 	d.run("pulumi", "config", "set", "--secret", "caBundle", "ZGVtbyBidW5kbGU=")
 
+	d.say("Testing the program's policies from its preview, before anything is created")
+	d.run("node", sandbox.NodeRunner(d.root), "save-preview", sandbox.Stack)
+	d.run("k8spolicy", "test", "--min-coverage", "100", "suite.yaml")
+
 	d.say("pulumi up of examples/typescript")
 	d.run("node", sandbox.NodeRunner(d.root), "up", sandbox.Stack)
 	d.run("kubectl", "get", objectKinds)

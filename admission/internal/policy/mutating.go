@@ -56,12 +56,16 @@ func mutatingDispatch(server dispatch[mutating.PolicyHook]) dispatch[mutatingHoo
 		var prepared []mutating.PolicyHook
 		for _, hook := range hooks {
 			hook.pairing = hook.widened(run, a)
+			if !a.GetReinvocationContext().IsReinvoke() {
+				hook.explainMatch(run, a, o)
+			}
 			prepared = append(prepared, (&mutation{mutatingHook: hook, run: run}).hook(a.GetNamespace()))
 		}
 		if run.Reversed {
 			slices.Reverse(prepared)
 		}
 		err := server(ctx, a, o, prepared)
+		run.Recorder.End()
 		for _, message := range trace.Messages(err) {
 			finding := denial(hooks, message)
 			finding.Failed = true // A mutating policy denies only by failing.
@@ -117,6 +121,7 @@ func (m *mutation) Match(ctx context.Context, a *admission.VersionedAttributes, 
 	if !a.GetReinvocationContext().IsReinvoke() {
 		m.run.Mutators++
 	}
+	m.explainStart(a, param)
 	if m.evaluator.Matcher == nil {
 		return matchconditions.MatchResult{Matches: true}
 	}
@@ -146,8 +151,9 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 		doubts = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
 	}
 	if len(doubts) == 0 && err != nil {
-		doubts = p.explain(r)
+		doubts = p.doubtFailure(r)
 	}
+	p.explainPatch(object, patched, err, doubts)
 	if len(doubts) == 0 {
 		// The server denies on an error that has a status, whatever the policy says.
 		if _, denies := errors.AsType[*apierrors.StatusError](err); err != nil && !denies && *p.policy.Spec.FailurePolicy == registration.Ignore {
@@ -163,8 +169,8 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 	return object, nil
 }
 
-// explain returns the reasons why a mutation that failed here may not fail on a server.
-func (p patcher) explain(r patch.Request) []string {
+// doubtFailure returns the reasons why a mutation that failed here may not fail on a server.
+func (p patcher) doubtFailure(r patch.Request) []string {
 	if p.run.Undefined() {
 		return []string{"it fails on an object whose schema " + p.run.UndefinedWhy()}
 	}

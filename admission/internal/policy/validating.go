@@ -47,6 +47,10 @@ func newValidatingDispatch(authz authorizer.UnconditionalAuthorizer, matcher *ma
 		run := trace.From(ctx)
 		for _, hook := range hooks {
 			hook.pairing = hook.widened(run, a)
+			hook.explainMatch(run, a, o)
+			if run.Recorder != nil {
+				hook.evaluator = explainedValidator{hook.evaluator, hook.pairing, &hook.policy.Spec}
+			}
 			v := validation{validatingHook: hook, run: run}
 			v.judge(func(h validating.PolicyHook) error {
 				return server.Dispatch(warning.WithWarningRecorder(ctx, &v), a, o, []validating.PolicyHook{h})

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/mutation"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/explainer"
 )
 
 // program runs an expression on watched values. When a condition reads something unknown its result means
@@ -31,6 +33,9 @@ func (p program) ContextEval(ctx context.Context, input any) (value ref.Val, det
 			t.readPatchPaths(value)
 		}
 	})
+	if t.Recorder != nil {
+		t.Recorder.Expression(p.source, activation{input.(interpreter.Activation), t}, explainer.Result{Value: value, Err: err, Doubts: doubts})
+	}
 	if variable, ok := p.source.(*validating.Variable); ok {
 		if t.variables == nil {
 			t.variables = map[string][]string{}

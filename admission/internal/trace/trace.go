@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/explainer"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
@@ -61,6 +62,9 @@ type Trace struct {
 	// Reversed runs mutating policies in the opposite order. Mutators counts those that matched.
 	Reversed bool
 	Mutators int
+
+	// Recorder is nil unless the request asks for an explanation.
+	Recorder *explainer.Recorder
 
 	Findings []Finding
 	Calls    []Call

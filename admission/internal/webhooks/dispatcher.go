@@ -21,6 +21,8 @@ import (
 // hook is a webhook whose unknown parts match everything.
 type hook struct {
 	webhook.WebhookAccessor
+	// path leads to the webhook in its configuration.
+	path                string
 	rules               []registration.RuleWithOperations
 	namespaces, objects *metav1.LabelSelector
 	conditions          []registration.MatchCondition
@@ -29,7 +31,7 @@ type hook struct {
 }
 
 func newHook(accessor webhook.WebhookAccessor, path string, unknowns *unknown.Tree) (hook, error) {
-	h := hook{WebhookAccessor: accessor, rules: accessor.GetRules(), conditions: accessor.GetMatchConditions(),
+	h := hook{WebhookAccessor: accessor, path: path, rules: accessor.GetRules(), conditions: accessor.GetMatchConditions(),
 		namespaces: accessor.GetNamespaceSelector(), objects: accessor.GetObjectSelector()}
 	doubted := func(field string) bool {
 		if part := unknowns.At(field); part != nil {
@@ -115,7 +117,9 @@ func (d dispatcher) match(ctx context.Context, h hook, a admission.Attributes, o
 		}
 	})
 	run.Assumed, run.IgnoredFailure = nil, nil
+	h.explainMatch(run, a, o, slices.Concat(h.doubts, widened))
 	invocation, refusal := d.plugin.ShouldCallHook(ctx, h, a, o, versioned{a, o})
+	run.Recorder.End()
 	doubts := slices.Concat(h.doubts, widened, run.Assumed)
 	if refusal != nil {
 		return false, doubts, refusal

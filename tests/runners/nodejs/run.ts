@@ -1,5 +1,7 @@
 // Runs the compiled project in the working directory through the Automation API, which needs no language host.
-// Usage: run.js up|preview STACK [POLICY_PACK...]
+// Usage: run.js up|preview|save-preview STACK [POLICY_PACK...]
+// save-preview writes the output of `pulumi preview --json --show-sames` to preview.json.
+import { writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import * as path from "node:path";
 import { CommandError, LocalWorkspace } from "@pulumi/pulumi/automation";
@@ -17,7 +19,13 @@ async function main([verb, stackName, ...policyPacks]: string[]): Promise<void> 
     const print = (text: string): void => void process.stdout.write(text);
     const options = { policyPacks, onOutput: print, onError: print };
     try {
-        await (verb === "up" ? stack.up(options) : stack.preview(options));
+        if (verb === "save-preview") {
+            // The Automation API has no options for these flags.
+            stack.workspace.serializeArgsForOp = () => Promise.resolve(["--json", "--show-sames"]);
+            await writeFile("preview.json", (await stack.preview({ policyPacks, onError: print })).stdout);
+        } else {
+            await (verb === "up" ? stack.up(options) : stack.preview(options));
+        }
     } catch (error) {
         // A failed command's message repeats all that it has printed.
         if (!(error instanceof CommandError)) throw error;

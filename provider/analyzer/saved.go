@@ -1,0 +1,152 @@
+package analyzer
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	pulumi "github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// maskedSecret is what a preview prints in place of a secret.
+const maskedSecret = "[secret]"
+
+// ReadStack returns the Kubernetes objects in the output of `pulumi preview --json --show-sames` or of
+// `pulumi stack export`, as the pack would see them. Secret values are unknown. It serves this module's commands.
+func ReadStack(output manifest.Document) ([]manifest.Document, error) {
+	states, err := statesIn(output.Object)
+	if err != nil {
+		return nil, err
+	}
+	var resources []resource
+	paths := map[string]string{}
+	for _, state := range states {
+		r, err := state.resource()
+		if err != nil {
+			return nil, err
+		}
+		if paths[r.urn] = state.path + ".inputs"; r.external {
+			paths[r.urn] = state.path + ".outputs"
+		}
+		// A preview does not show what a first read returns.
+		if !r.external || r.outputs["metadata"] != nil {
+			resources = append(resources, r)
+		}
+	}
+	objects := objectsOfAll(resources)
+	restoreWireNames(objects, nil)
+	catalog := catalogOf(nil, objects)
+
+	var documents []manifest.Document
+	for _, o := range mergePatches(catalog, objects, nil) {
+		if o.opaque {
+			return nil, fmt.Errorf("the items of %s are not known yet", pulumi.URN(o.urn).Name())
+		}
+		document := output.Part(paths[o.urn], o.fields)
+		document.Resource = &manifest.Resource{Read: o.external, Patch: o.patch}
+		if value.Annotation(o.fields, settings.AutoNamed) == "true" || value.At[any](o.fields, "metadata", "name") == admission.UnknownValue {
+			document.Resource.LogicalName = pulumi.URN(o.urn).Name()
+		}
+		documents = append(documents, document)
+	}
+	return documents, nil
+}
+
+// savedState is one resource in Pulumi's JSON, and the path to it.
+type savedState struct {
+	fields value.Object
+	path   string
+	// planned is set in a preview, where the outputs of a resource that is written are not those of the plan.
+	planned bool
+}
+
+func statesIn(output value.Object) ([]savedState, error) {
+	if output["deployment"] == nil {
+		return plannedStates(output)
+	}
+	var states []savedState
+	for i, entry := range value.At[[]any](output, "deployment", "resources") {
+		if fields, _ := entry.(value.Object); fields["delete"] != true {
+			states = append(states, savedState{fields: fields, path: fmt.Sprintf("deployment.resources[%d]", i)})
+		}
+	}
+	return states, nil
+}
+
+// plannedStates returns the resources that a stack would have after its update.
+func plannedStates(preview value.Object) ([]savedState, error) {
+	for _, diagnostic := range value.At[[]any](preview, "diagnostics") {
+		if value.At[string](diagnostic, "severity") == "error" {
+			return nil, errors.New("this preview failed, so it may lack resources; its diagnostics say why")
+		}
+	}
+	var states []savedState
+	position := map[string]int{}
+	unchanged := value.At[int64](preview, "changeSummary", "same")
+	for i, step := range value.At[[]any](preview, "steps") {
+		operation, urn := value.At[string](step, "op"), value.At[string](step, "urn")
+		state := savedState{value.At[value.Object](step, "newState"), fmt.Sprintf("steps[%d].newState", i), true}
+		if operation == "same" {
+			unchanged--
+		}
+		if state.fields == nil || operation == "refresh" {
+			continue
+		}
+		if strings.HasPrefix(operation, "read") && value.At[any](state.fields, "outputs", "metadata") == nil {
+			state.fields, state.path = value.At[value.Object](step, "oldState"), fmt.Sprintf("steps[%d].oldState", i)
+			if state.fields == nil {
+				continue
+			}
+		}
+		if earlier, replaced := position[urn]; replaced {
+			states[earlier] = state
+		} else {
+			position[urn], states = len(states), append(states, state)
+		}
+	}
+	if unchanged > 0 {
+		return nil, errors.New("this preview leaves out the resources that do not change; add --show-sames to pulumi preview --json")
+	}
+	return states, nil
+}
+
+func (s savedState) resource() (resource, error) {
+	r := resource{
+		urn: value.At[string](s.fields, "urn"), token: value.At[string](s.fields, "type"), external: s.fields["external"] == true,
+		after: []string{value.At[string](s.fields, "parent")},
+	}
+	if !pulumi.URN(r.urn).IsValid() {
+		return r, fmt.Errorf("%s has no valid urn", s.path)
+	}
+	for _, dependency := range value.At[[]any](s.fields, "dependencies") {
+		urn, _ := dependency.(string)
+		r.after = append(r.after, urn)
+	}
+	var inputsErr, outputsErr error
+	if !r.external {
+		r.inputs, inputsErr = savedProperties(s.fields["inputs"])
+	}
+	if r.external || !s.planned {
+		r.outputs, outputsErr = savedProperties(s.fields["outputs"])
+	}
+	return r, errors.Join(inputsErr, outputsErr)
+}
+
+// savedProperties decodes properties, which JSON marks as the engine's protocol does. Secrets become unknown.
+func savedProperties(saved any) (value.Object, error) {
+	fields, _ := saved.(value.Object)
+	properties, err := structpb.NewStruct(fields)
+	decoded, _ := value.Transform(value.Decode(properties), func(v any) any {
+		if _, secret := v.(value.Secret); secret || v == maskedSecret {
+			return value.Unknown{}
+		}
+		return v
+	}).(value.Object)
+	return decoded, err
+}
