@@ -7,8 +7,12 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/fields"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
+
+// untyped finds list entries by the keys that managedFields give, since the pack has no model of others' kinds.
+var untyped shape.Node
 
 // updated returns what an apply of the object makes of its stored form: others' fields stay, and those that the
 // program no longer sets go.
@@ -17,8 +21,8 @@ func (o *object) updated(catalog *admission.Catalog) value.Object {
 	if owners, err := fields.OwnersOf(o.stored, o.kind().GroupVersion().String()); err == nil {
 		manager := o.manager(owners)
 		for _, path := range owners.Paths(manager) {
-			if !fields.Has(o.fields, path) && !slices.ContainsFunc(owners.Of(path), manager.IsNot) {
-				fields.Remove(base, path)
+			if !fields.Has(untyped, o.fields, path) && !slices.ContainsFunc(owners.Of(path), manager.IsNot) {
+				fields.Remove(untyped, base, path)
 			}
 		}
 	}
@@ -36,7 +40,7 @@ func (o *object) manager(owners *fields.Owners) (manager fields.Manager) {
 		if !strings.HasPrefix(name, "pulumi-kubernetes") && !strings.HasPrefix(name, packName+"-") {
 			continue
 		}
-		shared := slices.DeleteFunc(owners.Paths(fields.Applier(name)), func(path fields.Path) bool { return !fields.Has(o.fields, path) })
+		shared := slices.DeleteFunc(owners.Paths(fields.Applier(name)), func(path fields.Path) bool { return !fields.Has(untyped, o.fields, path) })
 		if len(shared) > most {
 			manager, most = fields.Applier(name), len(shared)
 		}
