@@ -54,7 +54,9 @@ func TestAPatchSetsActionsAndAlternativesExactly(t *testing.T) {
 	require.Equal(t, []any{"Deny"}, f.spec(bindingKind, "exact")["validationActions"])
 	require.Equal(t, map[string]any{"maxUnavailable": int64(1)}, f.spec(budgetKind, "exact"))
 	require.Equal(t, before.Object["webhooks"], f.live("exact").Object["webhooks"])
-	require.Equal(t, before.GetManagedFields()[0].FieldsV1, f.live("exact").GetManagedFields()[0].FieldsV1)
+	require.Len(t, f.live("exact").GetManagedFields(), 1)
+	f.cluster.Kubectl(t, configuration("exact", hook("a", "clientConfig: {service: {name: next, namespace: default, port: 8443}}")),
+		"apply", "--server-side", "--field-manager=helm", "--filename=-") // the owner meets no conflict
 }
 
 func TestWhatAKilledUpdateAddedIsRemoved(t *testing.T) {
@@ -89,7 +91,7 @@ func TestADefaultThatIsSpeltOutIsWrittenAndOwned(t *testing.T) {
 func TestWhatAdmissionAltersIsReported(t *testing.T) {
 	f := setUp(t)
 	mutating := func(kind, spec string) declaration {
-		return object(kind, "{apiVersion: "+admissionV1+", kind: MutatingAdmissionPolicy"+kind+", metadata: {name: alters}, spec: {"+spec+"}}")
+		return object("alters"+kind, "{apiVersion: "+admissionV1+", kind: MutatingAdmissionPolicy"+kind+", metadata: {name: alters}, spec: {"+spec+"}}")
 	}
 	const edits = `[JSONPatch{op: "add", path: "/spec/maxUnavailable", value: "100%"}, JSONPatch{op: "remove", path: "/spec/unhealthyPodEvictionPolicy"}]`
 	setUpOn(t, f.cluster).declare(

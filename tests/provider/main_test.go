@@ -250,7 +250,9 @@ func (f *fixture) spec(kind, name string) map[string]any {
 // kubectlPatch sends a merge patch in YAML.
 func (f *fixture) kubectlPatch(kind, name, fields string) {
 	f.t.Helper()
-	f.cluster.Kubectl(f.t, "", "patch", kind, name, "--type=merge", "--patch", fields)
+	body, err := yaml.YAMLToJSON([]byte(fields))
+	require.NoError(f.t, err)
+	f.cluster.Kubectl(f.t, "", "patch", kind, name, "--type=merge", "--patch", string(body))
 }
 
 // unawaited skips the wait for enforcement.

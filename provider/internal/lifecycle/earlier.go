@@ -129,7 +129,9 @@ func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, droppe
 	return kept, dropped
 }
 
-func (c *patchChange) isAnotherPatch(manager fields.Manager) bool { return c.patches[manager.Name] != nil }
+func (c *patchChange) isAnotherPatch(manager fields.Manager) bool {
+	return c.patches[manager.Name] != nil
+}
 
 // digestAt returns what [Earlier.Written] holds for a value of obj.
 func (c *patchChange) digestAt(obj value.Object, path fields.Path) string {

@@ -61,7 +61,10 @@ func (s *Server) DiffConfig(ctx context.Context, request *pulumirpc.DiffRequest)
 		warning = "renderYamlToDirectory is now set, so this update deletes every live object of this provider from the cluster at " + old.Recorded.Server +
 			". To keep them, render from another stack"
 	}
-	s.log(diag.Warning, request.GetUrn(), warning)
+	// The engine asks the configured process again for each resource. Only after an upgrade is that the first to be asked.
+	if s.id == "" || before["version"] != after["version"] {
+		s.log(diag.Warning, request.GetUrn(), warning)
+	}
 	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_SOME}
 	for _, key := range config.SelectingKeys {
 		if before[key] != after[key] {
