@@ -58,7 +58,7 @@ func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, 
 		result.Namespace = x.namespace
 	}
 	if result.Patch, err = e.mutate(ctx, x); err == nil && !x.Denied() {
-		result.Invalid, err = e.checkValidity(ctx, s, x, len(result.Patch) > 0)
+		result.Invalid, err = e.checkValidity(ctx, s, x, result.Patch)
 	}
 	validated := err == nil && !x.Denied()
 	if validated {

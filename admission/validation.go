@@ -45,8 +45,12 @@ func (e *Engine) store(ctx context.Context, x *exchange, validate bool) (errs fi
 }
 
 // checkValidity stores the object, and denies it for the faults that a mutation brought about. It returns the others.
-func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, patched bool) ([]Invalid, error) {
-	errs, err := e.store(ctx, x, patched || !s.Existing)
+func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, patch []PatchOperation) ([]Invalid, error) {
+	errs, err := e.store(ctx, x, len(patch) > 0 || !s.Existing)
+	// The server reports a wrong selector at the template's labels, where store drops it if they are unknown.
+	if x.Incomplete && x.Unknowns.Object.At("spec", "template", "metadata", "labels") != nil && slices.ContainsFunc(patch, changesSelector) {
+		x.Add(trace.Finding{Verdict: trace.Unknown, Message: trace.Explain("whether the object is valid", []string{"a mutation changes its selector, and its template's labels are not known"})})
+	}
 	if err != nil || len(errs) == 0 {
 		return nil, err
 	}
@@ -75,6 +79,10 @@ func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, p
 		invalid = append(invalid, Invalid{Path: kinds.PathOf(err), Message: strings.TrimPrefix(err.Error(), "<nil>: ")})
 	}
 	return invalid, nil
+}
+
+func changesSelector(operation PatchOperation) bool {
+	return strings.HasPrefix(operation.Path, "/spec/selector")
 }
 
 var listIndex = regexp.MustCompile(`\[\d+]`)

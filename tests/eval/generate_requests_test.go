@@ -56,7 +56,7 @@ const moreParents = `
 // requestChecks tell apart the requests to subresources.
 var requestChecks = []string{
 	"request.subResource in ['status', 'exec', 'eviction', 'token']", "request.kind.kind == O.kind", "request.resource.resource == 'pods'",
-	"request.kind.group == request.resource.group", "request.requestSubResource == ''", "oldObject != null", "request.options == null",
+	"request.kind.group == request.resource.group", "request.requestSubResource == ''", "oldObject != null", "request.operation == 'CONNECT' || request.options.kind == 'CreateOptions'",
 }
 
 var subresourceTargets = []target{

@@ -95,7 +95,8 @@ func testVerdictsOnPods(t *testing.T, s *server, seed int, seen map[admission.Ve
 		told := slices.ContainsFunc(result.Reasons, func(r admission.Reason) bool {
 			// The name of the pod comes before the cause, and is random.
 			cause := regexp.MustCompile(`^.*? is (forbidden|invalid): `).ReplaceAllString(r.Message, "")
-			return r.Verdict == admission.Deny && strings.Contains(failure, cause)
+			anyName := regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(cause), "xxxxx", `\w{5}`))
+			return r.Verdict == admission.Deny && anyName.MatchString(failure)
 		})
 		require.True(t, told || failure == "" && result.Verdict != admission.Deny, "seed %d\n%v\nserver: %s\nengine: %v\n%s", seed, workload, failure, result.Reasons, text)
 	}

@@ -101,6 +101,7 @@ func (w *Write) Store(ctx context.Context) (field.ErrorList, error) {
 	switch {
 	case w.Old == nil && w.Subresource != "": // An Eviction, a Binding or a TokenRequest is acted on, and not stored.
 		w.Unknowns = derivedOnCreate(w.Object, w.Unknowns, w.UserUnknowns)
+		errs, err = validateAction(w.Object)
 	case w.Old == nil:
 		errs, err = w.create(ctx, strategies.Main)
 	case w.Subresource == "":
