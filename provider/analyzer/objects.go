@@ -100,7 +100,7 @@ func objectsOf(r resource) []*object {
 		properties = r.outputs
 	}
 	apiVersion, kind, ok := typeOf(token[0], token[1], token[2], value.Reveal(properties))
-	if !ok {
+	if !ok || len(properties) == 0 { // A new resource that --target leaves out has no properties.
 		return nil
 	}
 	newObject := func(fields value.Object, kind string) *object {

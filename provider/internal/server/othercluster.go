@@ -13,7 +13,7 @@ import (
 
 // warnOfOtherCluster speaks up when a generated package falls back on kubectl's current context, while the stack
 // points the built-in package at another cluster. The engine gives every process of this plugin the built-in
-// package's config, in PULUMI_CONFIG.
+// package's config in PULUMI_CONFIG, without the keys' namespace.
 func (s *Server) warnOfOtherCluster() {
 	pkg, err := s.pkg()
 	own := s.config
@@ -24,7 +24,7 @@ func (s *Server) warnOfOtherCluster() {
 	if json.Unmarshal([]byte(os.Getenv("PULUMI_CONFIG")), &stack) != nil {
 		return
 	}
-	options := kubeconfig.Options{Kubeconfig: stack["k8spolicy:kubeconfig"], Context: stack["k8spolicy:context"], Cluster: stack["k8spolicy:cluster"]}
+	options := kubeconfig.Options{Kubeconfig: stack["kubeconfig"], Context: stack["context"], Cluster: stack["cluster"]}
 	if options == (kubeconfig.Options{}) {
 		return
 	}
