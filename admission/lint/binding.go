@@ -33,17 +33,24 @@ func (w *world) checkBindings(judged []*subject) {
 
 func (s *subject) policyKind() string { return strings.TrimSuffix(s.Kind, "Binding") }
 
+func (s *subject) policyGroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: s.Group, Kind: s.policyKind()}
+}
+
 func (w *world) checkReferences(s *subject) {
-	kind := schema.GroupKind{Group: s.Group, Kind: s.policyKind()}
+	kind := s.policyGroupKind()
 	policy := w.first(kind, s.binding.PolicyName)
 	if policy == nil && !w.hasUnnamed(kind) {
 		s.report(bindingDangling, "spec.policyName", fmt.Sprintf("No %s named %q is in sight", kind.Kind, s.binding.PolicyName))
 	}
-	if policy == nil || policy.policy == nil || policy.policy.ParamKind == nil {
+	if policy == nil || policy.policy == nil {
+		return
+	}
+	if s.checkOverlapWith(policy); policy.policy.ParamKind == nil {
 		return
 	}
 	ref := s.binding.ParamRef
-	paramKind := schema.FromAPIVersionAndKind(policy.policy.ParamKind.APIVersion, policy.policy.ParamKind.Kind).GroupKind()
+	paramKind := policy.policy.Params().GroupKind()
 	switch {
 	case !s.knows("spec.paramRef") || !policy.knows("spec.paramKind"):
 	case ref == nil && !policy.expectsNoParams():

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 
@@ -60,7 +61,7 @@ func (w *world) checkBudgets(judged []*subject) {
 	headroom := map[string]string{}
 	for _, s := range judged {
 		selector := s.podSelector()
-		if selector == nil {
+		if s.checkSelection(w, selector); selector == nil {
 			continue
 		}
 		if least := s.budget.MinAvailable; least != nil && s.forbidsEviction() == "" {
@@ -90,6 +91,9 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 		if least, valid = scaled(minimum, pods); !valid || group.replicas == uncounted || least < pods {
 			return ""
 		}
+		if group.counted {
+			continue
+		}
 		if len(owners) < mostNamed {
 			owners = append(owners, group.owner.Kind+" "+group.owner.meta.Name)
 		} else {
@@ -100,4 +104,53 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 		return ""
 	}
 	return fmt.Sprintf("The budget keeps %d available, out of %d (%s)", least, pods, join(owners))
+}
+
+// checkSelection finds a budget that selects no pods, or some that its controller cannot count. selector may be nil.
+func (s *subject) checkSelection(w *world, selector labels.Selector) {
+	if s.budget == nil || s.basic || s.Patch || !s.knows("spec", "metadata.namespace") {
+		return
+	}
+	switch {
+	case !w.knowsPods(s.namespace()):
+	case s.selectsNothing():
+		s.report(pdbSelectsNone, "spec.selector", "A budget with no selector, or in v1beta1 with an empty one, selects no pod")
+	case selector != nil && !w.maySelect(s.namespace(), selector):
+		s.report(pdbSelectsNone, "spec.selector", "The selector matches the pods of no workload in the namespace "+s.namespace())
+	}
+	// A number in minAvailable needs no total. For any other amount, the controller asks the pods' owners for their scale.
+	path := maxUnavailable
+	if least := s.budget.MinAvailable; least != nil && least.Type == intstr.String {
+		path = minAvailable
+	} else if s.budget.MaxUnavailable == nil {
+		return
+	}
+	if selector == nil || s.forbidsEviction() != "" {
+		return
+	}
+	if problem := w.lackOfScale(s.namespace(), selector); problem != "" {
+		s.advise(pdbBlocksDrain, path, problem+". The total that the budget needs is unknown, so it allows no eviction, and a drain that must evict one of "+
+			"its pods never ends. Keep those pods out of the selector, or give minAvailable as a number.")
+	}
+}
+
+// lackOfScale describes selected pods whose owners cannot say how many there should be, or returns "".
+func (w *world) lackOfScale(namespace string, selector labels.Selector) string {
+	var bare *podGroup
+	owned := false
+	for group := range w.pods.selected(namespace, selector) {
+		switch group.maker {
+		case "Job", "CronJob", "DaemonSet":
+			return fmt.Sprintf("The budget selects the pods of %s %s, and a %s has no scale", group.owner.Kind, group.owner.meta.Name, group.maker)
+		case "":
+			bare = cmp.Or(bare, group)
+		default:
+			owned = true
+		}
+	}
+	// The controller leaves bare pods out of the total, which does harm only if nothing else is in it.
+	if bare == nil || owned || !w.knowsPods(namespace) {
+		return ""
+	}
+	return fmt.Sprintf("The budget selects only pods that no workload owns, such as %s", bare.owner.meta.Name)
 }

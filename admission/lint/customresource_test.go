@@ -77,7 +77,7 @@ func TestDefinitionsAmongTheInputs(t *testing.T) {
 		typed := func(expression string) []string {
 			return together(t, crd, binding("p", ""), policyOn(rule("example.com", "widgets"), "validations: [{expression: "+expression+"}]"))
 		}
-		assert.Empty(t, typed("object.spec.size < size(object.metadata.labels)"))
+		assert.Empty(t, typed("'!has(object.metadata.labels) || object.?spec.size.orValue(0) < size(object.metadata.labels)'"))
 		assert.Equal(t, []string{"cel-type p"}, typed("object.spec.sise < 1"))
 	}
 }

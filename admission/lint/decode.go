@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/strictdecode"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
@@ -34,15 +35,9 @@ func (s *subject) isKnownKind() bool {
 // webhook holds the fields that the rules read of both sorts of webhook.
 type webhook = admissionv1.ValidatingWebhook
 
-// policySpec holds the fields of both sorts of policy.
-type policySpec struct {
-	admissionv1.ValidatingAdmissionPolicySpec
-	mutations []admissionv1.Mutation
-}
-
 func newSubject(index int, input Input) *subject {
 	s := &subject{Entry: store.NewEntry(index, input.Object), old: input.Old, context: input.Context, stored: input.Stored, counts: map[string]int{}}
-	s.Patch = input.Partial
+	s.Patch, s.basic = input.Partial, input.Basic
 	faults := strictdecode.Into(&s.meta, s.Object["metadata"], field.NewPath("metadata"))
 	s.accepted = strings.Fields(strings.ReplaceAll(s.meta.Annotations[settings.Accept], ",", " "))
 	// An Eviction is not stored, so it has no rules.
@@ -86,19 +81,10 @@ func (s *subject) view() {
 				NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, MatchConditions: h.MatchConditions,
 			})
 		}
-	case "ValidatingAdmissionPolicy":
-		s.policy = &policySpec{ValidatingAdmissionPolicySpec: inV1[admissionv1.ValidatingAdmissionPolicy](s.decoded).Spec}
-	case "MutatingAdmissionPolicy":
-		spec := inV1[admissionv1.MutatingAdmissionPolicy](s.decoded).Spec
-		s.policy = &policySpec{mutations: spec.Mutations, ValidatingAdmissionPolicySpec: admissionv1.ValidatingAdmissionPolicySpec{
-			ParamKind: spec.ParamKind, MatchConstraints: spec.MatchConstraints, MatchConditions: spec.MatchConditions,
-			FailurePolicy: spec.FailurePolicy, Variables: spec.Variables,
-		}}
-	case "ValidatingAdmissionPolicyBinding":
-		s.binding = &inV1[admissionv1.ValidatingAdmissionPolicyBinding](s.decoded).Spec
-	case "MutatingAdmissionPolicyBinding":
-		spec := inV1[admissionv1.MutatingAdmissionPolicyBinding](s.decoded).Spec
-		s.binding = &admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: spec.PolicyName, ParamRef: spec.ParamRef, MatchResources: spec.MatchResources}
+	case policyspec.Validating, policyspec.Mutating:
+		s.policy = policyspec.Of(s.decoded)
+	case policyspec.Validating + "Binding", policyspec.Mutating + "Binding":
+		s.binding = policyspec.BindingOf(s.decoded)
 	case budgetKind:
 		s.budget = &inV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
 	}

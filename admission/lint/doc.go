@@ -7,7 +7,9 @@
 // A caller may mark values that are not known yet with admission.UnknownValue, or leave them out and name their paths,
 // such as webhooks[0].clientConfig.caBundle. No finding rests on them.
 //
-// What a server would refuse is found by the server's own validation. The other rules are ours.
+// What a server would refuse is found by the server's own validation. The other rules are ours. Those that say
+// what a policy does with a request search for one, run it on the engine of package admission, and give it as the
+// finding's example.
 //
 // Nothing here opens a file or a socket, or changes an object. All of it is safe for concurrent use.
 package lint

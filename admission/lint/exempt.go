@@ -11,14 +11,6 @@ import (
 
 const wildcard = "*"
 
-func (s *subject) checkExemptRules(match *admissionv1.MatchResources, path string) {
-	if match != nil {
-		for i, rule := range match.ResourceRules {
-			s.checkExempt(rule.Rule, field.NewPath(path, "resourceRules").Index(i))
-		}
-	}
-}
-
 // checkExempt finds resources that a rule names although no request for them reaches it.
 func (s *subject) checkExempt(rule admissionv1.Rule, path *field.Path) {
 	isWebhook := s.webhooks != nil
@@ -29,7 +21,8 @@ func (s *subject) checkExempt(rule admissionv1.Rule, path *field.Path) {
 			group, reason = admissionv1.GroupName, "no webhook is called for any kind in "+admissionv1.GroupName
 		}
 		if reason != "" && (slices.Contains(rule.APIGroups, group) || slices.Contains(rule.APIGroups, wildcard)) {
-			s.report(neverMatches, path.Child("resources").Index(i).String(), fmt.Sprintf("%q is exempt: %s", entry, reason))
+			s.advise(neverMatches, path.Child("resources").Index(i).String(), fmt.Sprintf(
+				"%q is exempt: %s. The rule enforces nothing there. Remove it, and restrict that kind with RBAC.", entry, reason))
 		}
 	}
 }

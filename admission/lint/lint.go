@@ -2,6 +2,9 @@ package lint
 
 import (
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
@@ -22,6 +25,9 @@ type Input struct {
 	// Context marks an object that informs the rules but is not judged, such as one that is in the cluster
 	// already. An object that is judged takes the place of context with its kind, namespace and name.
 	Context bool
+	// Basic limits the findings to a set that does not grow from release to release. It has every error, and needs no
+	// search for requests. It keeps an object that is deployed and unchanged passing.
+	Basic bool
 }
 
 // Options are the settings of the rules. The zero value is what the functions of this package use.
@@ -30,6 +36,12 @@ type Options struct {
 	// version refuses is an error. Otherwise the nearest version is taken, or with none the one that the process
 	// simulates, and what only some versions refuse is a warning.
 	KubernetesVersion string
+	// Listed reports whether the inputs have every object of a kind that the cluster has, in the namespaces that
+	// webhooks and budgets name. It is asked about Services and pods. If it is nil, a namespace with a workload
+	// among the inputs is taken to have no other.
+	Listed func(schema.GroupKind) bool
+	// Now is when certificates must be valid. The zero value is the present.
+	Now time.Time
 }
 
 // Object runs the rules that need only one object.
@@ -62,9 +74,12 @@ func (o Options) Object(input Input) []Finding {
 
 // CustomResource is the function [CustomResource], with options.
 func (o Options) CustomResource(kind model.Kind, input Input) []Finding {
-	s, w := newSubject(0, input), o.newWorld(nil)
+	s := newSubject(0, input)
+	w := o.newWorld([]*subject{s})
+	defer w.close()
 	w.alone = true
 	s.check(w)
+	w.checkByRequests([]*subject{s})
 	if len(kind.Validation) > 0 && !input.Partial {
 		s.checkModel(kind)
 	}
@@ -78,6 +93,7 @@ func (o Options) Objects(inputs []Input) [][]Finding {
 		subjects[i] = newSubject(i, input)
 	}
 	w := o.newWorld(subjects)
+	defer w.close()
 	judged := slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.context })
 	for _, s := range judged {
 		s.check(w)
@@ -85,6 +101,8 @@ func (o Options) Objects(inputs []Input) [][]Finding {
 	}
 	w.checkBindings(judged)
 	w.checkBudgets(judged)
+	w.checkMutualLockouts()
+	w.checkByRequests(judged)
 	findings := make([][]Finding, len(subjects))
 	for i, s := range subjects {
 		findings[i] = s.findings
@@ -101,7 +119,7 @@ func (s *subject) check(w *world) {
 	case s.policy != nil:
 		s.checkPolicy(w)
 	case s.binding != nil:
-		s.checkExemptRules(s.binding.MatchResources, "spec.matchResources")
+		s.checkMatchResources(w, s.binding.MatchResources, "spec.matchResources")
 	case s.budget != nil:
 		s.checkBudget()
 	}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,11 +14,10 @@ const renewalSeconds = 5
 
 // checkLockout asks whether the webhook would be called for requests that must work while it is down.
 func (s *subject) checkLockout(w *world, hook *webhook, path string) {
-	filters := []string{path + ".namespaceSelector", path + ".objectSelector", path + ".matchConditions"}
-	if len(hook.Rules) == 0 || !s.knows(path+".rules") || !s.knows(filters...) {
+	if !s.knowsMatching(hook, path) {
 		return
 	}
-	if *hook.FailurePolicy == admissionv1.Fail && s.knows(path+".failurePolicy") {
+	if s.failsClosed(hook, path) {
 		s.checkOwnPods(w, hook, path)
 		s.checkSystem(w, hook, path)
 	}
@@ -28,33 +28,78 @@ func (s *subject) checkLockout(w *world, hook *webhook, path string) {
 	}
 }
 
-func (s *subject) checkOwnPods(w *world, hook *webhook, path string) {
-	service := hook.ClientConfig.Service
-	if service == nil || service.Namespace == "" {
-		return
-	}
-	namespace, seen := w.namespaceLabels(service.Namespace)
+func (s *subject) knowsMatching(hook *webhook, path string) bool {
+	return len(hook.Rules) > 0 && s.knows(path+".rules", path+".namespaceSelector", path+".objectSelector", path+".matchConditions")
+}
+
+func (s *subject) failsClosed(hook *webhook, path string) bool {
+	return *hook.FailurePolicy == admissionv1.Fail && s.knows(path+".failurePolicy")
+}
+
+// holdsUp returns the first of the requests that start a Service's pods for which a webhook is surely called.
+func (w *world) holdsUp(hook *webhook, service serviceName, basic bool) (r request, found bool) {
+	namespace, _ := w.namespaceLabels(service.namespace)
 	// Its owner may well have labelled the namespace to exclude it, and a lone object cannot show that.
 	namespace.complete = namespace.complete && !w.alone
-	for _, pods := range w.behind(service.Namespace, service.Name) {
-		requests := podStart(service.Namespace, namespace, pods)
-		if slices.ContainsFunc(requests, func(r request) bool { return r.calls(hook) }) {
-			s.report(lockoutSelf, path, fmt.Sprintf("The webhook %q fails closed, and matches the pods behind its own Service %s/%s%s",
-				hook.Name, service.Namespace, service.Name, assumption(hook.NamespaceSelector, seen)))
-			return
+	var pods, others []request
+	for _, b := range w.behind(service) {
+		if pods = append(pods, podStart(service.namespace, namespace, b.pods)...); !basic {
+			others = append(others, backendStart(service.namespace, namespace, b)...)
 		}
+	}
+	for _, r := range append(pods, others...) {
+		if r.calls(hook) {
+			return r, true
+		}
+	}
+	return request{}, false
+}
+
+// ofBackend names what a request of [world.holdsUp] is for.
+func (r request) ofBackend() string {
+	if r.resource == "pods" {
+		return "the pods"
+	}
+	return "the " + r.kind + "s"
+}
+
+// consequence says what follows if a webhook is needed for a request of its own backend.
+func (r request) consequence() string {
+	switch r.kind {
+	case "ReplicaSet":
+		return "Once its pods are down, their Deployment can neither roll out a fix nor scale up."
+	case "EndpointSlice":
+		return "Once its pods are down, the Service never learns of new ones."
+	}
+	return ruleNamed(lockoutSelf).Consequence
+}
+
+func (s *subject) checkOwnPods(w *world, hook *webhook, path string) {
+	service, named := serviceOf(hook)
+	if !named {
+		return
+	}
+	if r, found := w.holdsUp(hook, service, s.basic); found {
+		_, seen := w.namespaceLabels(service.namespace)
+		s.advise(lockoutSelf, path, fmt.Sprintf("The webhook %q fails closed, and matches %s behind its own Service %s%s. %s %s",
+			hook.Name, r.ofBackend(), service, assumption(hook.NamespaceSelector, seen), r.consequence(), ruleNamed(lockoutSelf).Fix))
 	}
 }
 
 func (s *subject) checkSystem(w *world, hook *webhook, path string) {
+	requests := systemRequests(w)
+	if !s.basic {
+		requests = append(requests, upkeepRequests(w)...)
+	}
 	var hit []string
-	for _, r := range systemRequests(w) {
+	seen := true
+	for _, r := range requests {
 		if !slices.Contains(hit, r.subject()) && r.calls(hook) {
-			hit = append(hit, r.subject())
+			_, inSight := w.namespaceLabels(cmp.Or(r.namespace, metav1.NamespaceSystem))
+			hit, seen = append(hit, r.subject()), seen && (inSight || r.namespace == leaseNamespace)
 		}
 	}
 	if len(hit) > 0 {
-		_, seen := w.namespaceLabels(metav1.NamespaceSystem)
 		s.report(lockoutSystem, path, fmt.Sprintf("The webhook %q fails closed, and matches %s%s",
 			hook.Name, join(hit), assumption(hook.NamespaceSelector, seen)))
 	}

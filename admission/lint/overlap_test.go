@@ -47,7 +47,8 @@ func TestOverlapAgreesWithTryingEveryPair(t *testing.T) {
 				want = append(want, fmt.Sprint("pdb-overlap b", i))
 			}
 		}
-		require.Equal(t, want, together(t, manifests...), manifests)
+		got := slices.DeleteFunc(together(t, manifests...), func(finding string) bool { return strings.HasPrefix(finding, "pdb-selects-nothing") })
+		require.ElementsMatch(t, want, got, manifests)
 		overlapping, apart = overlapping+len(want), apart+len(selectors)-len(want)
 	}
 	require.Positive(t, overlapping)

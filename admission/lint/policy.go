@@ -4,62 +4,28 @@ import (
 	"fmt"
 	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 )
 
 func (s *subject) checkPolicy(w *world) {
-	s.checkExemptRules(s.policy.MatchConstraints, "spec.matchConstraints")
+	s.checkMatchResources(w, s.policy.MatchConstraints, "spec.matchConstraints")
 	policy := s.typesInSight(w)
-	policy.Expressions = s.policy.expressions()
+	policy.Expressions = s.policy.Expressions()
 	s.checkExpressions(w, policy)
-}
-
-// expressions returns a policy's CEL, the variables first.
-func (p *policySpec) expressions() (all []celcheck.Expression) {
-	add := func(role celcheck.Role, source, path string, index int) {
-		all = append(all, celcheck.Expression{Path: fmt.Sprintf(path, index), Source: source, Role: role})
+	if !s.basic {
+		s.checkFields(w)
+		s.checkMessages()
 	}
-	for i, variable := range p.Variables {
-		add(celcheck.Variable, variable.Expression, "spec.variables[%d].expression", i)
-		all[i].Name = variable.Name
-	}
-	all = append(all, conditions(p.MatchConditions, "spec")...)
-	for i, v := range p.Validations {
-		add(celcheck.Validation, v.Expression, "spec.validations[%d].expression", i)
-		if v.MessageExpression != "" {
-			add(celcheck.Message, v.MessageExpression, "spec.validations[%d].messageExpression", i)
-		}
-	}
-	for i, annotation := range p.AuditAnnotations {
-		add(celcheck.Annotation, annotation.ValueExpression, "spec.auditAnnotations[%d].valueExpression", i)
-	}
-	for i, m := range p.mutations {
-		if m.PatchType == admissionv1.PatchTypeApplyConfiguration && m.ApplyConfiguration != nil {
-			add(celcheck.ApplyConfiguration, m.ApplyConfiguration.Expression, "spec.mutations[%d].applyConfiguration.expression", i)
-		} else if m.PatchType == admissionv1.PatchTypeJSONPatch && m.JSONPatch != nil {
-			add(celcheck.JSONPatch, m.JSONPatch.Expression, "spec.mutations[%d].jsonPatch.expression", i)
-		}
-	}
-	return all
-}
-
-func conditions(list []admissionv1.MatchCondition, holder string) (all []celcheck.Expression) {
-	for i, condition := range list {
-		path := fmt.Sprintf("%s.matchConditions[%d].expression", holder, i)
-		all = append(all, celcheck.Expression{Path: path, Source: condition.Expression, Role: celcheck.Condition})
-	}
-	return all
 }
 
 // expressions returns all the CEL of a policy or a webhook configuration.
 func (s *subject) expressions() (all []celcheck.Expression) {
 	if s.policy != nil {
-		return s.policy.expressions()
+		return s.policy.Expressions()
 	}
 	for i, hook := range s.webhooks {
-		all = append(all, conditions(hook.MatchConditions, fmt.Sprintf("webhooks[%d]", i))...)
+		all = append(all, policyspec.Conditions(hook.MatchConditions, fmt.Sprintf("webhooks[%d]", i))...)
 	}
 	return all
 }

@@ -2,6 +2,7 @@ package lint_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,6 +20,11 @@ func policy(fields string) string { return policyOn(rule("apps", "deployments"),
 func binding(policyName, fields string) string {
 	return fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b},
 		spec: {policyName: %s, validationActions: [Deny], %s}}`, policyName, fields)
+}
+
+// asWritten lints a policy without the rules that run it.
+func asWritten(t *testing.T, text string) []lint.Finding {
+	return slices.DeleteFunc(lint.Object(parse(t, text), nil), func(f lint.Finding) bool { return f.Example != nil })
 }
 
 // assertProblem wants no finding for an empty want, and otherwise one that starts as "rule: message".
@@ -57,7 +63,7 @@ func TestExpressions(t *testing.T) {
 		"authorizer.requestResource.check('get').allowed()":                              "",
 	} {
 		text := policy(fmt.Sprintf("%s validations: [{expression: %q}]", prelude, expression))
-		assertProblem(t, want, lint.Object(parse(t, text), nil), expression)
+		assertProblem(t, want, asWritten(t, text), expression)
 	}
 }
 
@@ -73,7 +79,7 @@ func TestSeveralMatchedKinds(t *testing.T) {
 		{rule("*", "*"), "object.spec.size < 5", ""},
 	} {
 		text := policyOn(c.rules, fmt.Sprintf("validations: [{expression: %q}]", c.expression))
-		assertProblem(t, c.want, lint.Object(parse(t, text), nil), c.expression)
+		assertProblem(t, c.want, asWritten(t, text), c.expression)
 	}
 }
 
@@ -87,7 +93,7 @@ func TestMutationsNameRealFields(t *testing.T) {
 		text := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy, metadata: {name: p},
 			spec: {matchConstraints: {resourceRules: [%s]}, reinvocationPolicy: Never,
 			mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: %q}}]}}`, rule("", "pods"), expression)
-		assertProblem(t, want, lint.Object(parse(t, text), nil), expression)
+		assertProblem(t, want, asWritten(t, text), expression)
 	}
 }
 

@@ -1,5 +1,7 @@
 package lint
 
+import "github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
+
 // Severity says whether a finding is a fact or a suspicion.
 type Severity string
 
@@ -8,6 +10,8 @@ const (
 	Error Severity = "error"
 	// Warning is for what rests on intent, or on objects and versions that may not be in sight.
 	Warning Severity = "warning"
+	// Note is for what may well be meant. It fails no run.
+	Note Severity = "note"
 )
 
 // Rule is one sort of mistake.
@@ -15,7 +19,7 @@ type Rule struct {
 	// Name is stable. The annotation k8spolicy.io/accept takes it.
 	Name     string
 	Severity Severity
-	// Finds is a phrase. Consequence and Fix are sentences, and end the message of each finding.
+	// Finds is a phrase. Consequence and Fix are sentences, and end the message of each finding that has nothing more exact to say.
 	Finds, Consequence, Fix string
 }
 
@@ -33,6 +37,13 @@ const (
 	policyUnbound   = "policy-unbound"
 	pdbBlocksDrain  = "pdb-blocks-drain"
 	pdbOverlap      = "pdb-overlap"
+	pdbSelectsNone  = "pdb-selects-nothing"
+	celError        = "cel-error"
+	celSuspect      = "cel-suspect"
+	mutationFails   = "mutation-fails"
+	bypass          = "bypass"
+	backendMissing  = "backend-missing"
+	caInvalid       = "ca-invalid"
 )
 
 // Rules lists every rule. It is for reading only.
@@ -53,17 +64,37 @@ var Rules = []Rule{
 		"Check the spelling and the types.",
 	},
 	{
+		celError, Warning, "a valid request on which an expression fails",
+		"The request is denied for the error, or admitted unchecked.",
+		"Make the expression handle such a request.",
+	},
+	{
+		celSuspect, Note, "a comparison with a value that the field cannot have, quantities compared as text, or CEL in a message",
+		"The policy does not do what it seems to.",
+		"Correct the value, compare with quantity(), or use messageExpression.",
+	},
+	{
+		mutationFails, Warning, "a mutation that fails, or makes a valid object invalid",
+		"The request is denied, or admitted without the change.",
+		"Correct the mutation, or keep it from such objects with a match condition.",
+	},
+	{
+		bypass, Note, "a way around a policy: scale, init containers, ephemeral containers or an update",
+		"What the policy denies can be had all the same.",
+		"Make the policy match and check that way too.",
+	},
+	{
 		unknownField, Warning, "a field, a kind or an accepted rule that this checker does not know",
 		"Unless it is newer than this checker, it is refused or has no effect.",
 		"Check the spelling and the indentation.",
 	},
 	{
-		lockoutSelf, Warning, "a fail-closed webhook that matches the pods behind its own Service",
+		lockoutSelf, Warning, "a fail-closed webhook that is needed to start its own pods, or those of a webhook that it needs",
 		"Once those pods are down, no new one can start.",
 		"Exclude them with namespaceSelector or objectSelector, or set failurePolicy to Ignore.",
 	},
 	{
-		lockoutSystem, Warning, "a fail-closed webhook that matches nodes, system leases or pods in kube-system",
+		lockoutSystem, Warning, "a fail-closed webhook or a policy that stops what the cluster itself needs, such as nodes, leases and system pods",
 		"While the webhook is down, the cluster cannot repair itself.",
 		"Narrow the rules, exclude kube-system and kube-node-lease with namespaceSelector, or set failurePolicy to Ignore.",
 	},
@@ -78,9 +109,19 @@ var Rules = []Rule{
 		"Leave caBundle out.",
 	},
 	{
-		neverMatches, Warning, "a rule on a kind that is exempt from admission",
+		caInvalid, Warning, "a caBundle with no certificate that is still valid, and no injector",
+		"The server cannot trust the webhook, so every call to it fails.",
+		"Put the current CA certificate in caBundle, or leave that to an injector such as cert-manager's.",
+	},
+	{
+		backendMissing, Warning, "a webhook whose Service, port or pods do not exist",
+		"Every call to the webhook fails.",
+		"Correct the reference, deploy the backend, or remove the webhook.",
+	},
+	{
+		neverMatches, Warning, "a rule or a binding that no request can match",
 		"The rule enforces nothing there.",
-		"Remove it, and restrict that kind with RBAC.",
+		"Correct the rule, or remove it.",
 	},
 	{
 		bindingDangling, Warning, "a binding with no policy or no parameter",
@@ -102,6 +143,11 @@ var Rules = []Rule{
 		"The server refuses to evict such a pod, so drains stall.",
 		"Keep one budget, or make the selectors disjoint.",
 	},
+	{
+		pdbSelectsNone, Note, "a budget that selects no workload",
+		"It protects nothing, so a drain may take all of a workload's pods at once.",
+		"Make spec.selector match the labels of the workload's pod template.",
+	},
 }
 
 // Finding is one place where an object breaks a rule.
@@ -118,4 +164,6 @@ type Finding struct {
 	// File and Line are for a caller that knows them.
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// Example is a request that shows the finding, if the rule proves its findings so.
+	Example *testcase.Case `json:"example,omitempty"`
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
@@ -20,14 +20,14 @@ import (
 type subject struct {
 	// The entry's unknown parts include the values that did not decode.
 	*store.Entry
-	old             map[string]any
-	context, stored bool
-	meta            metav1.ObjectMeta
+	old                    map[string]any
+	context, stored, basic bool
+	meta                   metav1.ObjectMeta
 	// decoded is nil unless the kind is one of those below, which are in v1 with the defaults of their own version.
 	decoded  runtime.Object
 	webhooks []webhook
-	policy   *policySpec
-	binding  *admissionv1.ValidatingAdmissionPolicyBindingSpec
+	policy   *policyspec.Policy
+	binding  *policyspec.Binding
 	budget   *policyv1.PodDisruptionBudgetSpec
 
 	accepted []string
@@ -39,8 +39,6 @@ type subject struct {
 // maxFindings bounds the findings of one rule in one object.
 const maxFindings = 100
 
-func (s *subject) mutating() bool { return strings.HasPrefix(s.Kind, "Mutating") }
-
 // namespace is where a namespaced object lands when nothing says otherwise.
 func (s *subject) namespace() string { return cmp.Or(s.meta.Namespace, metav1.NamespaceDefault) }
 
@@ -51,18 +49,38 @@ func (s *subject) report(ruleName, path, problem string) {
 
 // reportAs is report with another severity than the rule's own, unless that is empty.
 func (s *subject) reportAs(severity Severity, ruleName, path, problem string) {
-	if s.context || s.counts[ruleName] == maxFindings || slices.Contains(s.accepted, ruleName) {
+	rule := ruleNamed(ruleName)
+	s.record(Finding{Rule: ruleName, Severity: severity, Path: path, Message: strings.TrimSuffix(problem, ".") + ". " + rule.Consequence + " " + rule.Fix})
+}
+
+// advise records a finding whose message says for itself what follows and how to mend it.
+func (s *subject) advise(ruleName, path, message string) {
+	s.record(Finding{Rule: ruleName, Path: path, Message: message})
+}
+
+func (s *subject) record(f Finding) {
+	if !s.wants(f.Rule) {
 		return
 	}
-	if s.counts[ruleName]++; s.counts[ruleName] == maxFindings {
-		problem += " (no more findings of this rule are listed for the object)"
+	if s.counts[f.Rule]++; s.counts[f.Rule] == maxFindings {
+		f.Message += " (no more findings of this rule are listed for the object)"
 	}
-	rule := Rules[slices.IndexFunc(Rules, func(r Rule) bool { return r.Name == ruleName })]
-	s.findings = append(s.findings, Finding{
-		Rule: rule.Name, Severity: cmp.Or(severity, rule.Severity),
-		Kind: s.Kind, Namespace: s.meta.Namespace, Name: s.meta.Name, Path: path,
-		Message: strings.TrimSuffix(problem, ".") + ". " + rule.Consequence + " " + rule.Fix,
-	})
+	f.Severity, f.Kind, f.Namespace, f.Name = cmp.Or(f.Severity, ruleNamed(f.Rule).Severity), s.Kind, s.meta.Namespace, s.meta.Name
+	s.findings = append(s.findings, f)
+}
+
+// wants reports whether a finding of a rule would be recorded.
+func (s *subject) wants(ruleName string) bool {
+	return !s.context && s.counts[ruleName] < maxFindings && !slices.Contains(s.accepted, ruleName)
+}
+
+// has reports whether one of some rules has a finding at a path.
+func (s *subject) has(path string, ruleNames ...string) bool {
+	return slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Path == path && slices.Contains(ruleNames, f.Rule) })
+}
+
+func ruleNamed(name string) Rule {
+	return Rules[slices.IndexFunc(Rules, func(r Rule) bool { return r.Name == name })]
 }
 
 // refuse records errors as invalid, except those about values that are not known.

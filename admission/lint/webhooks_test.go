@@ -83,7 +83,7 @@ func TestCAPlaceholder(t *testing.T) {
 	injected := map[string]any{"cert-manager.io/inject-ca-from": "hooks/guard"}
 	assert.Equal(t, []string{"ca-placeholder webhooks[0].clientConfig.caBundle"}, check("Cg==", injected))
 	assert.Equal(t, []string{"invalid webhooks[0].clientConfig.caBundle"}, check("${CA}", injected))
-	assert.Empty(t, check("Cg==", nil))
+	assert.Equal(t, []string{"ca-invalid webhooks[0].clientConfig.caBundle"}, check("Cg==", nil))
 	assert.Empty(t, check("", injected))
 	assert.Empty(t, check(base64.StdEncoding.EncodeToString(certificate), injected))
 }

@@ -3,12 +3,8 @@ package lint
 import (
 	"iter"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
-
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
 )
 
 // podGroup is pods that share their labels.
@@ -18,6 +14,10 @@ type podGroup struct {
 	labels labelSet
 	// replicas is uncounted when the objects do not say how many pods run.
 	replicas int
+	// maker is the kind of the pods' controller, which is empty for a bare pod.
+	maker string
+	// counted says that these are some of the pods of another group, so that replicas is 0.
+	counted bool
 }
 
 const uncounted = -1
@@ -81,66 +81,4 @@ func requiredLabels(selector labels.Selector) labels.Set {
 		}
 	}
 	return required
-}
-
-func (w *world) indexWorkloads() {
-	w.pods = podIndex{}
-	floors := w.autoscalerFloors()
-	for s := range w.subjectsOf(w.Entries) {
-		template := kinds.PodTemplatePath(s.GroupKind())
-		// A workload's own ReplicaSets and pods would count it twice.
-		owned := metav1.GetControllerOfNoCopy(&s.meta) != nil && (s.Kind == "Pod" || s.Kind == "ReplicaSet")
-		if template == nil || s.Kind == "PodTemplate" || owned || s.Patch || !s.knows("metadata.namespace") {
-			continue
-		}
-		group := &podGroup{owner: s, replicas: 1}
-		group.labels.complete = s.read(&group.labels.values, append(template, "metadata", "labels")...)
-		if floor, scaled := floors[scaleTarget{s.Kind, s.namespace(), s.meta.Name}]; scaled {
-			group.replicas = floor
-		} else if !countsPods(s.Kind) || !s.read(&group.replicas, "spec", "replicas") {
-			group.replicas = uncounted
-		}
-		w.pods.add(group)
-	}
-}
-
-// countsPods reports whether the spec of a kind with pods says how many run.
-func countsPods(kind string) bool {
-	return kind != "DaemonSet" && kind != "Job" && kind != "CronJob"
-}
-
-type scaleTarget struct{ kind, namespace, name string }
-
-// autoscalerFloors returns the fewest replicas that each autoscaled workload runs.
-func (w *world) autoscalerFloors() map[scaleTarget]int {
-	floors := map[scaleTarget]int{}
-	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"})) {
-		target, floor := scaleTarget{namespace: s.namespace()}, 1
-		if !s.read(&floor, "spec", "minReplicas") {
-			floor = uncounted
-		}
-		if s.read(&target.kind, "spec", "scaleTargetRef", "kind") && s.read(&target.name, "spec", "scaleTargetRef", "name") {
-			floors[target] = floor
-		}
-	}
-	return floors
-}
-
-// behind returns the labels of the pods that a Service selects, as far as they are in sight.
-func (w *world) behind(namespace, service string) []labelSet {
-	for s := range w.subjectsOf(w.Named(schema.GroupKind{Kind: "Service"}, service)) {
-		var selector labels.Set
-		if s.namespace() != namespace || s.Patch || !s.read(&selector, "spec", "selector") {
-			continue
-		}
-		if len(selector) == 0 {
-			return nil
-		}
-		sets := []labelSet{{values: selector}}
-		for group := range w.pods.selected(namespace, selector.AsSelectorPreValidated()) {
-			sets = append(sets, group.labels)
-		}
-		return sets
-	}
-	return []labelSet{{}}
 }

@@ -1,14 +1,17 @@
 package lint
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/release"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 )
 
@@ -22,9 +25,21 @@ type world struct {
 	// subjects are by their index. Those that the store left out inform no rule.
 	subjects []*subject
 	pods     podIndex
+	// critical are the groups whose pods a node cannot do without.
+	critical []*podGroup
+	// hidesPods has the namespaces with an object that may run pods whose labels are not known. Under "" it is any.
+	hidesPods map[string]bool
 	// minor is the version of Kubernetes, and exact says that it is the cluster's own.
 	minor uint
 	exact bool
+	// ancient says that the cluster is older than any version that is simulated.
+	ancient bool
+	// listed is nil if no cluster was read.
+	listed func(schema.GroupKind) bool
+	now    time.Time
+
+	// cluster judges requests. It is made when it is first needed.
+	cluster *search.Cluster
 }
 
 func (o Options) newWorld(subjects []*subject) *world {
@@ -42,10 +57,24 @@ func (o Options) newWorld(subjects []*subject) *world {
 	}
 	w := &world{Store: store.New(slices.Concat(patches, context, judged)), subjects: subjects, minor: release.Current()}
 	if minor, inRange, err := release.Nearest(o.KubernetesVersion); err == nil {
-		w.minor, w.exact = minor, inRange
+		w.minor, w.exact, w.ancient = minor, inRange, !inRange && minor == release.Oldest
 	}
+	w.listed, w.now = o.Listed, cmp.Or(o.Now, time.Now())
 	w.indexWorkloads()
 	return w
+}
+
+func (w *world) simulated() *search.Cluster {
+	if w.cluster == nil {
+		w.cluster = search.NewCluster(w.Store)
+	}
+	return w.cluster
+}
+
+func (w *world) close() {
+	if w.cluster != nil {
+		w.cluster.Close()
+	}
 }
 
 // subjectsOf returns the subjects of some of the store's entries.

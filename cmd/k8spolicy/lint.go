@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 type lintCommand struct {
 	strict  bool
 	output  string
+	rules   []string
 	sources sourceFlags
 }
 
@@ -24,6 +26,7 @@ func newLintCommand() *cobra.Command {
 		Use:   "lint PATH...",
 		Short: "Find mistakes in webhooks, policies, bindings and budgets",
 		Long: `Find what a server would refuse, and what would lock a cluster out or enforce nothing.
+Policies are searched for requests on which they fail, and for ways around them.
 
 A PATH is a file, a folder or - for standard input. All the objects are judged together, so pass the
 Namespaces, Services, workloads and CRDs too. With --cluster, the cluster's objects stand in for those;
@@ -33,6 +36,7 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
 		Example: `  k8spolicy lint manifests/
   helm template ./chart | k8spolicy lint --strict -
   k8spolicy lint --kubernetes-version 1.31 --exclude testdata .
+  k8spolicy lint --rule bypass=error --rule policy-unbound=off policies/
   k8spolicy lint --cluster new-binding.yaml
   k8spolicy lint -o sarif manifests/ > lint.sarif`,
 		RunE: c.run,
@@ -40,6 +44,8 @@ The annotation k8spolicy.io/accept lists, with commas, the rules that one object
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with status 1 on warnings too")
 	cmd.Flags().StringVarP(&c.output, "output", "o", "text", "text, json or sarif")
 	complete(cmd, "output", fixed("text", "json", "sarif"))
+	cmd.Flags().StringArrayVar(&c.rules, "rule", nil, "set a rule's severity, as `NAME=off|note|warning|error`; may be repeated")
+	complete(cmd, "rule", checker.SeveritySettings)
 	c.sources.register(cmd)
 	c.sources.cluster.offer(cmd, "also read the objects in the cluster")
 	return cmd
@@ -55,15 +61,21 @@ func (c *lintCommand) run(cmd *cobra.Command, paths []string) error {
 	case !c.sources.cluster.wanted && len(paths) == 0:
 		return errors.New("give a file, a folder or - to lint, or --cluster")
 	}
+	severities, err := checker.ParseSeverities(c.rules)
+	if err != nil {
+		return fmt.Errorf("--rule: %w", err)
+	}
 	sources, warnings, err := c.sources.open(cmd)
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(200) // The search makes much garbage and keeps little.
 	findings, err := checker.Lint(cmd.Context(), sources, paths)
 	warnings.Close()
 	if err != nil {
 		return err
 	}
+	findings.List = severities.Apply(findings.List)
 	if err := write(findings, cmd.OutOrStdout()); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"k8s.io/klog/v2"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -23,6 +24,7 @@ func main() {
 	}
 	// The heap is small and a run is short, so collecting less often costs little memory.
 	debug.SetGCPercent(200)
+	klog.SetLogger(klog.Logger{}) // The server's code logs what lint's findings already say.
 	if err := provider.Serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)

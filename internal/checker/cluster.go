@@ -31,22 +31,20 @@ type Cluster struct {
 
 // Lint runs the rules on the inputs, with the cluster's objects as context. It returns each one's findings at its index.
 func (c Cluster) Lint(ctx context.Context, inputs []lint.Input) [][]lint.Finding {
-	known, stored := c.Given, map[identity]map[string]any{}
+	options, stored := lint.Options{KubernetesVersion: c.Version}, map[identity]map[string]any{}
+	var all []lint.Input
 	if c.Live != nil {
 		objects := objectsOf(c.Given)
 		for _, input := range inputs {
 			objects = append(objects, input.Object)
 		}
-		live := c.Live.lintContext(ctx, objects)
-		for _, document := range live {
-			stored[identify(document.Object)] = document.Object
+		all, options.Listed = c.Live.lintContext(ctx, objects), func(kind schema.GroupKind) bool { return !c.Live.isIncomplete(kind) }
+		for _, input := range all {
+			stored[identify(input.Object)] = input.Object
 		}
-		known = slices.Concat(live, known)
 	}
-	all := make([]lint.Input, 0, len(known)+len(inputs))
-	for _, document := range known {
-		all = append(all, lint.Input{Object: document.Object, Context: true})
-	}
+	all = append(all, asContext(c.Given)...)
+	known := len(all)
 	for _, input := range inputs {
 		// A server checks only new expressions against its own version.
 		if isRegistration(input.Object) && !input.Stored {
@@ -54,7 +52,15 @@ func (c Cluster) Lint(ctx context.Context, inputs []lint.Input) [][]lint.Finding
 		}
 		all = append(all, input)
 	}
-	return lint.Options{KubernetesVersion: c.Version}.Objects(all)[len(known):]
+	return options.Objects(all)[known:]
+}
+
+// asContext takes the paths of what was not read of the documents.
+func asContext(documents []manifest.Document, unread ...string) (inputs []lint.Input) {
+	for _, document := range documents {
+		inputs = append(inputs, lint.Input{Object: document.Object, Context: true, Unknown: unread})
+	}
+	return inputs
 }
 
 // Fault is why an object of the cluster is left out of the simulation.

@@ -5,10 +5,13 @@ import (
 	"slices"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/clusterread"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
@@ -36,16 +39,46 @@ func inGroup(group string, names ...string) (kinds []schema.GroupVersionKind) {
 }
 
 // lintContext reads what the lint rules consult when they judge some objects.
-func (l *Live) lintContext(ctx context.Context, objects []map[string]any) []manifest.Document {
+func (l *Live) lintContext(ctx context.Context, objects []map[string]any) []lint.Input {
 	documents := l.consult(ctx, lintContextKinds, clusterread.Query{})
-	var paramKinds []schema.GroupVersionKind
+	inputs := asContext(documents)
+	// Only its pods show the labels of a workload of another kind, such as an operator's.
+	for _, namespace := range namespacesOfPods(objects) {
+		pods := l.consult(ctx, inGroup("", "Pod"), clusterread.Query{Namespace: namespace, OnlyMetadata: true})
+		inputs = append(inputs, asContext(pods, "spec", "status")...)
+	}
 	for _, kind := range interestsOf(slices.Concat(objectsOf(documents), objects)).paramKinds {
-		if kind.Version = ""; !slices.Contains(lintContextKinds, kind) {
-			paramKinds = union(paramKinds, []schema.GroupVersionKind{kind})
+		if slices.Contains(lintContextKinds, kind.GroupKind().WithVersion("")) {
+			continue
+		}
+		var unread []string
+		if kind.GroupKind().String() == "Secret" {
+			unread = []string{"data", "type", "immutable"}
+		}
+		params := l.consult(ctx, []schema.GroupVersionKind{kind}, clusterread.Query{OnlyMetadata: unread != nil})
+		inputs = append(inputs, asContext(params, unread...)...)
+	}
+	return inputs
+}
+
+// namespacesOfPods returns the namespaces of budgets and of webhooks' Services. If they are many, "" stands for all.
+func namespacesOfPods(objects []map[string]any) (namespaces []string) {
+	const many = 16
+	for _, object := range objects {
+		if kindOf(object).Kind == "PodDisruptionBudget" {
+			namespaces = union(namespaces, []string{identify(object).namespace})
+		}
+		webhooks, _ := object["webhooks"].([]any)
+		for _, webhook := range webhooks {
+			fields, _ := webhook.(map[string]any)
+			namespace, _, _ := unstructured.NestedString(fields, "clientConfig", "service", "namespace")
+			namespaces = union(namespaces, []string{namespace})
+		}
+		if len(namespaces) > many {
+			return []string{""}
 		}
 	}
-	// Parameters may be Secrets, and only their names and labels matter.
-	return append(documents, l.consult(ctx, paramKinds, clusterread.Query{OnlyMetadata: true})...)
+	return slices.DeleteFunc(namespaces, func(name string) bool { return len(validation.IsDNS1123Label(name)) > 0 })
 }
 
 // admissionContext reads what the policies and the default plugins consult, and the definitions of custom kinds.

@@ -31,7 +31,7 @@ func checkPolicies(ctx context.Context, cluster Cluster, documents []manifest.Do
 		if !isRegistration(document.Object) || isRead(document) {
 			continue
 		}
-		input := lint.Input{Object: document.Object}
+		input := lint.Input{Object: document.Object, Basic: true}
 		if cluster.Live != nil {
 			// If the stored one may not be read, every expression counts as new.
 			id := identify(document.Object)

@@ -2,12 +2,15 @@ package report
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"path"
 	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
 )
 
 // Findings is the outcome of linting.
@@ -28,7 +31,7 @@ func (r Findings) Count(severity lint.Severity) int {
 	return count
 }
 
-// WriteText writes two lines for each finding, and a total.
+// WriteText writes two lines for each finding, its example if it has one, and a total.
 func (r Findings) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	for _, f := range r.List {
@@ -38,10 +41,38 @@ func (r Findings) WriteText(w io.Writer) error {
 		}
 		head := fmt.Sprintf("%s: %s [%s] %s", source, f.Severity, f.Rule, fieldOf(f))
 		fmt.Fprintf(out, "%s\n    %s\n", OneLine(head), OneLine(f.Message))
+		if f.Example != nil {
+			if err := writeExample(out, f.Example); err != nil {
+				return err
+			}
+		}
 	}
-	fmt.Fprintf(out, "%s, %s in %s\n", Counted(r.Count(lint.Error), "error"),
-		Counted(r.Count(lint.Warning), "warning"), Counted(r.Judged, "object"))
+	counts := Counted(r.Count(lint.Error), "error") + ", " + Counted(r.Count(lint.Warning), "warning")
+	if notes := r.Count(lint.Note); notes > 0 {
+		counts += ", " + Counted(notes, "note")
+	}
+	fmt.Fprintf(out, "%s in %s\n", counts, Counted(r.Judged, "object"))
 	return out.Flush()
+}
+
+// writeExample writes an entry for a suite's cases: a line for each key, whose value is JSON, and so YAML.
+func writeExample(w io.Writer, example *testcase.Case) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(example); err != nil {
+		return err
+	}
+	fmt.Fprintln(w, "    Example, as a case for k8spolicy test:")
+	decoder := json.NewDecoder(&encoded)
+	_, err := decoder.Token() // The opening brace.
+	for lead := "-"; err == nil && decoder.More(); lead = " " {
+		var value json.RawMessage
+		key, _ := decoder.Token() // Decode repeats its error.
+		err = decoder.Decode(&value)
+		fmt.Fprintf(w, "      %s %s: %s\n", lead, key, OneLine(string(value)))
+	}
+	return err
 }
 
 // fieldOf names a finding's object and field.

@@ -29,10 +29,14 @@ func (r Findings) WriteSARIF(w io.Writer) error {
 			"logicalLocations": []object{{"fullyQualifiedName": fieldOf(f)}},
 			"physicalLocation": object{"artifactLocation": object{"uri": artifactURI(f)}, "region": object{"startLine": max(f.Line, 1)}},
 		}
-		results = append(results, object{
+		result := object{
 			"ruleId": f.Rule, "level": f.Severity, "locations": []object{location},
 			"message": object{"text": fieldOf(f) + ": " + f.Message},
-		})
+		}
+		if f.Example != nil {
+			result["properties"] = object{"example": f.Example}
+		}
+		results = append(results, result)
 	}
 	driver := object{"name": "k8spolicy", "version": version.Version, "rules": rules}
 	return writeJSON(w, object{

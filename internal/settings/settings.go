@@ -41,7 +41,7 @@ var All = []Setting{
 		{Name: "timeout", Type: Integer, Description: "Seconds that one request may take. The default is 32."},
 	}},
 	{Name: "checks", Type: String, Values: []string{"warn", "error", "off"},
-		Description: "What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`."},
+		Description: "What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do."},
 	{Name: "enablePatchForce", Type: Boolean,
 		Description: "Take conflicting fields from their owners, for every resource. The default is false."},
 	{Name: "strictDrift", Type: Boolean,

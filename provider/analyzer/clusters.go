@@ -66,7 +66,7 @@ func checkProviders(resources []resource, objects []*object) (violations []viola
 	}
 	for _, o := range objects {
 		if o.pkg != officialPackage && !o.external && !o.target.namesCluster() && !o.target.renders {
-			violations = append(violations, violation{o, clusterUnnamed, fmt.Sprintf("Its provider names no cluster, so it goes to kubectl's current "+
+			violations = append(violations, violation{object: o, rule: clusterUnnamed, message: fmt.Sprintf("Its provider names no cluster, so it goes to kubectl's current "+
 				"context, while the stack's kubernetes provider names one. Give it, or its component, a %s provider for that cluster.", o.pkg)})
 		}
 	}

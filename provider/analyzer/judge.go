@@ -47,7 +47,7 @@ func judgeStack(ctx context.Context, resources []resource, config contextConfig)
 type findings struct{ violations []violation }
 
 func (f *findings) report(o *object, rule, message string) {
-	f.violations = append(f.violations, violation{o, rule, message})
+	f.violations = append(f.violations, violation{object: o, rule: rule, message: message})
 }
 
 func (f *findings) warn(message string) { f.report(nil, contextPartial, message) }
@@ -112,17 +112,19 @@ func (j *judge) lint(ctx context.Context) map[*object]bool {
 			inputs[i].Unknown = []string{""}
 		}
 	}
-	malformed := map[*object]bool{}
+	malformed, secrecy := map[*object]bool{}, newSecrecy(j.objects, slices.Concat(j.livePolicies, j.cluster.Given))
 	for i, findings := range j.cluster.Lint(ctx, inputs) {
 		o := j.objects[i]
 		for _, f := range findings {
-			aboutValue := f.Rule == "invalid" || strings.HasPrefix(f.Rule, "cel-")
-			malformed[o] = malformed[o] || aboutValue
+			malformed[o] = malformed[o] || slices.Contains([]string{"invalid", "cel-invalid", "cel-type"}, f.Rule)
 			// Such a message may quote a part of the value, which redaction would miss.
-			if aboutValue && o.secretAt(f.Path) {
+			aboutValue := f.Rule == "invalid" || strings.HasPrefix(f.Rule, "cel-")
+			// An expression that ran may have put a part of any secret that it read in its error.
+			quotesError := f.Rule == "cel-error" || f.Rule == "mutation-fails"
+			if aboutValue && o.secretAt(f.Path) || quotesError && secrecy.shared {
 				f.Message = "The details are withheld, because the value is secret."
 			}
-			j.report(o, f.Rule, strings.TrimPrefix(f.Path+": "+f.Message, ": "))
+			j.violations = append(j.violations, violation{o, f.Rule, strings.TrimPrefix(f.Path+": "+f.Message, ": "), f.Severity == lint.Note})
 		}
 	}
 	return malformed

@@ -48,4 +48,6 @@ var rules = slices.Concat([]lint.Rule{
 type violation struct {
 	object        *object
 	rule, message string
+	// note says that it is at most advisory, whatever the level of its rule.
+	note bool
 }

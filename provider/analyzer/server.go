@@ -124,6 +124,12 @@ func (s *server) diagnostic(v violation) *pulumirpc.AnalyzeDiagnostic {
 	if config, ok := s.config[v.rule]; ok {
 		level = config.GetEnforcementLevel()
 	}
+	// The engine spells "all" out for each policy, so a level that was meant for a note cannot be told from that.
+	if v.note {
+		if v.message = "Note: " + v.message; level != pulumirpc.EnforcementLevel_DISABLED {
+			level = pulumirpc.EnforcementLevel_ADVISORY
+		}
+	}
 	diagnostic := &pulumirpc.AnalyzeDiagnostic{
 		PolicyName: v.rule, PolicyPackName: packName, PolicyPackVersion: version.Version,
 		Description: policy.GetDescription(), Message: report.Lines(v.message), EnforcementLevel: level,

@@ -26,8 +26,10 @@ func webhook(failurePolicy string) resource {
 		rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}]`}
 }
 
+// policyOn accepts the holes of a policy, which the tests keep short.
 func policyOn(group, plural, fields string) resource {
-	return resource{name: "policy", token: ours + "ValidatingAdmissionPolicy", inputs: fmt.Sprintf(`metadata: {name: p}, spec: {
+	return resource{name: "policy", token: ours + "ValidatingAdmissionPolicy", inputs: fmt.Sprintf(`
+		metadata: {name: p, annotations: {k8spolicy.io/accept: "bypass, cel-error, lockout-system"}}, spec: {
 		matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [%q], apiVersions: [v1], resources: [%s]}]}, %s}`, group, plural, fields)}
 }
 
@@ -89,7 +91,7 @@ func TestResourcesOutsideTheRunAreContext(t *testing.T) {
 
 func TestABrokenPolicyHidesNoOther(t *testing.T) {
 	broken := policyOn("apps", "deployments", "validations: [{expression: '1 +'}]")
-	broken.name, broken.inputs = "broken", "metadata: {name: q, annotations: {k8spolicy.io/accept: policy-unbound}}"+broken.inputs[len("metadata: {name: p}"):]
+	broken.name, broken.inputs = "broken", strings.NewReplacer("name: p,", "name: q,", "bypass", "policy-unbound").Replace(broken.inputs)
 	bound := resource{name: "other", token: deny.token, inputs: "spec: {policyName: q, validationActions: [Deny]}"}
 	assert.Equal(t, []string{"cel-invalid broken", "admission-denied web"}, analyze(t, deployment("5", "a"), broken, bound, fewReplicas, deny).short())
 }

@@ -8,7 +8,7 @@ using Pulumi;
 namespace Pulumi.K8sPolicy
 {
     /// <summary>
-    /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+    /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
     /// </summary>
     [EnumType]
     public readonly struct Checks : IEquatable<Checks>

@@ -50,7 +50,7 @@ namespace Pulumi.K8sPolicy
         public Input<string>? AcceptCluster { get; set; }
 
         /// <summary>
-        /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
         /// </summary>
         [Input("checks")]
         public Input<string>? Checks { get; set; }

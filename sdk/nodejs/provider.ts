@@ -63,7 +63,7 @@ export interface ProviderArgs {
      */
     acceptCluster?: pulumi.Input<string | undefined>;
     /**
-     * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+     * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
      */
     checks?: pulumi.Input<enums.Checks | undefined>;
     /**

@@ -29,7 +29,7 @@ func (c *Catalog) CheckServed(gvk schema.GroupVersionKind) error {
 	if group, ours := apiversions.Versions(gvk.Kind); group == gvk.Group && slices.Contains(ours, gvk.Version) {
 		return nil
 	}
-	if removedIn := removal(gvk); removedIn != 0 && removedIn <= release.Oldest {
+	if removedIn := RemovedIn(gvk); removedIn != 0 && removedIn <= release.Oldest {
 		return fmt.Errorf("no server has had the kind %s in %s since Kubernetes 1.%d%s", gvk.Kind, gvk.GroupVersion(), removedIn, suggestion(gvk.Kind))
 	}
 	// A custom group has a dot in its name, and is none of the server's own.
@@ -40,8 +40,8 @@ func (c *Catalog) CheckServed(gvk schema.GroupVersionKind) error {
 	return nil
 }
 
-// removal returns the minor version of Kubernetes that stopped serving a kind, or 0.
-func removal(gvk schema.GroupVersionKind) uint {
+// RemovedIn returns the minor version of Kubernetes that stopped serving a kind, or 0.
+func RemovedIn(gvk schema.GroupVersionKind) uint {
 	object, _ := SchemeOf(gvk.Group).New(gvk)
 	if prerelease, ok := object.(interface{ APILifecycleRemoved() (major, minor int) }); ok {
 		_, minor := prerelease.APILifecycleRemoved()

@@ -147,6 +147,11 @@ func (c *call) warn(format string, args ...any) {
 	c.server.log(diag.Warning, string(c.urn), c.redact(fmt.Sprintf(format, args...)))
 }
 
+// note says what never fails a run.
+func (c *call) note(text string) {
+	c.server.log(diag.Info, string(c.urn), "note: "+c.redact(text))
+}
+
 // explain names the resource in an error, and masks the secrets that a server may have echoed.
 func (c *call) explain(id string, err error) error {
 	if c.variant == schema.List {

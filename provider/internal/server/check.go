@@ -1,17 +1,12 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
-	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
@@ -105,65 +100,13 @@ func (k *check) judge(obj, old value.Object) {
 	}
 	k.fail(k.Node.CheckIntegers(obj))
 	k.fail(k.CheckAnnotations(obj))
-	known, unknown := value.Known(k.Node.Declared(obj))
 	if k.variant != schema.Patch {
+		known, _ := value.Known(k.Node.Declared(obj))
 		for _, shift := range k.MeaningShifts(old, known) {
 			k.warn("%s%s", k.prefix, shift)
 		}
 	}
-	if k.server.config.Checks == "off" {
-		return
-	}
-	var findings []lint.Finding
-	if k.variant == schema.Patch {
-		findings = lint.Patch(known, unknown)
-	} else {
-		findings = k.lintWholeObject(lint.Input{Object: known, Unknown: unknown}, old)
-	}
-	for _, finding := range findings {
-		if k.concernsSecret(obj, finding.Path) {
-			finding.Message = lifecycle.DetailsWithheld
-		}
-		text := fmt.Sprintf("%s: %s [%s]", cmp.Or(finding.Path, "metadata"), finding.Message, finding.Rule)
-		if finding.Severity == lint.Error || k.server.config.Checks == "error" {
-			k.fail(errors.New(text))
-		} else {
-			k.warn("%s%s", k.prefix, text)
-		}
+	if k.server.config.Checks != "off" {
+		k.lint(obj, old)
 	}
 }
-
-// concernsSecret reports whether a finding is about a value that is secret, wholly or in part.
-func (k *check) concernsSecret(obj value.Object, findingPath string) bool {
-	if len(k.secrets) == 0 {
-		return false
-	}
-	marked := k.objectsIn(k.marked[0])
-	if k.variant == schema.List {
-		marked = slices.DeleteFunc(marked, func(item value.Object) bool {
-			return value.At[string](value.Reveal(item), "metadata", "name") != value.At[string](obj, "metadata", "name")
-		})
-	}
-	path, err := resource.ParsePropertyPath(findingPath)
-	return slices.ContainsFunc(marked, func(item value.Object) bool { return err != nil || value.SecretAt(item, path...) })
-}
-
-// lintWholeObject judges an object before Pulumi has chosen between an update and a replacement, so an error counts
-// only if both would have it. A replacement is checked again, with no old inputs.
-func (k *check) lintWholeObject(input lint.Input, old value.Object) []lint.Finding {
-	findings := lint.Options{}.CustomResource(k.Kind, input)
-	if len(old) == 0 || !slices.ContainsFunc(findings, isError) {
-		return findings
-	}
-	input.Old = k.Node.Declared(old)
-	inUpdate := lint.Options{}.CustomResource(k.Kind, input)
-	return slices.DeleteFunc(findings, func(finding lint.Finding) bool {
-		return isError(finding) && !slices.ContainsFunc(inUpdate, func(other lint.Finding) bool { return isError(other) && other.Path == finding.Path })
-	})
-}
-
-func (c *call) schemaAccepts(obj, before value.Object) bool {
-	return !slices.ContainsFunc(lint.Options{}.CustomResource(c.Kind, lint.Input{Object: obj, Old: before}), isError)
-}
-
-func isError(finding lint.Finding) bool { return finding.Severity == lint.Error }

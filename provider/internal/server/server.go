@@ -34,14 +34,15 @@ type Server struct {
 	cluster   *cluster.Client
 	guard     *clusterGuard
 
-	run *lifecycle.Run
+	run        *lifecycle.Run
+	references *references
 	// said has each message of this run, so that none is repeated.
 	said *sync.Map
 }
 
 // New returns a provider. The host is nil until the engine attaches to one that it did not start.
 func New(host *pulumiprovider.HostClient) *Server {
-	s := &Server{host: host, pkg: sync.OnceValues(schema.Builtin), namespace: "default", run: &lifecycle.Run{}, said: &sync.Map{}}
+	s := &Server{host: host, pkg: sync.OnceValues(schema.Builtin), namespace: "default", run: &lifecycle.Run{}, references: &references{}, said: &sync.Map{}}
 	s.cancelled, s.cancel = context.WithCancelCause(context.Background())
 	s.cluster = cluster.New(nil, errors.New("the provider is not configured"), cluster.Limits{})
 	s.guard = &clusterGuard{server: s}
@@ -57,7 +58,7 @@ func (*Server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (
 // Attach connects a provider that was started by hand.
 func (s *Server) Attach(_ context.Context, request *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
 	s.cancelled, s.cancel = context.WithCancelCause(context.Background()) // the last run's shutdown cancelled it
-	s.run, s.said = &lifecycle.Run{}, &sync.Map{}
+	s.run, s.references, s.said = &lifecycle.Run{}, &references{}, &sync.Map{}
 	s.host, err = pulumiprovider.NewHostClient(request.GetAddress())
 	return &emptypb.Empty{}, err
 }

@@ -24,6 +24,7 @@ func (c *call) write(ctx context.Context, inputs value.Object, old *lifecycle.St
 	if dir := c.server.config.RenderYamlToDirectory; dir != "" && len(c.secrets) > 0 {
 		c.warn("this resource's secret values are written in clear to %s", dir)
 	}
+	c.noteMissingReferences(ctx, inputs, old.Inputs)
 	state, err := run()
 	if state == nil {
 		return "", nil, c.explain(value.ID(inputs), err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
@@ -32,6 +33,10 @@ type Traits struct {
 	Narrowing []resource.PropertyPath
 	// BindsPolicy is set for a binding, which the server checks against its policy.
 	BindsPolicy bool
+	// Policy is the kind of a binding's policy.
+	Policy schema.GroupVersionKind
+	// HasReferences is set where an object needs others that it names: a policy and a parameter, or a [Service].
+	HasReferences bool
 
 	// KnownDefaults is set where the provider knows every default that a server applies.
 	KnownDefaults bool
@@ -51,6 +56,9 @@ type Traits struct {
 	// EitherOr are the pairs of fields of which an object may hold one.
 	EitherOr []Pair
 }
+
+// Service is the kind that a webhook names as its backend.
+var Service = schema.GroupVersionKind{Version: "v1", Kind: "Service"}
 
 // Pair is two fields that exclude each other, in the field named Parent.
 type Pair struct{ Parent, One, Other string }
@@ -73,10 +81,13 @@ func Of(kind model.Kind) *Traits {
 	case apiversions.AdmissionGroup:
 		t.Enforces, t.KnownDefaults, t.Listable = true, true, true
 		t.EnforcementDelay, t.Narrowing = policyDelay, policyNarrowing
-		t.BindsPolicy = strings.HasSuffix(kind.Name, "Binding")
+		if policy, binds := strings.CutSuffix(kind.Name, "Binding"); binds {
+			t.BindsPolicy, t.HasReferences = true, true
+			t.Policy = schema.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: policy}
+		}
 		t.ClosedSets = []string{"validationActions"}
 		if strings.HasSuffix(kind.Name, "WebhookConfiguration") {
-			t.EnforcementDelay, t.Narrowing = webhookDelay, webhookNarrowing
+			t.EnforcementDelay, t.Narrowing, t.HasReferences = webhookDelay, webhookNarrowing, true
 			t.EitherOr = []Pair{{"clientConfig", "url", "service"}}
 		}
 		if kind.Name == "ValidatingWebhookConfiguration" { // they are called in parallel

@@ -44,7 +44,7 @@ namespace Pulumi.K8sPolicy
 
         private static readonly __Value<string?> _checks = new __Value<string?>(() => __config.Get("checks"));
         /// <summary>
-        /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        /// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
         /// </summary>
         public static string? Checks
         {

@@ -38,7 +38,7 @@ func NewProvider(ctx *pulumi.Context,
 type providerArgs struct {
 	// The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
 	AcceptCluster *string `pulumi:"acceptCluster"`
-	// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+	// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
 	Checks *string `pulumi:"checks"`
 	// The kubeconfig cluster to use. The default is the context's.
 	Cluster *string `pulumi:"cluster"`
@@ -64,7 +64,7 @@ type providerArgs struct {
 type ProviderArgs struct {
 	// The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
 	AcceptCluster pulumi.StringPtrInput
-	// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+	// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
 	Checks pulumi.StringPtrInput
 	// The kubeconfig cluster to use. The default is the context's.
 	Cluster pulumi.StringPtrInput

@@ -4,7 +4,7 @@ package k8spolicy
 
 import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
 type Checks = pulumi.String
 
 const (

@@ -14,7 +14,7 @@ __all__ = [
 @pulumi.type_token("k8spolicy:index:Checks")
 class Checks(_builtins.str, Enum):
     """
-    What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+    What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
     """
     WARN = "warn"
     ERROR = "error"

@@ -35,7 +35,7 @@ class ProviderArgs:
         The set of arguments for constructing a Provider resource.
 
         :param pulumi.Input[_builtins.str] accept_cluster: The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
-        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.
@@ -85,7 +85,7 @@ class ProviderArgs:
     @pulumi.getter
     def checks(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
         """
         return pulumi.get(self, "checks")
 
@@ -227,7 +227,7 @@ class Provider(pulumi.ProviderResource):
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[_builtins.str] accept_cluster: The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state.
-        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+        :param pulumi.Input[_builtins.str] checks: What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.

@@ -16,7 +16,7 @@ func GetAcceptCluster(ctx *pulumi.Context) string {
 	return config.Get(ctx, "k8spolicy:acceptCluster")
 }
 
-// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+// What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
 func GetChecks(ctx *pulumi.Context) string {
 	return config.Get(ctx, "k8spolicy:checks")
 }

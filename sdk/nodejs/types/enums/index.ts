@@ -21,6 +21,6 @@ export const Checks = {
 } as const;
 
 /**
- * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+ * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
  */
 export type Checks = (typeof Checks)[keyof typeof Checks];

@@ -21,7 +21,7 @@ public final class Config {
         return Codegen.stringProp("acceptCluster").config(config).get();
     }
 /**
- * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`.
+ * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
  * 
  */
     public Optional<String> checks() {

@@ -58,7 +58,7 @@ class ProviderArgsBuilder : ArgsBuilder() {
     fun acceptCluster(value: String?): Unit = fields.set("acceptCluster", value)
     @JvmName("acceptCluster-output") fun acceptCluster(value: Output<out String?>): Unit = fields.set("acceptCluster", value)
 
-    /** What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`. */
+    /** What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do. */
     fun checks(value: String?): Unit = fields.set("checks", value)
     @JvmName("checks-output") fun checks(value: Output<out String?>): Unit = fields.set("checks", value)
     fun checks(value: Checks): Unit = fields.set("checks", value)

@@ -6,7 +6,7 @@ package com.pulumi.k8spolicy.kotlin.enums
 
 import com.pulumi.k8spolicy.kotlin.StringEnum
 
-/** What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`. */
+/** What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do. */
 enum class Checks(override val value: kotlin.String) : StringEnum {
     Warn("warn"),
     Error("error"),

@@ -1,0 +1,127 @@
+// Package celflow follows values through the CEL of a policy: which fields it reads, and what it compares them with.
+//
+// It evaluates nothing. Each part of an expression gets a flow: the fields and constants that its value may come from.
+// Flows pass through variables, macros, conditionals and functions, and meet where a function takes several.
+package celflow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
+)
+
+// Path leads from a variable, such as object, through fields and the steps below.
+type Path []string
+
+// The steps that are not the name of a field.
+const (
+	// Each is what a macro or `in` ranges over: a list's entries, or a map's keys.
+	Each = "[each]"
+	// Value is a list's entry or a map's value.
+	Value = "[value]"
+	// Size is the length of a string, a list or a map. It ends a path.
+	Size = "[size]"
+)
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+func (p Path) with(step string) Path { return append(slices.Clip(p), step) }
+
+// Expression is a parsed expression. Tree is nil if it does not parse.
+type Expression struct {
+	celcheck.Expression
+	Tree *cel.Ast
+}
+
+// Parse parses the expressions of a policy.
+func Parse(expressions []celcheck.Expression) []Expression {
+	env, err := celcheck.Untyped()
+	parsed := make([]Expression, len(expressions))
+	for i, e := range expressions {
+		if parsed[i].Expression = e; err == nil {
+			parsed[i].Tree, _ = env.Parse(e.Source)
+		}
+	}
+	return parsed
+}
+
+// Analysis is what a policy's expressions do with fields. All of it is in the order of the source.
+type Analysis struct {
+	// Reads has every path, and so each that leads to another.
+	Reads       []*Read
+	Selections  []Selection
+	Comparisons []Comparison
+
+	byPath map[string]*Read
+}
+
+// Read is a field that some expression reads.
+type Read struct {
+	Path Path
+	// Constants are the strings, numbers and booleans that the field meets, from the source and the parameters.
+	Constants []any
+	// Patterns are the regular expressions that it is matched against.
+	Patterns []string
+	// InPart says that it meets a constant other than by equality, as in startsWith.
+	InPart bool
+}
+
+// Place is a position in the expression at a path.
+type Place struct {
+	Expression string
+	common.Location
+}
+
+// Selection is the use of a field of a value that is surely at one of some paths.
+type Selection struct {
+	Place
+	From  []Path
+	Field string
+}
+
+// Comparison is one of a value that is at one of some paths.
+type Comparison struct {
+	Place
+	Paths []Path
+	// Ordered is false for ==, != and in.
+	Ordered bool
+	// Literals are the strings that the other side may be, if that is constant.
+	Literals []string
+}
+
+// Analyze follows the expressions of one policy, the variables first. params are the objects that params may be.
+func Analyze(expressions []Expression, params []map[string]any) *Analysis {
+	a := &Analysis{byPath: map[string]*Read{}}
+	w := &walker{Analysis: a, variables: map[string]flow{}}
+	for _, param := range params {
+		w.params = append(w.params, param)
+	}
+	for _, w.expression = range expressions {
+		result := flow{open: true}
+		if tree := w.expression.Tree; tree != nil {
+			result = w.visit(tree.NativeRep().Expr(), nil)
+		}
+		if w.expression.Role == celcheck.Variable {
+			w.variables[w.expression.Name] = result
+		}
+	}
+	return a
+}
+
+// Uses reports whether some expression reads a path, or anything below it.
+func (a *Analysis) Uses(path ...string) bool {
+	return a.byPath[Path(path).String()] != nil
+}
+
+func (a *Analysis) read(path Path) *Read {
+	key := path.String()
+	if a.byPath[key] == nil {
+		a.byPath[key] = &Read{Path: path}
+		a.Reads = append(a.Reads, a.byPath[key])
+	}
+	return a.byPath[key]
+}

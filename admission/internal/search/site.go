@@ -1,0 +1,187 @@
+package search
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+)
+
+// state is a request, and how it was made.
+type state struct {
+	site *site
+	// view is the draft as policies see it, with the server's defaults.
+	draft, view draft
+	recipe      []string
+	reading
+}
+
+// site is the search of one endpoint.
+type site struct {
+	*Search
+	Endpoint
+	edits []*edit
+	byKey map[string]*edit
+	limit int
+	// outcomes are those of the requests that were kept, and best is the one of them that passed the most.
+	outcomes map[string]bool
+	best     *state
+	// tried has the requests that were validated, and misses counts by recipe those that were in vain.
+	tried        map[string]bool
+	misses       map[string]int
+	combinations int
+	// queue and detours are to be edited further.
+	queue, detours []*state
+	ways           map[uint64]bool
+}
+
+func (s *Search) explore(e Endpoint) {
+	t := &site{
+		Search: s, Endpoint: e, byKey: map[string]*edit{}, limit: min(s.spent+s.effort.Cost, 5*s.effort.Cost),
+		outcomes: map[string]bool{}, tried: map[string]bool{}, misses: map[string]int{}, ways: map[uint64]bool{},
+	}
+	for _, p := range s.policies {
+		if d := s.cluster.firstDraft(e, p); d != nil {
+			if s.uses("request", "userInfo") {
+				d[userPart] = map[string]any{"username": "example-user", "extra": map[string]any{}}
+			}
+			if first := t.validated(d, nil); first != nil {
+				t.keep(first)
+				t.queue = append(t.queue, first)
+			}
+		}
+	}
+	if len(t.queue) == 0 || s.repeatsCreation(e) {
+		return
+	}
+	t.edits = s.editsFor(e)
+	for _, each := range t.edits {
+		t.byKey[each.key] = each
+	}
+	t.combine(t.queue[0])
+	for combined, detours := (*state)(nil), 0; s.spent < t.limit; {
+		var next *state
+		switch {
+		case len(t.queue) > 0:
+			next, t.queue = t.queue[0], t.queue[1:]
+		case combined != t.best:
+			// Each validation may take its own edits to pass, so that passing all takes them all.
+			combined = t.best
+			t.combine(combined)
+			continue
+		case len(t.detours) > 0 && detours < s.effort.Detours:
+			next, t.detours, detours = t.detours[0], t.detours[1:], detours+1
+		default:
+			return
+		}
+		for _, each := range t.edits {
+			t.try(next, []string{each.key})
+		}
+	}
+}
+
+// repeatsCreation reports whether an endpoint is an update that the policies cannot tell from a creation.
+func (s *Search) repeatsCreation(e Endpoint) bool {
+	return e.Operation == admission.Update && e.Subresource == "" && !s.uses(oldPart) && !s.uses("request", "operation") &&
+		!slices.ContainsFunc(s.policies, func(p *Policy) bool {
+			return p.Mutates() || p.Scope.Covers(e, "") != p.Scope.Covers(Endpoint{e.Kind, "", admission.Create}, "") || len(p.Scope.names()) > 0
+		})
+}
+
+// combine tries on a request what made the others.
+func (t *site) combine(from *state) {
+	for _, recipe := range slices.Clip(t.recipes) {
+		t.try(from, recipe)
+	}
+}
+
+// follow applies the edits of a recipe. It is false if they change nothing, or are not for this endpoint.
+func (t *site) follow(recipe []string, d draft) (draft, bool) {
+	changed := false
+	for _, key := range recipe {
+		if t.byKey[key] == nil {
+			return nil, false
+		}
+		var differs bool
+		d, differs = t.byKey[key].apply(d)
+		changed = changed || differs
+	}
+	return d, changed
+}
+
+// try edits a request, and keeps the result if it is valid and shows something new.
+func (t *site) try(from *state, recipe []string) {
+	const patience = 2
+	view, changed := t.follow(recipe, from.view)
+	if !changed || t.spent > t.limit {
+		return
+	}
+	last, guess := t.Subresource+" "+recipe[len(recipe)-1], t.read(t.Endpoint, view)
+	// The guide does not apply mutations, so it cannot tell which objects make one fail.
+	blind := from.recipe == nil && slices.ContainsFunc(t.policies, (*Policy).Mutates)
+	promising := blind || t.misses[last] < patience && (t.combinesAnew(guess) || t.futile[last] < patience && t.branchesOut(guess))
+	if !promising && (t.effort.Detours == 0 || t.ways[guess.way()]) {
+		return
+	}
+	d, _ := t.follow(recipe, from.draft)
+	recipe = slices.Concat(from.recipe, recipe)
+	if !promising {
+		t.ways[guess.way()], t.detours = true, append(t.detours, &state{t, d, view, recipe, guess})
+		return
+	}
+	made := t.validated(d, recipe)
+	if made == nil || !blind && !t.branchesOut(made.reading) && !t.combinesAnew(made.reading) {
+		t.misses[last]++
+		t.futile[last]++
+		return
+	}
+	t.futile[last] -= patience
+	if t.branchesOut(made.reading) {
+		t.queue, t.recipes = append(t.queue, made), append(t.recipes, recipe)
+	} else if !t.outcomes[made.outcome] {
+		t.detours, t.combinations = append(t.detours, made), t.combinations+1
+	}
+	t.keep(made)
+}
+
+func (t *site) branchesOut(r reading) bool {
+	return slices.ContainsFunc(r.branches, func(b branch) bool { return !t.reached[b] })
+}
+
+func (t *site) combinesAnew(r reading) bool {
+	return !t.outcomes[r.outcome] && (t.combinations < t.effort.Combinations || r.passed > t.best.passed)
+}
+
+func (t *site) keep(made *state) {
+	for _, b := range made.branches {
+		t.reached[b] = true
+	}
+	if t.outcomes[made.outcome] = true; t.best == nil || made.passed > t.best.passed {
+		t.best = made
+	}
+	t.Found = append(t.Found, Found{t.cluster.request(t.Endpoint, made.draft), made})
+}
+
+// validated returns the state of a draft, or nil if a server would refuse its request or it was tried before.
+func (t *site) validated(d draft, recipe []string) *state {
+	key := encode(d)
+	if t.tried[key] {
+		return nil
+	}
+	t.tried[key], t.spent = true, t.spent+engineCost
+	d = t.repaired(d)
+	r := t.cluster.request(t.Endpoint, d)
+	if !t.cluster.Valid(r) || !t.cluster.isPossible(d) {
+		return nil
+	}
+	view := maps.Clone(d)
+	if r.Object != nil {
+		view[objectPart] = t.cluster.validate(r).Object
+	}
+	if r.Subresource == "scale" {
+		view[oldPart] = With(view[objectPart], int64(1), "spec", "replicas")
+	} else if r.OldObject != nil {
+		view[oldPart] = t.cluster.validate(r.Before()).Object
+	}
+	return &state{t, d, view, recipe, t.read(t.Endpoint, view)}
+}

@@ -1,0 +1,140 @@
+package lint
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
+)
+
+// way is another way to get what a policy denies.
+type way struct {
+	// name is that of the example too.
+	name string
+	// open reports whether the way is worth trying from an endpoint.
+	open func(trial, search.Endpoint) bool
+	// detours yields requests that lead from an admitted one to something that the policy denies.
+	detours func(trial, *search.Search, search.Found) iter.Seq[detour]
+}
+
+// detour is a request that takes a way.
+type detour struct {
+	search.Request
+	// field is the name of the one that carries what is denied.
+	field string
+	// path is that of the finding, and advice the rest of its message.
+	path, advice string
+}
+
+const (
+	rulesPath       = "spec.matchConstraints.resourceRules"
+	validationsPath = "spec.validations"
+	// maxStarts bounds the admitted requests to one endpoint from which the ways are tried.
+	maxStarts = 6
+)
+
+// checkBypasses finds the ways by which a cluster gets what the policy denies.
+func (t trial) checkBypasses(s *subject, found *search.Search) {
+	if t.Mutates() || !t.Denies() || !s.wants(bypass) {
+		return
+	}
+	own := t.startsIn(found)
+	var joint []start
+	for _, w := range ways {
+		if slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Rule == bypass && f.Example.Name == w.name }) {
+			continue // Another binding has shown it.
+		}
+		starts := t.suiting(w, own)
+		d := t.take(w, starts)
+		// Other policies may deny the plainest requests for reasons of their own, which close no hole.
+		if d == nil && len(starts) > 0 && starts[0].opposed() {
+			if joint == nil {
+				joint = t.startsIn(t.withCompanions(starts[0].Request))
+			}
+			d = t.take(w, t.suiting(w, joint))
+		}
+		if d != nil {
+			expect := testcase.Expectation{Verdict: string(t.judge(d.Request).Verdict), Error: t.failsOn(d.Request)}
+			s.record(Finding{
+				Rule: bypass, Path: d.path, Example: t.example(w.name, d.Request, expect),
+				Message: fmt.Sprintf("What the policy denies can be had with %s. %s", w.name, d.advice),
+			})
+		}
+	}
+}
+
+// start is a request from which a way may lead. Its verdicts are worked out once, and only if they are needed.
+type start struct {
+	search.Found
+	search *search.Search
+	// admitted is by the policy, and opposed by another.
+	admitted, opposed func() bool
+}
+
+func (t trial) startsIn(found *search.Search) (starts []start) {
+	for _, f := range found.Found {
+		if f.Subresource == "" && f.Operation != admission.Delete {
+			starts = append(starts, start{
+				Found: f, search: found,
+				admitted: sync.OnceValue(func() bool {
+					return search.Admitted(t.judge(f.Request)) && (f.OldObject == nil || search.Admitted(t.judge(f.Then("", nil).Before())))
+				}),
+				opposed: sync.OnceValue(func() bool { return len(t.objectors(f.Request, 1)) > 0 }),
+			})
+		}
+	}
+	return starts
+}
+
+// suiting returns the starts that the policy admits, and from which a way is worth trying.
+func (t trial) suiting(w way, all []start) (starts []start) {
+	counts := map[search.Endpoint]int{}
+	for _, s := range all {
+		if counts[s.Endpoint] < maxStarts && w.open(t, s.Endpoint) && s.admitted() {
+			starts = append(starts, s)
+			counts[s.Endpoint]++
+		}
+	}
+	return starts
+}
+
+// take returns the first detour that every policy admits as it is, or nil.
+func (t trial) take(w way, starts []start) *detour {
+	const maxAttempts = 64
+	attempts := 0
+	for _, s := range starts {
+		if s.opposed() {
+			continue
+		}
+		for d := range w.detours(t, s.search, s.Found) {
+			if attempts++; attempts > maxAttempts {
+				return nil
+			}
+			result := t.judge(d.Request)
+			mended := slices.ContainsFunc(result.Patch, func(p admission.PatchOperation) bool { return strings.Contains(p.Path, "/"+d.field) })
+			if search.Admitted(result) && !mended && t.cluster.Valid(d.Request) && len(t.objectors(d.Request, 1)) == 0 {
+				return &d
+			}
+		}
+	}
+	return nil
+}
+
+// forbids reports whether a validation is false for a request. An error shows no intent.
+func (t trial) forbids(r search.Request) bool {
+	return slices.ContainsFunc(t.judge(r).Reasons, func(reason admission.Reason) bool {
+		return reason.Verdict == admission.Deny && reason.Policy == t.Name && !reason.Failed && !isMisconfiguration(reason)
+	})
+}
+
+func valueAt(object map[string]any, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	return value
+}

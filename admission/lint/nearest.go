@@ -1,0 +1,18 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// nearest returns the name that another is most likely a slip for, or "".
+func nearest(wrong string, names []string) (best string) {
+	least := max(1, len(wrong)/3) + 1
+	for _, name := range names {
+		if distance := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), nil); distance < least {
+			best, least = name, distance
+		}
+	}
+	return best
+}

@@ -1,0 +1,153 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
+)
+
+// maxBindings bounds the bindings with which one policy is searched.
+const maxBindings = 8
+
+// trial is a policy with one binding, on which requests are tried.
+type trial struct {
+	*world
+	*search.Policy
+}
+
+// checkByRequests runs the rules that prove each finding with a request.
+func (w *world) checkByRequests(judged []*subject) {
+	for _, s := range judged {
+		switch {
+		case s.basic || s.Patch || slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Severity == Error }):
+		case s.policy != nil:
+			for i, p := range w.simulated().Bound(s.Entry) {
+				t := trial{w, p}
+				if t.checkLockouts(s, "spec.matchConstraints"); i < maxBindings && t.canRun() {
+					found := w.cluster.Search(search.Quick, p)
+					t.checkFailures(s, found)
+					t.checkBypasses(s, found)
+				}
+			}
+		case s.binding != nil:
+			// A new binding is what puts a policy that is there already in force.
+			if policy := w.first(s.policyGroupKind(), s.binding.PolicyName); policy != nil && policy.context && policy.policy != nil {
+				for _, p := range w.simulated().Bound(policy.Entry) {
+					if p.Binding == s.Entry {
+						trial{w, p}.checkLockouts(s, "spec.matchResources")
+					}
+				}
+			}
+		}
+	}
+}
+
+func (t trial) checkLockouts(s *subject, path string) {
+	accepts := func(index int) bool { return slices.Contains(t.subjects[index].accepted, lockoutSystem) }
+	if t.Assumed || !t.Known() || !t.Denies() || accepts(t.Index) || accepts(t.Binding.Index) {
+		return
+	}
+	if t.checkOwnParameter(s, path); t.canRun() {
+		t.checkSystemRequests(s, path)
+	}
+}
+
+// canRun reports whether all is in sight that the policy's answers rest on.
+func (t trial) canRun() bool {
+	switch {
+	case !t.Known():
+		return false
+	case t.Spec.ParamKind == nil || len(t.Params) > 0:
+		return true
+	}
+	return t.BindingSpec.ParamRef == nil && (!t.Analysis().Uses("params") || t.subjects[t.Index].expectsNoParams())
+}
+
+// isInForce counts a policy with no binding only if it is judged.
+func (t trial) isInForce(p *search.Policy) bool { return !p.Assumed || !t.subjects[p.Index].context }
+
+// others returns the other policies that may deny or change a request.
+func (t trial) others(r search.Request) (mutating, validating []*search.Policy) {
+	for _, p := range t.cluster.Policies() {
+		switch {
+		case p.Kind == t.Kind && p.Name == t.Name && (p.Binding == t.Binding || p.Mutates() || t.Assumed):
+		case !t.isInForce(p) || !p.Denies() || !p.MayMatch(r):
+		case p.Mutates():
+			mutating = append(mutating, p)
+		default:
+			validating = append(validating, p)
+		}
+	}
+	return mutating, validating
+}
+
+// judge returns what the policy makes of a request, after the mutating policies.
+func (t trial) judge(r search.Request) admission.Result {
+	mutating, _ := t.others(r)
+	return t.cluster.Judge(r, append(mutating, t.Policy)...)
+}
+
+// denial returns the policy's first reason to deny a request.
+func (t trial) denial(r search.Request) (reason admission.Reason, denied bool) {
+	for _, reason := range t.judge(r).Reasons {
+		if reason.Verdict == admission.Deny && reason.Policy == t.Name {
+			return reason, true
+		}
+	}
+	return reason, false
+}
+
+func (t trial) failsOn(r search.Request) bool {
+	return slices.ContainsFunc(t.judge(r).Reasons, func(reason admission.Reason) bool { return reason.Failed })
+}
+
+// objectors returns up to some number of the other validating policies that do not surely admit a request.
+func (t trial) objectors(r search.Request, most int) (found []*search.Policy) {
+	mutating, validating := t.others(r)
+	for _, p := range validating {
+		if len(found) < most && !search.Admitted(t.cluster.Judge(r, append(slices.Clip(mutating), p)...)) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// withCompanions searches for requests that also suit the other policies which object to one. It finds nothing if those
+// are none, or too many.
+func (t trial) withCompanions(r search.Request) *search.Search {
+	const most = 3
+	companions := t.objectors(r, most+1)
+	if len(companions) == 0 || len(companions) > most {
+		return &search.Search{}
+	}
+	return t.cluster.Search(search.Quick, append(companions, t.Policy)...)
+}
+
+// example returns a request as a case. expect is the policy's own part, to which it adds that of all the others.
+func (t trial) example(name string, r search.Request, expect testcase.Expectation) *testcase.Case {
+	all := slices.DeleteFunc(t.cluster.Policies(), func(p *search.Policy) bool { return !t.isInForce(p) || !p.MayMatch(r) })
+	if !slices.ContainsFunc(all, func(p *search.Policy) bool { return p != t.Policy }) {
+		return r.Case(name, t.Policy, expect)
+	}
+	if result := t.cluster.Judge(r, all...); result.Verdict != admission.Unknown {
+		for _, reason := range result.Reasons {
+			// Of several policies that deny, a server names any one.
+			if reason.Policy != t.Name && (reason.Failed || reason.Verdict == result.Verdict) {
+				expect.Policy, expect.Message = "", ""
+			}
+			expect.Error = expect.Error || reason.Failed
+		}
+		if expect.Verdict != string(result.Verdict) {
+			expect = testcase.Expectation{Verdict: string(result.Verdict), Error: expect.Error}
+		}
+	}
+	return r.Case(name, t.Policy, expect)
+}
+
+// isMisconfiguration reports whether a reason is about a binding's parameters, which the server tells only in words.
+func isMisconfiguration(reason admission.Reason) bool {
+	return strings.Contains(reason.Message, "failed to configure ")
+}

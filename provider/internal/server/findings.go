@@ -1,0 +1,94 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/diff"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// lint runs the rules for single objects. One that stays as it is gets only the basic ones, so that it keeps passing.
+func (k *check) lint(obj, old value.Object) {
+	input := k.lintInput(obj)
+	if input.Basic = k.isUnchanged(obj, old); !input.Basic && !input.Partial {
+		k.server.references.remember(k.Kind, obj)
+	}
+	for _, finding := range k.lintBeforeDiff(input, old) {
+		switch text := k.describe(obj, finding); {
+		case finding.Severity == lint.Note:
+			k.note(k.prefix + text)
+		case finding.Severity == lint.Error || k.server.config.Checks == "error":
+			k.fail(errors.New(text))
+		default:
+			k.warn("%s%s", k.prefix, text)
+		}
+	}
+}
+
+func (c *call) lintInput(obj value.Object) lint.Input {
+	known, unknown := value.Known(c.Node.Declared(obj))
+	return lint.Input{Object: known, Unknown: unknown, Partial: c.variant == schema.Patch}
+}
+
+func (c *call) isUnchanged(obj, old value.Object) bool {
+	effective := func(obj value.Object) value.Object {
+		if obj = c.Node.Declared(obj); c.variant != schema.Patch { // to a Patch, saying a default matters
+			obj = c.Node.Defaulted(obj)
+		}
+		return obj
+	}
+	return len(old) > 0 && (c.JustImported() || diff.Equivalent(c.Node, effective(old), effective(obj)))
+}
+
+// lintBeforeDiff judges an object before Pulumi has chosen between an update and a replacement, so an error counts
+// only if both would have it. A replacement is checked again, with no old inputs.
+func (k *check) lintBeforeDiff(input lint.Input, old value.Object) []lint.Finding {
+	findings := lint.Options{}.CustomResource(k.Kind, input)
+	if len(old) == 0 || input.Partial || !slices.ContainsFunc(findings, isError) {
+		return findings
+	}
+	input.Old, input.Basic = k.Node.Declared(old), true
+	inUpdate := lint.Options{}.CustomResource(k.Kind, input)
+	return slices.DeleteFunc(findings, func(finding lint.Finding) bool {
+		return isError(finding) && !slices.ContainsFunc(inUpdate, func(other lint.Finding) bool { return isError(other) && other.Path == finding.Path })
+	})
+}
+
+func (c *call) describe(obj value.Object, finding lint.Finding) string {
+	if c.concernsSecret(obj, finding) {
+		finding.Message = lifecycle.DetailsWithheld
+	}
+	return fmt.Sprintf("%s: %s [%s]", cmp.Or(finding.Path, "metadata"), finding.Message, finding.Rule)
+}
+
+// concernsSecret reports whether a finding is about a value that is secret, wholly or in part.
+func (c *call) concernsSecret(obj value.Object, finding lint.Finding) bool {
+	if len(c.secrets) == 0 {
+		return false
+	}
+	marked := c.objectsIn(c.marked[len(c.marked)-1])
+	if c.variant == schema.List {
+		marked = slices.DeleteFunc(marked, func(item value.Object) bool {
+			return value.At[string](value.Reveal(item), "metadata", "name") != value.At[string](obj, "metadata", "name")
+		})
+	}
+	if finding.Example != nil { // the policy ran, and its error may quote any part of it
+		finding.Path = "spec"
+	}
+	path, err := resource.ParsePropertyPath(finding.Path)
+	return slices.ContainsFunc(marked, func(item value.Object) bool { return err != nil || value.SecretAt(item, path...) })
+}
+
+func (c *call) schemaAccepts(obj, before value.Object) bool {
+	return !slices.ContainsFunc(lint.Options{}.CustomResource(c.Kind, lint.Input{Object: obj, Old: before, Basic: true}), isError)
+}
+
+func isError(finding lint.Finding) bool { return finding.Severity == lint.Error }
