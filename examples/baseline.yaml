@@ -12,3 +12,16 @@ webhooks:
       service: { namespace: baseline, name: baseline }
     rules:
       - { apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [widgets] }
+---
+# The Service that the examples' webhook calls.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: image-guard
+---
+apiVersion: v1
+kind: Service
+metadata: { name: image-guard, namespace: image-guard }
+spec:
+  selector: { app: image-guard }
+  ports: [{ port: 443 }]

@@ -6,10 +6,11 @@ const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("pinne
     metadata: { name: "pinned-images" },
     spec: {
         matchConstraints: {
-            resourceRules: [{ apiGroups: ["apps"], apiVersions: ["v1"], operations: ["CREATE"], resources: ["deployments"] }],
+            resourceRules: [{ apiGroups: ["apps"], apiVersions: ["v1"], operations: ["CREATE", "UPDATE"], resources: ["deployments"] }],
         },
+        variables: [{ name: "pod", expression: "object.spec.template.spec" }],
         validations: [{
-            expression: "object.spec.template.spec.containers.all(c, !c.image.endsWith(':latest'))",
+            expression: "(variables.pod.containers + variables.pod.?initContainers.orValue([])).all(c, !c.image.endsWith(':latest'))",
             message: "images must not use the tag latest",
         }],
     },

@@ -41,11 +41,11 @@ func limitReplicas(ctx *pulumi.Context) error {
 					ApiGroups:   pulumi.ToStringArray([]string{"apps"}),
 					ApiVersions: pulumi.ToStringArray([]string{"v1"}),
 					Operations:  pulumi.ToStringArray([]string{"CREATE", "UPDATE"}),
-					Resources:   pulumi.ToStringArray([]string{"deployments"}),
+					Resources:   pulumi.ToStringArray([]string{"deployments", "deployments/scale"}),
 				}},
 			},
 			Validations: admissionv1.ValidationArray{admissionv1.ValidationArgs{
-				Expression:        pulumi.String("object.spec.replicas <= int(params.data.maxReplicas)"),
+				Expression:        pulumi.String("object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)"),
 				MessageExpression: pulumi.String("'at most ' + params.data.maxReplicas + ' replicas'"),
 			}},
 		},

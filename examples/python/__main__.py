@@ -23,13 +23,13 @@ policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
                     "api_groups": ["apps"],
                     "api_versions": ["v1"],
                     "operations": ["CREATE", "UPDATE"],
-                    "resources": ["deployments"],
+                    "resources": ["deployments", "deployments/scale"],
                 }
             ],
         },
         "validations": [
             {
-                "expression": "object.spec.replicas <= int(params.data.maxReplicas)",
+                "expression": "object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)",
                 "message_expression": "'at most ' + params.data.maxReplicas + ' replicas'",
             }
         ],

@@ -20,11 +20,11 @@ const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("repli
                 apiGroups: ["apps"],
                 apiVersions: ["v1"],
                 operations: ["CREATE", "UPDATE"],
-                resources: ["deployments"],
+                resources: ["deployments", "deployments/scale"],
             }],
         },
         validations: [{
-            expression: "object.spec.replicas <= int(params.data.maxReplicas)",
+            expression: "object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)",
             messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'",
         }],
     },

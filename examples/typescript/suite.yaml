@@ -10,6 +10,11 @@ cases:
   - name: six are denied
     object: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}
     expect: {verdict: deny, policy: replica-limit, message: at most 5}
+  - name: and so is scaling to six
+    subresource: scale
+    oldObject: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 5}}
+    object: {apiVersion: autoscaling/v1, kind: Scale, metadata: {name: web}, spec: {replicas: 6}}
+    expect: {verdict: deny, policy: replica-limit, message: at most 5}
   - name: a StatefulSet is not limited
     object: {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 6}}
     expect: {verdict: allow, matched: false}

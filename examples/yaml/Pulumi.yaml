@@ -32,9 +32,9 @@ resources:
         paramKind: { apiVersion: v1, kind: ConfigMap }
         matchConstraints:
           resourceRules:
-            - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments] }
+            - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, deployments/scale] }
         validations:
-          - expression: object.spec.replicas <= int(params.data.maxReplicas)
+          - expression: object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)
             messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'"
 
   # A policy does nothing until a binding names it.

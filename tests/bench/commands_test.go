@@ -127,6 +127,15 @@ func BenchmarkEval(b *testing.B) {
 	compare(contenders...)
 }
 
+func BenchmarkLint(b *testing.B) {
+	ours := harness.Binary(b, "k8spolicy")
+	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)
+	compare(contender{"k8spolicy", func(record recorder) {
+		measure(b, record, "eval of the corpus", exec.Command(ours, "eval", "--policies", policies, objects), 1)
+		measure(b, record, "lint of its policies", exec.Command(ours, "lint", policies), 0)
+	}})
+}
+
 func BenchmarkCheckerAlone(b *testing.B) {
 	ours := harness.Binary(b, "k8spolicy")
 	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)

@@ -76,6 +76,8 @@ func TestUnusableInput(t *testing.T) {
 		"absent.yaml: no such file":            runLint(t, "", "absent.yaml"),
 		"standard input holds no":              runLint(t, "", "-"),
 		"not a valid glob":                     runLint(t, tightBudget, "--exclude", "[", "-"),
+		`there is no rule "bypas"`:             runLint(t, tightBudget, "--rule", "bypas=off", "-"),
+		"must end in =off":                     runLint(t, tightBudget, "--rule", "bypass", "-"),
 		"give a file":                          runLint(t, ""),
 		"--output is text, json or sarif":      runLint(t, "", "-o", "xml", "-"),
 		"go with --cluster":                    runLint(t, "", "--context", "a", "-"),
@@ -193,4 +195,36 @@ func TestCorpusGivesNoError(t *testing.T) {
 			assert.NotEqual(t, "unknown-field", finding.Rule, finding)
 		}
 	}
+}
+
+func TestNotesAndSeverities(t *testing.T) {
+	for flags, want := range map[string]struct {
+		status int
+		total  string
+	}{
+		"--strict":                              {0, "0 errors, 0 warnings, 1 note"},
+		"--rule bypass=warning":                 {0, "0 errors, 1 warning"},
+		"--rule bypass=warning --strict":        {1, "0 errors, 1 warning"},
+		"--rule bypass=error":                   {1, "1 error, 0 warnings"},
+		"--rule bypass=error --rule bypass=off": {0, "0 errors, 0 warnings"},
+	} {
+		got := runLint(t, holes["scale"].manifests, append(strings.Fields(flags), "-")...)
+		assert.Equal(t, want.status, got.status, flags)
+		assert.True(t, strings.HasSuffix(got.stdout, want.total+" in 2 objects\n"), got.stdout)
+	}
+	assert.Zero(t, runLint(t, tightBudget, "--strict", "--rule", "pdb-blocks-drain=note", "-").status)
+	sarif := runLint(t, holes["scale"].manifests, "-o", "sarif", "--rule", "bypass=error", "-").stdout
+	assert.Regexp(t, `(?s)"results".*"level": "error".*"subresource": "scale"`, sarif)
+}
+
+func TestAnExampleCanBePastedIntoASuite(t *testing.T) {
+	dir := t.TempDir()
+	h := holes["scale"]
+	_, example, _ := strings.Cut(runLint(t, h.manifests, "-").stdout, "k8spolicy test:\n")
+	example, _, _ = strings.Cut(example, "0 errors")
+	harness.Write(t, dir, "suite.yaml", "apiVersion: k8spolicy.io/v1\nkind: TestSuite\npolicies: [policy.yaml]\ncases:\n"+example)
+	harness.Write(t, dir, "policy.yaml", h.manifests)
+	assert.Contains(t, harness.Run(t, dir, harness.Binary(t, "k8spolicy"), "test", "suite.yaml"), "1 passed")
+	harness.Write(t, dir, "policy.yaml", strings.NewReplacer(h.mend...).Replace(h.manifests))
+	assert.ErrorContains(t, harness.Try(t, dir, harness.Binary(t, "k8spolicy"), "test", "suite.yaml"), "expected allow, got deny")
 }

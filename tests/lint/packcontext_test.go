@@ -55,6 +55,7 @@ func TestLintEvalAndThePackAgree(t *testing.T) {
 	want := []string{
 		"admission-denied loose", "admission-denied staged", "admission-unknown personal", "admission-warned anonymous",
 		"binding-dangling stray", "pdb-blocks-drain tight",
+		"pdb-selects-nothing anonymous", "pdb-selects-nothing loose", "pdb-selects-nothing personal", "pdb-selects-nothing staged",
 	}
 
 	got := runLint(t, "", "-o", "json", contextFile, stackFile).named(t)
@@ -90,7 +91,8 @@ func budgetPolicy(name, operation, expression string) string {
 
 func budget(name, labels string) string {
 	return fmt.Sprintf(`---
-{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s, namespace: day-two, labels: {%s}}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: %[1]s}}}}
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s, namespace: day-two, labels: {%s}, annotations: {k8spolicy.io/accept: pdb-selects-nothing}},
+  spec: {maxUnavailable: 1, selector: {matchLabels: {app: %[1]s}}}}
 `, name, labels)
 }
 
@@ -123,7 +125,8 @@ func TestThePackOnTheSecondDay(t *testing.T) {
 		needTeam := budgetPolicy("need-team", "UPDATE", "'team' in object.metadata.labels")
 		program(keepLabels + noCreates + needTeam + budget("web", "team: shop") + budget("api", "team: lab") + budget("old", "tier: tin") + budget("new", ""))
 		result := stack.Preview(live...).Fails("would deny its update", "It is unchanged, but")
-		assert.Equal(t, []string{"admission-denied new", "admission-denied web", "admission-warned old"}, violations(result), result.Output)
+		assert.Equal(t, []string{"admission-denied new", "admission-denied web", "admission-warned old", "cel-error keep-labels", "cel-error need-team"},
+			violations(result), result.Output)
 	})
 
 	t.Run("live policies count", func(t *testing.T) {

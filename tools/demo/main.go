@@ -42,7 +42,7 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	d := &demo{ctx: ctx, root: root, dir: dir, env: sandbox.Environment(root, dir, cluster.Kubeconfig)}
+	d := &demo{ctx: ctx, root: root, dir: dir, env: sandbox.Environment(root, dir, cluster.Kubeconfig), certificate: cluster.Config.CAData}
 	d.deployExample()
 	d.catchMistakes()
 	d.destroyExample()

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"os"
@@ -26,7 +27,9 @@ type demo struct {
 	ctx                context.Context
 	root, dir, project string
 	env                []string
-	err                error
+	// certificate is the cluster's, which stands in for that of a webhook's CA.
+	certificate []byte
+	err         error
 }
 
 func (d *demo) deployExample() {
@@ -34,7 +37,7 @@ func (d *demo) deployExample() {
 	d.run("pulumi", "plugin", "install", "resource", "k8spolicy", version.Version, "--file", filepath.Join(d.root, "bin", "pulumi-resource-k8spolicy"))
 	d.run("kubectl", "apply", "--server-side", "--filename", filepath.Join(d.root, "examples", "baseline.yaml"))
 	d.prepare("typescript")
-	d.run("pulumi", "config", "set", "--secret", "caBundle", "ZGVtbyBidW5kbGU=")
+	d.run("pulumi", "config", "set", "--secret", "caBundle", base64.StdEncoding.EncodeToString(d.certificate))
 
 	d.say("Testing the program's policies from its preview, before anything is created")
 	d.run("node", sandbox.NodeRunner(d.root), "save-preview", sandbox.Stack)

@@ -15,9 +15,9 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments], scope: "*" }
+      - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, deployments/scale], scope: "*" }
   validations:
-    - expression: object.spec.replicas <= int(params.data.maxReplicas)
+    - expression: object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)
       messageExpression: "'at most ' + params.data.maxReplicas + ' replicas'"
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -27,7 +27,7 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata: {name: limit}
+metadata: {name: limit, annotations: {k8spolicy.io/accept: "bypass, cel-error"}}
 spec:
   paramKind: {apiVersion: v1, kind: ConfigMap}
   matchConstraints:

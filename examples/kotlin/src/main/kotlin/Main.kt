@@ -49,11 +49,11 @@ fun limitReplicas() {
                             apiGroups("apps")
                             apiVersions("v1")
                             operations(Operation.Create, Operation.Update)
-                            resources("deployments")
+                            resources("deployments", "deployments/scale")
                         }
                     }
                     validations {
-                        expression("object.spec.replicas <= int(params.data.maxReplicas)")
+                        expression("object.spec.?replicas.orValue(0) <= int(params.data.maxReplicas)")
                         messageExpression("'at most ' + params.data.maxReplicas + ' replicas'")
                     }
                 }

@@ -1,0 +1,30 @@
+package lint_test
+
+import (
+	"encoding/base64"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+)
+
+// The example makes the same objects in every language.
+func TestTheExampleRaisesNothing(t *testing.T) {
+	t.Parallel()
+	cluster := harness.NewCluster(t)
+	cluster.Kubectl(t, "", "apply", "--server-side", "--filename", harness.Path("examples", "baseline.yaml"))
+	stack := harness.NewYAMLStack(t, cluster, harness.Read(t, harness.Path("examples", "yaml", "Pulumi.yaml")))
+	stack.Pulumi("config", "set", "--secret", "caBundle", base64.StdEncoding.EncodeToString(cluster.Config.CAData)).OK()
+	stack.SetConfig("k8spolicy:checks", "error")
+	result := stack.Preview("--policy-pack", harness.Binary(t, "pulumi-analyzer-k8spolicy")).OK()
+	assert.Empty(t, violations(result))
+	assert.NotContains(t, result.Output, "note:")
+}
+
+func TestTheManualShowsARealFinding(t *testing.T) {
+	shown := regexp.MustCompile("(?s)```yaml\n(apiVersion: .*?)```\n\n```console\n.*?\n(.*?)```").FindStringSubmatch(harness.Read(t, harness.Path("docs", "lint.md")))
+	assert.Equal(t, shown[2], strings.ReplaceAll(runLint(t, shown[1], "--rule", "policy-unbound=off", "-").stdout, "<stdin>", "replica-limit.yaml"))
+}
