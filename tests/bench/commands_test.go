@@ -53,11 +53,15 @@ func BenchmarkGenCorpus(b *testing.B) {
 			generate(b, record, "gen of the corpus's CRDs", program, out, files...)
 		}
 	}
-	var contenders []contender
-	if released, found := peer("K8SPOLICY_PEER_RELEASE"); found {
-		contenders = append(contenders, contender{"release", using(released)})
+	compare(besideRelease(ours, using)...)
+}
+
+// besideRelease runs the same work with the last release's command, if it is given, and with ours.
+func besideRelease(ours string, using func(program string) func(recorder)) (contenders []contender) {
+	if release, found := peer("K8SPOLICY_PEER_RELEASE"); found {
+		contenders = append(contenders, contender{"release", using(filepath.Join(release, "k8spolicy"))})
 	}
-	compare(append(contenders, contender{"k8spolicy", using(ours)})...)
+	return append(contenders, contender{"k8spolicy", using(ours)})
 }
 
 // BenchmarkGenTenfold takes minutes, so it runs once.
@@ -109,10 +113,12 @@ func BenchmarkEval(b *testing.B) {
 	ours := harness.Binary(b, "k8spolicy")
 	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)
 	onePolicy, oneFile := harness.Corpus(b, "verdicts", "C-0017", "policy.yaml"), harness.Corpus(b, "verdicts", "C-0017", "objects.yaml")
-	contenders := []contender{{"k8spolicy", func(record recorder) {
-		measure(b, record, "eval of the corpus", exec.Command(ours, "eval", "--policies", policies, objects), 1)
-		measure(b, record, "eval of one file", exec.Command(ours, "eval", "--policies", onePolicy, oneFile), 1)
-	}}}
+	contenders := besideRelease(ours, func(program string) func(recorder) {
+		return func(record recorder) {
+			measure(b, record, "eval of the corpus", exec.Command(program, "eval", "--policies", policies, objects), 1)
+			measure(b, record, "eval of one file", exec.Command(program, "eval", "--policies", onePolicy, oneFile), 1)
+		}
+	})
 	if kyverno, found := peer("K8SPOLICY_PEER_KYVERNO"); found {
 		apply := func(policies, objects string) *exec.Cmd {
 			cmd := exec.Command(kyverno, "apply", policies, "--resource", objects)

@@ -22,6 +22,9 @@ type provider struct {
 
 func providers(b *testing.B) []provider {
 	all := []provider{{name: "k8spolicy", pkg: "k8spolicy", binary: harness.Binary(b, "pulumi-resource-k8spolicy")}}
+	if release, found := peer("K8SPOLICY_PEER_RELEASE"); found {
+		all = append(all, provider{name: "release", pkg: "k8spolicy", binary: filepath.Join(release, "pulumi-resource-k8spolicy")})
+	}
 	if binary, found := peer("K8SPOLICY_PEER_PROVIDER"); found {
 		unlimited := map[string]any{"kubeClientSettings": `{"qps": 10000, "burst": 10000}`}
 		all = append(all, provider{"official", "kubernetes", binary, nil}, provider{"official, limit raised", "kubernetes", binary, unlimited})
