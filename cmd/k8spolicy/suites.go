@@ -60,7 +60,7 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 		return fmt.Errorf("--run: %w", err)
 	case write == nil:
 		return fmt.Errorf("--output is text, json or junit, not %q", c.output)
-	case !(c.test.MinCoverage >= 0 && c.test.MinCoverage <= 100): //nolint:staticcheck // This form also refuses NaN.
+	case !(c.test.MinCoverage >= 0 && c.test.MinCoverage <= 100): // This form also refuses NaN.
 		return errors.New("--min-coverage is a percentage, from 0 to 100")
 	case len(paths) == 0:
 		return errors.New("give a suite, or a folder that holds some")

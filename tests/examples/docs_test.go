@@ -62,6 +62,6 @@ func TestTheReadmesProgramIsEnforced(t *testing.T) {
 	stack := harness.NewTypeScriptStack(t, cluster, project)
 	t.Cleanup(func() { stack.Destroy().OK() })
 
-	stack.Node("up", harness.Binary(t, "pulumi-analyzer-k8spolicy")).OK()
+	assert.NotContains(t, stack.Node("up", harness.Binary(t, "pulumi-analyzer-k8spolicy")).OK().Output, "bypass")
 	stack.Run(harness.Path(".tools", "bin", "kubectl"), "create", "deployment", "big", "--image=web:1", "--replicas=6").Fails("at most 5 replicas")
 }
