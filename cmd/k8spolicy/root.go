@@ -12,10 +12,11 @@ func newRootCommand() *cobra.Command {
 		Short: "Kubernetes admission control and policy as code",
 		Long: `Generate typed Pulumi SDKs for Kubernetes policy APIs, and learn what a policy will do before it is applied.
 
-Exit status: 0 fine; 1 an error finding, a denial, a failed case, low coverage or stale output; 2 unusable input or usage.`,
+Exit status: 0 fine; 1 an error finding, a denial, a failed case, low coverage, a weaker change or stale output; 2 unusable input or usage.`,
 		Example: `  k8spolicy lint manifests/
   k8spolicy eval --policies policies/ workloads/
   k8spolicy test --coverage policies/
+  k8spolicy diff old/ new/
   k8spolicy gen crds/ --name kyverno --lang nodejs --out sdks
   k8spolicy convert policies/ --lang typescript --out guardrails
   k8spolicy adopt --unmanaged --lang kotlin --out guardrails`,
@@ -23,7 +24,7 @@ Exit status: 0 fine; 1 an error finding, a denial, a failed case, low coverage o
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newTestCommand(), newConvertCommand(), newAdoptCommand())
+	root.AddCommand(newGenCommand(), newLintCommand(), newEvalCommand(), newTestCommand(), newDiffCommand(), newConvertCommand(), newAdoptCommand())
 	return root
 }
 

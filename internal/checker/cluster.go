@@ -27,6 +27,9 @@ type Cluster struct {
 	LivePolicies bool
 	// Version is the cluster's version of Kubernetes, if it is known.
 	Version string
+
+	// gone are the live objects that a change deletes.
+	gone map[identity]bool
 }
 
 // Lint runs the rules on the inputs, with the cluster's objects as context. It returns each one's findings at its index.
@@ -95,6 +98,7 @@ func (c Cluster) Engine(ctx context.Context, requests Requests) (*admission.Engi
 			return nil, nil, err
 		}
 		live = append(live, c.Live.admissionContext(ctx, interestsOf(objectsOf(slices.Concat(live, c.Given))), requests)...)
+		live = slices.DeleteFunc(live, func(document manifest.Document) bool { return c.gone[identify(document.Object)] })
 		permissions.Review, permissions.Partial, config.Partial = c.Live.reader.Review, false, c.Live.isIncomplete
 	}
 	var err error

@@ -5,5 +5,5 @@
 // lint rules among them, and [Cluster.Engine] simulates a server that holds them. Only what the rules and policies
 // consult is read from a live cluster.
 //
-// [Lint], [Eval] and [Test] are the commands, from paths to a report.
+// [Lint], [Eval], [Test] and [Diff] are the commands, from paths to a report.
 package checker

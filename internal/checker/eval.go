@@ -81,7 +81,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 		return nil, err
 	}
 	if e.Expect != "" {
-		compare(verdicts, expected, names, e.Warn)
+		holdTo(verdicts, expected, names, e.Warn)
 	}
 	if cluster.Live != nil {
 		verdicts.Unread = cluster.Live.Unread

@@ -6,6 +6,10 @@ type Resource struct {
 	LogicalName string
 	// Read is set for an object that the stack only reads, and Patch for a part of one that is not in the stack.
 	Read, Patch bool
+	// Patched is set if all that the stack has of the object is a patch, even where the rest is known.
+	Patched bool
+	// Unchanged is set by a preview for an object that its update leaves alone.
+	Unchanged bool
 }
 
 // Part returns an object that was made from the value at a path, with that value's lines.

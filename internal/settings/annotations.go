@@ -1,5 +1,10 @@
 package settings
 
+import (
+	"slices"
+	"strings"
+)
+
 // The annotations that steer the provider, or that it writes.
 const (
 	SkipAwait         = "pulumi.com/skipAwait"
@@ -14,6 +19,11 @@ const (
 	// PatchRecordPrefix begins the name of the annotation in which a Patch keeps the earlier values.
 	PatchRecordPrefix = "k8spolicy.io/patch-"
 )
+
+// Accepts reports whether a value of the annotation [Accept] lists a name.
+func Accepts(list, name string) bool {
+	return slices.Contains(strings.Fields(strings.ReplaceAll(list, ",", " ")), name)
+}
 
 // Annotation documents one annotation.
 type Annotation struct {
@@ -30,7 +40,7 @@ var Annotations = []Annotation{
 	{PatchFieldManager, "The field manager to write as. When it changes, the fields move to the new manager."},
 	{DeletionPolicy, "`background` (the default), `foreground` or `orphan`."},
 	{AutoNamed, "Written by the provider on an object whose name it chose."},
-	{Accept, "Lint rules, separated by commas, that this object may break."},
+	{Accept, "Lint rules, separated by commas, that this object may break. `weakening` allows the update that adds it to weaken enforcement."},
 	{Ignore, "Paths, separated by commas, that updates and refreshes leave to their owners, such as `webhooks[*].failurePolicy` or `webhooks[name=a.example.com].rules`."},
 	{PatchRecordPrefix + "<id>", "Written by the provider on a Patch's target: the values that the Patch will put back."},
 }

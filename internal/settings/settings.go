@@ -42,6 +42,8 @@ var All = []Setting{
 	}},
 	{Name: "checks", Type: String, Values: []string{"warn", "error", "off"},
 		Description: "What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do."},
+	{Name: "weakening", Type: String, Values: []string{"warn", "error", "off"},
+		Description: "What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`."},
 	{Name: "enablePatchForce", Type: Boolean,
 		Description: "Take conflicting fields from their owners, for every resource. The default is false."},
 	{Name: "strictDrift", Type: Boolean,

@@ -75,6 +75,9 @@ func (j *judge) run(ctx context.Context) error {
 	if err := j.admit(ctx, catalog, j.lint(ctx)); err != nil {
 		return err
 	}
+	if live != nil {
+		j.reportImpact(ctx, catalog)
+	}
 	if live != nil && live.Err() != nil {
 		j.report(nil, contextRule, live.Err().Error())
 	}

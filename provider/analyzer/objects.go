@@ -30,6 +30,8 @@ type object struct {
 	external bool
 	// patch is set for a patch whose target is not known.
 	patch bool
+	// isPatchResource stays set once the target is known.
+	isPatchResource bool
 	// opaque is set when nothing but the type is known.
 	opaque bool
 	// result is the whole object after a patch, if a server gave it.
@@ -42,12 +44,7 @@ func (o *object) set(marked value.Object) { o.marked, o.fields = marked, plain(m
 
 // plain unwraps secrets, and spells unknown values as package admission does.
 func plain(marked value.Object) value.Object {
-	return value.Transform(value.Reveal(marked), func(v any) any {
-		if _, unknown := v.(value.Unknown); unknown {
-			return admission.UnknownValue
-		}
-		return v
-	}).(value.Object)
+	return value.Spell(value.Reveal(marked), admission.UnknownValue)
 }
 
 func kindOf(fields value.Object) schema.GroupVersionKind {
@@ -75,9 +72,7 @@ func (o *object) String() string {
 
 // accepts reports whether the object's annotation accepts a rule.
 func (o *object) accepts(rule string) bool {
-	return slices.ContainsFunc(strings.Split(value.Annotation(o.fields, settings.Accept), ","), func(accepted string) bool {
-		return strings.TrimSpace(accepted) == rule
-	})
+	return settings.Accepts(value.Annotation(o.fields, settings.Accept), rule)
 }
 
 // objectsOfAll returns a stack's objects, each after those that it depends on.
@@ -120,6 +115,7 @@ func objectsOf(r resource) []*object {
 	}
 	o := newObject(properties, kind)
 	o.patch = strings.Contains(strings.TrimPrefix(token[2], kind), "Patch") && !r.external
+	o.isPatchResource = o.patch
 	answered, _ := markedInside(r.outputs["metadata"]).(value.Object)
 	switch {
 	case o.patch && value.At[string](value.Reveal(answered), "uid") != "":

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -29,7 +30,7 @@ func mergePatches(catalog *admission.Catalog, objects []*object, context []value
 			continue
 		}
 		if target := targets[id]; target != nil {
-			target.fields, target.patches = merge(catalog, target.fields, o.fields), append(target.patches, o.marked)
+			target.fields, target.patches = o.mergedInto(catalog, target.fields), append(target.patches, o.marked)
 			if target.external {
 				target.urn, target.external, target.stored = o.urn, false, o.stored
 			}
@@ -42,10 +43,20 @@ func mergePatches(catalog *admission.Catalog, objects []*object, context []value
 			base = plain(o.result)
 		}
 		if base != nil {
-			o.fields, o.patches = merge(catalog, base, o.fields), []value.Object{o.result}
+			o.fields, o.patches = o.mergedInto(catalog, base), []value.Object{o.result}
 			o.patch, targets[id] = false, o
 		}
 		merged = append(merged, o)
+	}
+	return merged
+}
+
+// mergedInto applies a patch. A server would add to a binding's actions, but our provider sets them.
+func (o *object) mergedInto(catalog *admission.Catalog, base value.Object) value.Object {
+	merged := merge(catalog, base, o.fields)
+	actions, spec := value.At[any](o.fields, "spec", "validationActions"), maps.Clone(value.At[value.Object](merged, "spec"))
+	if actions != nil && spec != nil && o.pkg != officialPackage && o.kind().Group == apiversions.AdmissionGroup {
+		spec["validationActions"], merged["spec"] = actions, spec
 	}
 	return merged
 }

@@ -10,6 +10,7 @@ const (
 	denied         = "admission-denied"
 	warned         = "admission-warned"
 	undecided      = "admission-unknown"
+	impact         = "admission-impact"
 	clusterUnnamed = "cluster-unnamed"
 	// contextRule also holds the pack's config, since Pulumi configures only policies.
 	contextRule    = "context"
@@ -29,6 +30,10 @@ var rules = slices.Concat([]lint.Rule{
 	{
 		Name: undecided, Severity: lint.Warning, Finds: "an object whose verdict rests on something that is not known",
 		Fix: "Give what is missing as context in the pack's config, or preview again once the value is known.",
+	},
+	{
+		Name: impact, Severity: lint.Warning, Finds: "objects in the cluster that today's policies admit and the stack's would deny",
+		Fix: "Change those objects first, exempt them in the binding, or bind with Audit or Warn for now.",
 	},
 	{
 		Name: clusterUnnamed, Severity: lint.Warning, Finds: "an object that goes to kubectl's current context, while the stack's kubernetes provider names a cluster",

@@ -24,6 +24,11 @@ func ReadStack(output manifest.Document) ([]manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	return documentsOf(output, states, nil)
+}
+
+// documentsOf takes, as context, the objects that patches may be merged into.
+func documentsOf(output manifest.Document, states []savedState, context []value.Object) ([]manifest.Document, error) {
 	var resources []resource
 	paths := map[string]string{}
 	for _, state := range states {
@@ -44,12 +49,12 @@ func ReadStack(output manifest.Document) ([]manifest.Document, error) {
 	catalog := catalogOf(nil, objects)
 
 	var documents []manifest.Document
-	for _, o := range mergePatches(catalog, objects, nil) {
+	for _, o := range mergePatches(catalog, objects, context) {
 		if o.opaque {
 			return nil, fmt.Errorf("the items of %s are not known yet", pulumi.URN(o.urn).Name())
 		}
 		document := output.Part(paths[o.urn], o.fields)
-		document.Resource = &manifest.Resource{Read: o.external, Patch: o.patch}
+		document.Resource = &manifest.Resource{Read: o.external, Patch: o.patch, Patched: o.isPatchResource}
 		if value.Annotation(o.fields, settings.AutoNamed) == "true" || value.At[any](o.fields, "metadata", "name") == admission.UnknownValue {
 			document.Resource.LogicalName = pulumi.URN(o.urn).Name()
 		}

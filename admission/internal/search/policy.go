@@ -121,6 +121,12 @@ func (p *Policy) Variant(policy, binding map[string]any) *Policy {
 	return p.cluster.pair(entry, spec, bindingEntry)
 }
 
+// Pair returns a policy with a binding, neither of which is among the cluster's objects.
+func (c *Cluster) Pair(policy, binding map[string]any) *Policy {
+	entry := store.NewEntry(-1, policy)
+	return c.pair(entry, policyspec.Of(decode(entry)), store.NewEntry(-1, binding))
+}
+
 func (c *Cluster) pair(policy *store.Entry, spec *policyspec.Policy, binding *store.Entry) *Policy {
 	p := &Policy{Entry: policy, Spec: spec, Binding: binding, BindingSpec: policyspec.BindingOf(decode(binding)), cluster: c}
 	p.Scope = NewScope(spec.MatchConstraints, p.BindingSpec.MatchResources)

@@ -24,7 +24,7 @@ type Config struct {
 		QPS            float32
 		Burst, Timeout int
 	}
-	Checks                        string
+	Checks, Weakening             string
 	EnablePatchForce, StrictDrift bool
 	EnforcementWaitSeconds        *float64
 	AcceptCluster                 string

@@ -18,7 +18,7 @@ func (o object) Diff(old *State, inputs value.Object) []diff.Change {
 	if old.Manager == "" { // declaring what an imported object holds is no reason for a first write
 		imported = o.asDeclared(old.Live, inputs)
 	}
-	next := o.side(o.withIgnoredFrom(old.Inputs, inputs))
+	next := o.side(o.WithIgnoredFrom(old.Inputs, inputs))
 	changes := diff.Compare(o.Node, o.side(old.Inputs), next, imported, o.Ignore)
 	if o.StrictDrift && !value.Contains[value.Unknown](inputs) {
 		changes = append(changes, o.narrowingChanges(old, next.Declared.(value.Object))...)

@@ -29,9 +29,9 @@ func (op *Operation) ignoredPaths(patterns []resource.PropertyPath, versions ...
 	return paths
 }
 
-// withIgnoredFrom returns the inputs with their old value at each path of the annotation. It does for Diff what the
+// WithIgnoredFrom returns the inputs with their old value at each path of the annotation. It does for Diff what the
 // engine does for ignoreChanges, but matches list entries by key.
-func (op *Operation) withIgnoredFrom(old, inputs value.Object) value.Object {
+func (op *Operation) WithIgnoredFrom(old, inputs value.Object) value.Object {
 	patterns := annotatedIgnores(inputs)
 	if patterns == nil {
 		return inputs

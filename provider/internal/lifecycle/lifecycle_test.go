@@ -127,7 +127,7 @@ func TestAnIgnoredPathKeepsItsOldValueByName(t *testing.T) {
 	const metadata = "metadata: {name: a, annotations: {k8spolicy.io/ignore: 'webhooks[*].failurePolicy'}}"
 	old := shapetest.Object(t, "{"+metadata+", webhooks: [{name: old, failurePolicy: Ignore}]}")
 	next := shapetest.Object(t, "{"+metadata+", webhooks: [{name: new, failurePolicy: Fail}, {name: old, failurePolicy: Fail}]}")
-	require.Equal(t, shapetest.Object(t, "webhooks: [{name: new, failurePolicy: Fail}, {name: old, failurePolicy: Ignore}]")["webhooks"], op.withIgnoredFrom(old, next)["webhooks"])
+	require.Equal(t, shapetest.Object(t, "webhooks: [{name: new, failurePolicy: Fail}, {name: old, failurePolicy: Ignore}]")["webhooks"], op.WithIgnoredFrom(old, next)["webhooks"])
 
 	byPosition := annotatedIgnores(old)
 	require.ErrorContains(t, CheckIgnoredPositions(op.Node, byPosition, old, next), "webhooks[0] is now another entry")

@@ -132,6 +132,11 @@ func (p patch) write(ctx context.Context, t target, current *State, formerManage
 	wanted := value.Clone(c.request)
 	restored := c.restore(dropped)
 
+	if p.Review != nil {
+		if err := p.Review(live, c.predicted()); err != nil {
+			return nil, err
+		}
+	}
 	current.Earlier = slices.Concat(kept.sorted(), dropped.sorted())
 	result, err := c.send(ctx)
 	if err != nil && !cluster.MayHaveWritten(err) {
@@ -248,7 +253,7 @@ func (p patch) Lookup(ctx context.Context, id string) (*State, error) {
 }
 
 func (p patch) Diff(old *State, inputs value.Object) []diff.Change {
-	return p.forActions(old, inputs).literalDiff(old, p.withIgnoredFrom(old.Inputs, inputs))
+	return p.forActions(old, inputs).literalDiff(old, p.WithIgnoredFrom(old.Inputs, inputs))
 }
 
 // IdentityOf returns the fields that say which object obj is.

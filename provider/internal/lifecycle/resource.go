@@ -50,6 +50,8 @@ type Operation struct {
 	Warn   func(format string, args ...any)
 	// SchemaAccepts judges a custom resource by the package's own schema. before is nil for a create.
 	SchemaAccepts func(obj, before value.Object) bool
+	// Review, if it is set, is shown what a Patch would make of its target, and may refuse that.
+	Review func(live, patched value.Object) error
 	// listInstance is the manager of the items that a List creates.
 	listInstance string
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
-// Check completes the inputs and runs the single-object lint rules, with no cluster.
+// Check completes the inputs, runs the single-object lint rules and looks for a weakening, with no cluster.
 func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	c, err := s.begin(request.GetUrn())
 	if err != nil {
@@ -32,6 +32,9 @@ func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*p
 		k.object(inputs, old)
 	}
 	k.prefix = ""
+	if len(old) > 0 && len(k.failures) == 0 && !c.IsPatch && c.looksForWeakening() {
+		k.compareWith(old, inputs)
+	}
 	k.fail(c.NoteCheck(c.objectsIn(inputs), c.objectsIn(old)))
 	checked := c.properties(inputs)
 	if len(c.secrets) > 0 && c.variant != schema.List { // only now does it have its ID

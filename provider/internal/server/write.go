@@ -25,6 +25,9 @@ func (c *call) write(ctx context.Context, inputs value.Object, old *lifecycle.St
 		c.warn("this resource's secret values are written in clear to %s", dir)
 	}
 	c.noteMissingReferences(ctx, inputs, old.Inputs)
+	if c.IsPatch && c.looksForWeakening() {
+		c.Review = c.patchReview(old.Inputs, inputs)
+	}
 	state, err := run()
 	if state == nil {
 		return "", nil, c.explain(value.ID(inputs), err)

@@ -27,6 +27,8 @@ type Traits struct {
 
 	// Enforces is set for the admission and policy kinds, where a changed value can switch a control off.
 	Enforces bool
+	// Admits is set for policies, bindings and webhook configurations, whose versions can be compared.
+	Admits bool
 	// EnforcementDelay is how long a server may take to start acting on a written object.
 	EnforcementDelay time.Duration
 	// Narrowing are the fields through which a request can escape enforcement.
@@ -79,7 +81,7 @@ func Of(kind model.Kind) *Traits {
 	case "":
 		t.SecretData = kind.Name == "Secret"
 	case apiversions.AdmissionGroup:
-		t.Enforces, t.KnownDefaults, t.Listable = true, true, true
+		t.Enforces, t.Admits, t.KnownDefaults, t.Listable = true, true, true, true
 		t.EnforcementDelay, t.Narrowing = policyDelay, policyNarrowing
 		if policy, binds := strings.CutSuffix(kind.Name, "Binding"); binds {
 			t.BindsPolicy, t.HasReferences = true, true

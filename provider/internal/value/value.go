@@ -43,6 +43,16 @@ func Clone(obj Object) Object {
 	return Transform(obj, func(v any) any { return v }).(Object)
 }
 
+// Spell returns a copy with a text in place of each unknown value.
+func Spell(obj Object, unknown string) Object {
+	return Transform(obj, func(v any) any {
+		if v == any(Unknown{}) {
+			return unknown
+		}
+		return v
+	}).(Object)
+}
+
 // Reveal returns a copy with its secrets unwrapped.
 func Reveal(obj Object) Object {
 	return Transform(obj, func(v any) any {

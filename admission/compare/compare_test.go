@@ -1,0 +1,198 @@
+package compare_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/compare"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+)
+
+const (
+	head        = "---\n{apiVersion: admissionregistration.k8s.io/v1, "
+	deployments = "{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}"
+	few         = `{expression: "object.spec.replicas <= 5"}`
+	running     = `{expression: "!has(object.spec.paused)"}`
+	limit       = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: limit, namespace: default}, data: {max: '5'}}\n"
+	hook        = head + "kind: ValidatingWebhookConfiguration, metadata: {name: w}, webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], " +
+		"clientConfig: {url: 'https://127.0.0.1/a'}, rules: [" + deployments + "]}]}\n"
+	mutation = head + "kind: MutatingAdmissionPolicy, metadata: {name: m}, spec: {reinvocationPolicy: Never, matchConstraints: {resourceRules: [" + deployments + "]}, " +
+		`mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{spec: Object.spec{replicas: 2}}"}}]}}` + "\n"
+)
+
+func policy(name, validations string) string {
+	return fmt.Sprintf(head+"kind: ValidatingAdmissionPolicy, metadata: {name: %s}, spec: {matchConstraints: {resourceRules: [%s]}, validations: [%s]}}\n", name, deployments, validations)
+}
+
+func binding(name, policy, fields string) string {
+	return fmt.Sprintf(head+"kind: ValidatingAdmissionPolicyBinding, metadata: {name: %s}, spec: {%s policyName: %s, validationActions: [Deny]}}\n", name, fields, policy)
+}
+
+func edit(text string, pairs ...string) string {
+	for i := 0; i < len(pairs); i += 2 {
+		if !strings.Contains(text, pairs[i]) {
+			panic("nothing to edit: " + pairs[i])
+		}
+		text = strings.Replace(text, pairs[i], pairs[i+1], 1)
+	}
+	return text
+}
+
+func parse(t *testing.T, text string) (objects []map[string]any) {
+	documents, err := manifest.Parse("test", []byte(strings.ReplaceAll(text, "UNKNOWN", fmt.Sprintf("%q", admission.UnknownValue))))
+	require.NoError(t, err)
+	for _, document := range documents {
+		objects = append(objects, document.Object)
+	}
+	return objects
+}
+
+// summary has "effect name path" for each change, and a + if it has an example.
+func summary(changes []compare.Change) (lines []string) {
+	for _, c := range changes {
+		line := strings.TrimSpace(fmt.Sprint(c.Effect, " ", c.Name, " ", c.Path))
+		if c.Example != nil {
+			line += " +"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+var (
+	bound         = policy("p", few) + binding("b", "p", "")
+	takesLimit    = edit(policy("p", `{expression: "object.spec.replicas <= int(params.data.max)"}`), "spec: {", "spec: {paramKind: {apiVersion: v1, kind: ConfigMap}, ")
+	parameterized = takesLimit + binding("b", "p", "paramRef: {name: limit, namespace: default, parameterNotFoundAction: Deny},") + limit
+)
+
+func selecting(name, requirement string) string {
+	return binding(name, "p", "matchResources: {namespaceSelector: {matchExpressions: [{key: env, operator: "+requirement+"}]}},")
+}
+
+func TestWhatIsNoChange(t *testing.T) {
+	for name, versions := range map[string][2]string{
+		"defaults":    {bound, edit(bound, "spec: {", "spec: {failurePolicy: Fail, ", "resourceRules: [{", "matchPolicy: Equivalent, objectSelector: {}, resourceRules: [{scope: '*', ")},
+		"order":       {policy("p", few+","+running), edit(policy("p", running+","+few), "CREATE, UPDATE", "UPDATE, CREATE")},
+		"split rule":  {bound, edit(bound, deployments, edit(deployments, "CREATE, ", "")+","+edit(deployments, ", UPDATE", ""))},
+		"true scope":  {bound, edit(bound, "[v1], ", "['*'], scope: Namespaced, ")},
+		"no such":     {bound, edit(bound, "[apps]", "[apps, batch]", "CREATE, ", "CREATE, CONNECT, ")},
+		"layout":      {bound, edit(bound, "replicas <= 5\"", "replicas<=(5) // at most\", message: too many")},
+		"variable":    {edit(bound, "object.spec.replicas", "variables.a", "spec: {", "spec: {variables: [{name: a, expression: object.spec.replicas}], "), edit(bound, "object.spec.replicas", "variables.b", "spec: {", "spec: {variables: [{name: b, expression: object.spec.replicas}], ")},
+		"renamed":     {bound, policy("q", few) + binding("c", "q", "")},
+		"moved check": {policy("p", few+","+running) + binding("b", "p", ""), bound + policy("q", running) + binding("c", "q", "")},
+		"split":       {bound, policy("p", few) + selecting("in", "In, values: [prod]") + selecting("out", "NotIn, values: [prod]")},
+		"exclusion":   {bound, edit(bound, "[deployments]}]", "[deployments, daemonsets]}], excludeResourceRules: ["+edit(deployments, "deployments", "daemonsets")+"]")},
+		"selector":    {edit(bound, "resourceRules", "namespaceSelector: {matchLabels: {env: prod}}, resourceRules"), policy("p", few) + selecting("b", "In, values: [prod]")},
+		"audit too":   {bound, edit(bound, "[Deny]", "[Audit, Deny]")},
+		"new name":    {parameterized, strings.ReplaceAll(parameterized, "name: limit", "name: other")},
+		"version":     {hook, edit(hook, "io/v1", "io/v1beta1", "sideEffects", "failurePolicy: Fail, matchPolicy: Equivalent, timeoutSeconds: 10, sideEffects")},
+		"moved hook":  {hook, edit(hook, "name: w", "name: x", "a.example", "b.example")},
+	} {
+		before, after := parse(t, versions[0]), parse(t, versions[1])
+		assert.Empty(t, summary(compare.Options{}.Objects(before, after)), name)
+		assert.Empty(t, summary(compare.Options{}.Objects(after, before)), name+", backwards")
+	}
+}
+
+func TestWhatIsWeakerIsStricterBackwards(t *testing.T) {
+	const match = "p spec.matchConstraints."
+	for name, c := range map[string]struct {
+		before, after string
+		want          []string
+	}{
+		"three causes": {
+			edit(bound, "<= 5", "<= 5 && object.metadata.labels.a != 'b'"), edit(bound, "[Deny]", "[Audit]", "spec: {", "spec: {failurePolicy: Ignore, ", "<= 5", "<= 5 || true"),
+			[]string{"b spec.validationActions +", "p spec.failurePolicy +", "p spec.validations[0].expression +"},
+		},
+		"warn":       {edit(bound, "[Deny]", "[Warn]"), edit(bound, "[Deny]", "[Audit]"), []string{"b spec.validationActions +"}},
+		"operation":  {bound, edit(bound, "CREATE, UPDATE", "CREATE"), []string{match + "resourceRules +"}},
+		"wildcard":   {edit(policy("p", `{expression: "false"}`), "[deployments]", "['*']"), policy("p", `{expression: "false"}`), []string{match + "resourceRules +"}},
+		"custom":     {edit(bound, "[apps]", "[apps, example.com]"), bound, []string{match + "resourceRules"}},
+		"exact":      {bound, edit(bound, "resourceRules", "matchPolicy: Exact, resourceRules"), []string{match + "matchPolicy"}},
+		"name":       {bound, edit(bound, "resourceRules", "excludeResourceRules: ["+edit(deployments, "{", "{resourceNames: [web], ")+"], resourceRules"), []string{match + "excludeResourceRules +"}},
+		"namespaces": {bound, policy("p", few) + selecting("b", "NotIn, values: [dev]"), []string{"b spec.matchResources.namespaceSelector +"}},
+		"objects":    {bound, edit(bound, "resourceRules", "objectSelector: {matchLabels: {a: b}}, resourceRules"), []string{match + "objectSelector +"}},
+		"unbound":    {bound, policy("p", few), []string{"b +"}},
+		"dangling":   {bound, binding("b", "p", ""), []string{"p +"}},
+		"validation": {policy("p", few+","+running), policy("p", few), []string{"p spec.validations[1] +"}},
+		"moved to audit": {
+			policy("p", few+","+running) + binding("b", "p", ""), bound + policy("q", running) + edit(binding("c", "q", ""), "Deny", "Audit"),
+			[]string{"p spec.validations[1] +"},
+		},
+		"limit":        {bound, edit(bound, "<= 5", "<= 6"), []string{"p spec.validations[0].expression +"}},
+		"among others": {bound + policy("q", `{expression: "has(object.spec.paused)"}`), edit(bound, "<= 5", "<= 6") + policy("q", `{expression: "has(object.spec.paused)"}`), []string{"p spec.validations[0].expression +"}},
+		"condition":    {bound, edit(bound, "spec: {", `spec: {matchConditions: [{name: ci, expression: "request.userInfo.username != 'ci'"}], `), []string{"p spec.matchConditions +"}},
+		"parameter":    {parameterized, edit(parameterized, "'5'", "'9'"), []string{"limit data.max +"}},
+		"not found":    {parameterized, edit(parameterized, "Action: Deny", "Action: Allow"), []string{"b spec.paramRef.parameterNotFoundAction"}},
+		"no parameter": {takesLimit, edit(takesLimit, "max)", "max) || true"), []string{"p spec.validations[0].expression"}},
+		"lone binding": {binding("b", "p", ""), edit(selecting("b", "Exists"), "Deny", "Warn"), []string{"b spec.validationActions", "b spec.matchResources.namespaceSelector"}},
+		"webhook":      {hook, "", []string{"w +"}},
+		"fails open":   {hook, edit(hook, "sideEffects", "failurePolicy: Ignore, sideEffects"), []string{"w webhooks[0].failurePolicy"}},
+		"hook's rules": {hook, edit(hook, ", UPDATE", ""), []string{"w webhooks[0].rules +"}},
+		"hook's condition": {
+			hook, edit(hook, "sideEffects", `matchConditions: [{name: a, expression: "object.metadata.name != 'web'"}], sideEffects`), []string{"w webhooks[0].matchConditions +"},
+		},
+		"mutation": {mutation, "", []string{"m"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			before, after := parse(t, c.before), parse(t, c.after)
+			for effect, changes := range map[string][]compare.Change{"weaker": compare.Options{}.Objects(before, after), "stricter": compare.Options{}.Objects(after, before)} {
+				var want []string
+				for _, line := range c.want {
+					want = append(want, effect+" "+line)
+				}
+				assert.Equal(t, want, summary(changes))
+			}
+		})
+	}
+}
+
+func TestWhatIsUndecided(t *testing.T) {
+	for name, c := range map[string][3]string{
+		"reworded":      {bound, edit(bound, "<= 5", "< 6"), "p spec.validations[0].expression"},
+		"made up for":   {bound + policy("q", edit(few, "<= 5", "< 4")), edit(bound, "<= 5", "<= 9") + policy("q", edit(few, "<= 5", "< 4")), "p spec.validations[0].expression"},
+		"authorizer":    {bound, edit(bound, "<= 5", "<= 5 || authorizer.requestResource.check('scale').allowed()"), "p spec.validations[0].expression"},
+		"a default":     {takesLimit, edit(takesLimit, "int(params.data.max)", "(params == null ? 9 : int(params.data.max))"), "p spec.validations[0].expression"},
+		"clientConfig":  {hook, edit(hook, "/a'", "/b'"), "w webhooks[0].clientConfig"},
+		"mutation":      {mutation, edit(mutation, "replicas: 2", "replicas: 3"), "m spec.mutations"},
+		"new mutation":  {bound, bound + mutation, "m"},
+		"unknown CEL":   {bound, edit(bound, `"object.spec.replicas <= 5"`, "UNKNOWN"), "p spec.validations[0].expression"},
+		"unknown rules": {bound, edit(bound, "[deployments]", "UNKNOWN"), "p spec.matchConstraints"},
+		"unknown name":  {bound, edit(bound, "policyName: p", "policyName: UNKNOWN"), "b spec.policyName"},
+		"unknown hooks": {hook, head + "kind: ValidatingWebhookConfiguration, metadata: {name: w}, webhooks: UNKNOWN}", "w webhooks[0].name"},
+		"secret":        {edit(parameterized, "'5'", "UNKNOWN"), edit(parameterized, "'5'", "UNKNOWN"), "limit"},
+		"other policy":  {binding("b", "p", ""), binding("b", "q", ""), "b spec.policyName"},
+	} {
+		assert.Equal(t, []string{"undecided " + c[2]}, summary(compare.Options{}.Objects(parse(t, c[0]), parse(t, c[1]))), name)
+	}
+}
+
+func TestOptions(t *testing.T) {
+	secret := parse(t, edit(parameterized, "'5'", "UNKNOWN"))
+	assert.Empty(t, compare.Options{Unchanged: func(map[string]any) bool { return true }}.Objects(secret, secret))
+	assert.Equal(t, []string{"undecided p"}, summary(compare.Options{OnlyBound: true}.Objects(parse(t, policy("p", few)), nil)))
+	assert.Equal(t, []string{"weaker p"}, summary(compare.Options{NoExamples: true}.Objects(parse(t, bound), nil)))
+}
+
+func TestAnEditCanBeBoth(t *testing.T) {
+	changes := compare.Options{}.Objects(parse(t, bound), parse(t, edit(bound, "<= 5", ">= 3")))
+	require.Equal(t, []string{"weaker p spec.validations[0].expression +", "stricter p spec.validations[0].expression +"}, summary(changes))
+	assert.Equal(t, "allow", changes[0].Example.Expect.Verdict)
+	assert.Equal(t, "deny", changes[1].Example.Expect.Verdict)
+}
+
+func TestASecretParameterStaysOutOfExamples(t *testing.T) {
+	before := edit(parameterized, "object.spec.replicas <= int(params.data.max)", "object.metadata.name == params.data.max", "'5'", "aHVudGVy")
+	before = strings.ReplaceAll(before, "ConfigMap", "Secret")
+	changes := compare.Options{}.Objects(parse(t, before), parse(t, edit(before, "== params.data.max", "!= params.data.max")))
+	require.NotEmpty(t, changes)
+	for _, change := range changes {
+		assert.NotContains(t, fmt.Sprint(change, change.Example), "aHVudGVy")
+	}
+}

@@ -1,0 +1,163 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
+)
+
+const (
+	// maxCandidates bounds the requests of one search that are put to all the policies.
+	maxCandidates = 48
+	// maxRounds bounds how often a search is repeated with the policies that were in its way.
+	maxRounds = 3
+)
+
+// example returns one that shows what a guard loses by an edit of its structure, or nil. With no variant it is removed.
+func (d direction) example(g, variant *guard) *testcase.Case {
+	if d.NoExamples || !g.canRun() || g.rank() < warns || g.mutates && g.webhook == "" {
+		return nil
+	}
+	strict := g.edited(func(e *guard) { e.binding.ValidationActions = deny })
+	probes := []*search.Policy{strict.probe()}
+	if variant != nil && variant.canRun() && len(variant.spec.Validations) > 0 {
+		probes = append(probes, variant.probe())
+	} else {
+		variant = nil
+	}
+	shows := func(r search.Request) bool { return strict.objectsTo(r) && (variant == nil || variant.admits(r)) }
+	return d.amongAll(g, d.search(search.Quick, probes...), shows, probes...).example
+}
+
+// amongAll looks among the requests that show a difference in one guard for one that shows it with all the others in
+// force. If other policies deny them all, it searches again for requests that suit those too.
+func (d direction) amongAll(g *guard, requests []search.Request, shows func(search.Request) bool, probes ...*search.Policy) (found witness) {
+	for round := 0; ; round++ {
+		var fewest []*search.Policy
+		candidates := 0
+		for _, r := range requests {
+			if !shows(r) {
+				continue
+			}
+			if found.request.Kind == nil {
+				found.request = r
+			}
+			example, objectors := d.prove(g, r)
+			if example != nil {
+				return witness{proves: true, request: r, example: example}
+			}
+			if len(objectors) > 0 && (fewest == nil || len(objectors) < len(fewest)) {
+				fewest = objectors
+			}
+			if candidates++; candidates == maxCandidates {
+				break
+			}
+		}
+		if fewest == nil {
+			return found
+		}
+		found.objector = "the policy " + fewest[0].Name
+		known := len(probes)
+		for _, p := range fewest {
+			if !slices.Contains(probes, p) {
+				probes = append(probes, p)
+			}
+		}
+		if round == maxRounds || len(probes) == known {
+			return found
+		}
+		requests = d.search(search.Quick, probes...)
+	}
+}
+
+// prove returns a request as an example if the sides treat it differently. If not, it returns the policies in the way.
+func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.Policy) {
+	lax := d.to.answer(r)
+	if lax.verdict == admission.Unknown && r.User.Name == "" {
+		r.User = testcase.User{Name: "example-user", Extra: map[string][]string{}}
+		lax = d.to.answer(r)
+	}
+	if len(lax.objectors) > 0 || lax.verdict.Graver(admission.Warn) || !d.before.Valid(r) {
+		return nil, lax.objectors
+	}
+	strict := d.from.answer(r)
+	was, is := strict, lax
+	if d.effect == Stricter {
+		was, is = lax, strict
+	}
+	expect := testcase.Expectation{Verdict: string(is.verdict), Error: is.failed}
+	var name string
+	switch {
+	case strict.verdict == admission.Unknown:
+		return nil, nil
+	case g.webhook != "":
+		if strict.verdict == admission.Deny || !slices.Contains(strict.webhooks, g.webhook) || slices.Contains(lax.webhooks, g.webhook) || strict.doubtful || lax.doubtful {
+			return nil, strict.objectors
+		}
+		name, expect.Webhooks = fmt.Sprintf("%s is %s sent to %s", r, d.words("no longer", "now"), g.webhook), append([]string{}, is.webhooks...)
+	case strict.verdict == admission.Deny || g.rank() < denies && strict.verdict.Graver(lax.verdict):
+		words := map[admission.Verdict]string{admission.Allow: "admitted", admission.Warn: "admitted with a warning", admission.Deny: "denied"}
+		name = fmt.Sprintf("%s was %s, and is now %s", r, words[was.verdict], words[is.verdict])
+	default:
+		return nil, nil
+	}
+	about := g.probe()
+	if g.policy != nil {
+		about = g.policy
+	}
+	return r.Case(name, about, expect), nil
+}
+
+// answer is what all of a side's guards make of a request.
+type answer struct {
+	verdict admission.Verdict
+	// objectors are the policies that do not surely admit it.
+	objectors []*search.Policy
+	// failed says that an expression cannot be evaluated.
+	failed bool
+	// webhooks are those that are called. doubtful says that one of them may not be.
+	webhooks []string
+	doubtful bool
+}
+
+// policies returns those that are in force and may match a request.
+func (s *side) policies(r search.Request, mutating bool) (matching []*search.Policy) {
+	for _, g := range s.guards {
+		if g.policy != nil && g.mutates == mutating && (!g.assumed || !s.options.OnlyBound) && g.policy.MayMatch(r) {
+			matching = append(matching, g.policy)
+		}
+	}
+	return matching
+}
+
+func (s *side) mutators(r search.Request) []*search.Policy { return s.policies(r, true) }
+
+// answer asks one validating policy at a time, so that each is compiled once whatever the others are.
+func (s *side) answer(r search.Request) answer {
+	a, mutators := answer{verdict: admission.Allow}, slices.Clip(s.mutators(r))
+	take := func(result admission.Result) {
+		if result.Verdict.Graver(a.verdict) {
+			a.verdict = result.Verdict
+		}
+		a.failed = a.failed || slices.ContainsFunc(result.Reasons, func(reason admission.Reason) bool { return reason.Failed })
+	}
+	for _, p := range s.policies(r, false) {
+		result := s.Judge(r, append(mutators, p)...)
+		if take(result); !search.Admitted(result) {
+			a.objectors = append(a.objectors, p)
+		}
+	}
+	r.Given = slices.Clip(r.Given)
+	for _, e := range s.configurations() {
+		r.Given, a.doubtful = append(r.Given, e.Object), a.doubtful || slices.ContainsFunc(s.guards, func(g *guard) bool { return g.owner == e && (g.vague != nil || g.unreadable) })
+	}
+	result := s.Judge(r, mutators...)
+	take(result)
+	for _, webhook := range result.Webhooks {
+		a.webhooks, a.doubtful = append(a.webhooks, webhook.Name), a.doubtful || !webhook.Certain
+	}
+	return a
+}

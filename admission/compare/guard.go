@@ -1,0 +1,170 @@
+package compare
+
+import (
+	"encoding/json"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+)
+
+// guard is a policy with one binding, or a webhook. One that does not validate by CEL is written as a policy that denies
+// all that it matches.
+type guard struct {
+	side *side
+	// kind is that of its policy or configuration, and name is that object's.
+	kind, name string
+	// owner is the policy or the configuration. It is nil for a binding whose policy is out of sight.
+	owner *store.Entry
+	// bindingEntry is nil for a webhook. It is made up if assumed is set.
+	bindingEntry *store.Entry
+	assumed      bool
+	// policy is nil unless a policy is in sight.
+	policy *search.Policy
+	// webhook is a webhook's name.
+	webhook string
+	// root is the path of the spec, or of the webhook.
+	root    string
+	mutates bool
+
+	// spec has matchConstraints, and binding has matchResources.
+	spec    admissionv1.ValidatingAdmissionPolicySpec
+	binding policyspec.Binding
+
+	// checks each stand alone, and terms bear on them all. Two guards of a kind have the same terms, in one order.
+	checks, terms []content
+	// vague is an unknown field that leaves the scope or the strength open.
+	vague *place
+	// unreadable says that some of the CEL is not known.
+	unreadable bool
+	// fingerprint is the same for guards that surely do the same.
+	fingerprint string
+}
+
+// content is a part of a guard, in a form that is equal where the meaning surely is.
+type content struct {
+	role role
+	at   place
+	text string
+	// index is a validation's.
+	index int
+}
+
+type role int
+
+const (
+	// opaque content is beyond a search, as what a webhook's server does.
+	opaque role = iota
+	validation
+	annotation
+	conditions
+	parameters
+)
+
+func encode(values ...any) string {
+	text, _ := json.Marshal(values) // It is plain data.
+	return string(text)
+}
+
+func (g *guard) field(name string) string { return g.root + "." + name }
+
+// noun is how a message starts that is about the guard's policy or webhook.
+func (g *guard) noun() string {
+	if g.webhook != "" {
+		return "The webhook " + g.webhook
+	}
+	return "The policy"
+}
+
+// The ranks of a binding's actions.
+const (
+	audits = iota + 1
+	warns
+	warnsAndAudits
+	denies
+)
+
+// rank gives Deny the same with Audit as without, since the audit log has every denial.
+func (g *guard) rank() int {
+	has := func(action admissionv1.ValidationAction) bool {
+		return slices.Contains(g.binding.ValidationActions, action)
+	}
+	switch {
+	case has(admissionv1.Deny):
+		return denies
+	case has(admissionv1.Warn) && has(admissionv1.Audit):
+		return warnsAndAudits
+	case has(admissionv1.Warn):
+		return warns
+	case has(admissionv1.Audit):
+		return audits
+	}
+	return 0
+}
+
+func (g *guard) failsClosed() bool {
+	return ptr.Deref(g.spec.FailurePolicy, admissionv1.Fail) == admissionv1.Fail
+}
+
+// needsParameters reports whether the binding objects to a request for which it finds no parameter.
+func (g *guard) needsParameters() bool {
+	ref := g.binding.ParamRef
+	return ref != nil && ptr.Deref(ref.ParameterNotFoundAction, admissionv1.AllowAction) == admissionv1.DenyAction
+}
+
+// isAsStrongAs leaves scope and content aside.
+func (g *guard) isAsStrongAs(h *guard) bool {
+	return g.rank() >= h.rank() && (!h.failsClosed() || g.failsClosed() && (!h.needsParameters() || g.needsParameters() || g.binding.ParamRef == nil))
+}
+
+func sameText(a, b content) bool { return a.role == b.role && a.text == b.text }
+
+func (g *guard) has(check content) bool {
+	return slices.ContainsFunc(g.checks, func(own content) bool { return sameText(own, check) })
+}
+
+// repeats reports whether a guard has a check of another, on the same terms.
+func (g *guard) repeats(h *guard, check content) bool {
+	return g.kind == h.kind && g.has(check) && slices.EqualFunc(g.terms, h.terms, sameText)
+}
+
+// edited returns a copy with some edit made to its spec and its binding.
+func (g *guard) edited(edit func(*guard)) *guard {
+	copied := *g
+	copied.spec, copied.binding = *g.spec.DeepCopy(), *g.binding.DeepCopy()
+	edit(&copied)
+	return &copied
+}
+
+// counterpart returns what has become of a guard on the other side, or nil.
+func (d direction) counterpart(g *guard) *guard {
+	sameOwner := func(h *guard) bool { return h.name == g.name }
+	sameMember := func(h *guard) bool { return h.member() == g.member() }
+	isNew := func(h *guard) bool { return !d.from.members[[3]string{h.kind, h.name, h.member()}] }
+	for _, fits := range []func(*guard) bool{
+		func(h *guard) bool { return sameOwner(h) && sameMember(h) },
+		func(h *guard) bool { return sameMember(h) && isNew(h) },
+		func(h *guard) bool {
+			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.vague != nil || sameText(g.terms[1], h.terms[1]))
+		},
+	} {
+		for _, h := range d.to.guards {
+			if h.kind == g.kind && fits(h) {
+				return h
+			}
+		}
+	}
+	return nil
+}
+
+// member is the name of the webhook or of the binding.
+func (g *guard) member() string {
+	if g.bindingEntry != nil {
+		return g.bindingEntry.Name
+	}
+	return g.webhook
+}

@@ -1,0 +1,220 @@
+package compare
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/utils/ptr"
+)
+
+// inForce reports whether a guard can make up for another.
+func (d direction) inForce(h, g *guard) bool {
+	return h.vague == nil && (!h.assumed || !d.OnlyBound || g.assumed)
+}
+
+// succeeds reports whether a guard is a version of another's policy, or its counterpart.
+func (d direction) succeeds(h, g, counterpart *guard) bool {
+	return h == counterpart || h.kind == g.kind && h.name == g.name && h.webhook == g.webhook
+}
+
+// lost returns requests of a guard for which one of its checks is not taken over by a guard that is fit. Those that
+// succeed it count with any content, which is compared apart. within and without narrow the requests down.
+func (d direction) lost(g *guard, fit func(*guard) bool, within, without []*guard) *gap {
+	counterpart := d.counterpart(g)
+	var tried [][]*guard
+	for _, check := range g.checks {
+		heirs := slices.DeleteFunc(slices.Clone(d.to.guards), func(h *guard) bool {
+			return !d.inForce(h, g) || !fit(h) || !d.succeeds(h, g, counterpart) && !h.repeats(g, check)
+		})
+		if slices.ContainsFunc(tried, func(earlier []*guard) bool { return slices.Equal(earlier, heirs) }) {
+			continue
+		}
+		if found := d.after.gapOf(append([]*guard{g}, within...), slices.Concat(without, heirs)); found != nil {
+			return found
+		}
+		tried = append(tried, heirs)
+	}
+	return nil
+}
+
+// compareStructure reports how a guard's scope and strength are lost. h is its counterpart, or nil.
+func (d direction) compareStructure(g, h *guard) {
+	if g.vague != nil || h != nil && h.vague != nil {
+		d.compareVague(g, h)
+		return
+	}
+	asStrong := func(heir *guard) bool { return heir.isAsStrongAs(g) }
+	all := d.lost(g, asStrong, nil, nil)
+	switch {
+	case all == nil:
+	case all.tooHard:
+		d.report(Undecided, g, g.whole(), "Its selectors and those that may take their place are too many to compare.", nil)
+	case h == nil:
+		d.reportRemoval(g)
+	default:
+		before := len(d.findings)
+		d.compareStrength(g, h)
+		d.compareScope(g, h)
+		if len(d.findings) == before { // No field does it alone.
+			_, newer := d.inOrder(g, h)
+			d.report(d.effect, g, newer.whole(), "It "+d.words("no longer", "now")+" enforces as much on "+all.String()+".", d.example(g, h))
+		}
+	}
+}
+
+// whole is the place of the binding, or else of the webhook or the policy.
+func (g *guard) whole() place {
+	switch {
+	case g.webhook != "":
+		return place{g.owner, g.root}
+	case g.assumed:
+		return place{Entry: g.owner}
+	}
+	return place{Entry: g.bindingEntry}
+}
+
+func (d direction) compareVague(g, h *guard) {
+	vague := g.vague
+	if h != nil && h.vague != nil && (vague == nil || d.effect == Weaker) {
+		vague = h.vague
+	}
+	if h == nil && d.effect == Weaker && g.owner != nil && len(d.to.Named(g.owner.GroupKind(), g.name)) == 0 {
+		d.reportRemoval(g)
+		return
+	}
+	d.report(Undecided, g, *vague, notKnown, nil)
+	if h == nil {
+		return
+	}
+	// The rest of a guard may be plain to see.
+	for _, s := range strengths {
+		known := func(each *guard) bool {
+			return s.at(each).Entry != nil && s.at(each).Unknowns.AtPath(s.at(each).path) == nil
+		}
+		if known(g) && known(h) && s.exceeds(g, h) {
+			d.reportStrength(s, g, h)
+		}
+	}
+}
+
+func (d direction) reportRemoval(g *guard) {
+	at, subject := g.whole(), "The binding of the policy "+g.name
+	switch ownerIsGone := g.owner != nil && len(d.to.Named(g.owner.GroupKind(), g.name)) == 0; {
+	case ownerIsGone && g.webhook != "":
+		at, subject = place{Entry: g.owner}, "The configuration"
+	case ownerIsGone:
+		at, subject = place{Entry: g.owner}, g.noun()
+	case g.webhook != "":
+		subject = g.noun()
+	}
+	d.report(d.effect, g, at, subject+d.words(" is removed.", " is new."), d.example(g, nil))
+}
+
+// strength is a field that says how firmly a guard enforces.
+type strength struct {
+	at      func(*guard) place
+	exceeds func(g, h *guard) bool
+	value   func(*guard) string
+	// copy gives a guard the value of another.
+	copy func(to, from *guard)
+	// weaker and stricter say what follows.
+	weaker, stricter string
+}
+
+var strengths = []strength{
+	{
+		at:      func(g *guard) place { return place{g.bindingEntry, "spec.validationActions"} },
+		exceeds: func(g, h *guard) bool { return g.rank() > h.rank() },
+		value:   func(g *guard) string { return strings.ReplaceAll(fmt.Sprint(g.binding.ValidationActions), " ", ", ") },
+		copy:    func(to, from *guard) { to.binding.ValidationActions = from.binding.ValidationActions },
+	},
+	{
+		at:      func(g *guard) place { return place{g.owner, g.field("failurePolicy")} },
+		exceeds: func(g, h *guard) bool { return g.owner != nil && h.owner != nil && g.failsClosed() && !h.failsClosed() },
+		value:   func(g *guard) string { return string(ptr.Deref(g.spec.FailurePolicy, admissionv1.Fail)) },
+		copy:    func(to, from *guard) { to.spec.FailurePolicy = from.spec.FailurePolicy },
+		weaker:  ", so an error lets a request through", stricter: ", so an error counts against a request",
+	},
+	{
+		at: func(g *guard) place { return place{g.bindingEntry, "spec.paramRef.parameterNotFoundAction"} },
+		exceeds: func(g, h *guard) bool {
+			return g.failsClosed() && g.needsParameters() && h.binding.ParamRef != nil && !h.needsParameters()
+		},
+		value: func(g *guard) string {
+			return string(ptr.Deref(g.binding.ParamRef.ParameterNotFoundAction, admissionv1.AllowAction))
+		},
+		copy: func(to, from *guard) {
+			to.binding.ParamRef.ParameterNotFoundAction = from.binding.ParamRef.ParameterNotFoundAction
+		},
+		weaker: ", so a request with no parameter is let through", stricter: ", so a request with no parameter is denied",
+	},
+}
+
+func (d direction) compareStrength(g, h *guard) {
+	for _, s := range strengths {
+		if !s.exceeds(g, h) {
+			continue
+		}
+		if found := d.lost(g, func(heir *guard) bool { return !s.exceeds(g, heir) }, []*guard{h}, nil); found != nil {
+			d.reportStrength(s, g, h)
+		}
+	}
+}
+
+func (d direction) reportStrength(s strength, g, h *guard) {
+	older, newer := d.inOrder(g, h)
+	message := fmt.Sprintf("%s becomes %s", s.value(older), s.value(newer))
+	if g.webhook != "" {
+		message += " for " + newer.webhook
+	}
+	d.report(d.effect, g, s.at(newer), message+d.words(s.weaker, s.stricter)+".", d.example(g, g.edited(func(e *guard) { s.copy(e, h) })))
+}
+
+// scopeFields each copy one field of a match.
+var scopeFields = []struct {
+	name string
+	copy func(to, from *admissionv1.MatchResources)
+}{
+	{"resourceRules", func(to, from *admissionv1.MatchResources) { to.ResourceRules = from.ResourceRules }},
+	{"excludeResourceRules", func(to, from *admissionv1.MatchResources) { to.ExcludeResourceRules = from.ExcludeResourceRules }},
+	{"matchPolicy", func(to, from *admissionv1.MatchResources) { to.MatchPolicy = from.MatchPolicy }},
+	{"namespaceSelector", func(to, from *admissionv1.MatchResources) { to.NamespaceSelector = from.NamespaceSelector }},
+	{"objectSelector", func(to, from *admissionv1.MatchResources) { to.ObjectSelector = from.ObjectSelector }},
+}
+
+// compareScope blames each field whose edit alone loses requests that are lost in the end.
+func (d direction) compareScope(g, h *guard) {
+	_, newer := d.inOrder(g, h)
+	blame := func(match func(*guard) *admissionv1.MatchResources, subject string, at func(field string) place) {
+		for _, field := range scopeFields {
+			variant := g.edited(func(e *guard) { field.copy(match(e), match(h)) })
+			if reflect.DeepEqual(match(variant), match(g)) {
+				continue
+			}
+			found := d.lost(g, func(heir *guard) bool { return heir == h || heir.isAsStrongAs(g) }, nil, []*guard{variant})
+			if found != nil && !found.tooHard {
+				message := subject + d.words(" no longer matches ", " now matches ") + found.String() + "."
+				d.report(d.effect, g, at(field.name), message, d.example(g, variant))
+			}
+		}
+	}
+	if g.owner != nil && h.owner != nil {
+		blame(func(e *guard) *admissionv1.MatchResources { return e.spec.MatchConstraints }, newer.noun(), newer.matchField)
+	}
+	if g.webhook == "" {
+		blame(func(e *guard) *admissionv1.MatchResources { return e.binding.MatchResources }, "The binding", func(field string) place {
+			return place{newer.bindingEntry, "spec.matchResources." + field}
+		})
+	}
+}
+
+// matchField is the place of a field of matchConstraints, or of what a webhook has for it.
+func (g *guard) matchField(name string) place {
+	if g.webhook == "" {
+		return place{g.owner, "spec.matchConstraints." + name}
+	}
+	return place{g.owner, g.field(strings.Replace(name, "resourceRules", "rules", 1))}
+}

@@ -1,0 +1,71 @@
+package analyzer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+)
+
+// ReadChange returns the Kubernetes objects that a stack has before and after the update that the output of
+// `pulumi preview --json --show-sames` plans. Secret values are unknown. It serves this module's commands.
+func ReadChange(preview manifest.Document) (before, after []manifest.Document, err error) {
+	if preview.Object["deployment"] != nil {
+		return nil, nil, errors.New("this is a stack's state, which plans no change; give a preview, or the old and the new")
+	}
+	planned, err := plannedStates(preview.Object)
+	if err != nil {
+		return nil, nil, err
+	}
+	var earlier []savedState
+	seen, written := map[string]bool{}, map[string]bool{}
+	for i, step := range value.At[[]any](preview.Object, "steps") {
+		operation, urn := value.At[string](step, "op"), value.At[string](step, "urn")
+		state := savedState{fields: value.At[value.Object](step, "oldState"), path: fmt.Sprintf("steps[%d].oldState", i)}
+		// What is imported or read is there already.
+		if isRead := strings.HasPrefix(operation, "read"); state.fields == nil && (isRead || operation == "import") {
+			state = savedState{value.At[value.Object](step, "newState"), fmt.Sprintf("steps[%d].newState", i), true}
+		} else if !isRead && operation != "same" && operation != "refresh" {
+			written[urn] = true
+		}
+		// An object that is pending deletion has been replaced by another of its URN.
+		if state.fields == nil || operation == "refresh" || seen[urn] || state.fields["delete"] == true && operation == "delete" {
+			continue
+		}
+		seen[urn], earlier = true, append(earlier, state)
+		if operation == "discard" || operation == "delete" && state.fields["retainOnDelete"] == true {
+			planned = append(planned, state)
+		}
+	}
+	if before, err = documentsOf(preview, earlier, nil); err != nil {
+		return nil, nil, err
+	}
+	whole := slices.DeleteFunc(slices.Clone(before), func(d manifest.Document) bool { return d.Resource.Patch })
+	if after, err = documentsOf(preview, planned, fieldsOf(whole)); err != nil {
+		return nil, nil, err
+	}
+	return before, after, markUnchanged(after, planned, written)
+}
+
+// markUnchanged marks the objects of which no resource is written, since equal masks may hide different secrets.
+func markUnchanged(documents []manifest.Document, states []savedState, written map[string]bool) error {
+	changed := map[identity]bool{}
+	for _, state := range states {
+		r, err := state.resource()
+		if err != nil {
+			return err
+		}
+		for _, o := range objectsOf(r) {
+			id, _ := identify(o.fields)
+			changed[id] = changed[id] || written[r.urn]
+		}
+	}
+	for _, document := range documents {
+		id, _ := identify(document.Object)
+		document.Resource.Unchanged = !changed[id]
+	}
+	return nil
+}

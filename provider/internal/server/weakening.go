@@ -1,0 +1,130 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/compare"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
+	"github.com/k8spolicy/pulumi-k8spolicy/schema"
+)
+
+// weakening is what the annotation accepts.
+const weakening = "weakening"
+
+func (c *call) looksForWeakening() bool {
+	return c.Node.Traits().Admits && c.server.config.Weakening != "off"
+}
+
+// newlyAccepts holds only in the update that adds the annotation, so that one which is left behind allows nothing.
+func newlyAccepts(old, inputs value.Object) bool {
+	accepts := func(obj value.Object) bool {
+		return settings.Accepts(value.Annotation(obj, settings.Accept), weakening)
+	}
+	return accepts(inputs) && !accepts(old)
+}
+
+// compareWith judges the update of an object, or of all of a List's items together.
+func (k *check) compareWith(old, inputs value.Object) {
+	if newlyAccepts(old, inputs) {
+		return
+	}
+	before, after := k.objectsIn(old), k.objectsIn(inputs)
+	earlier, accepted := map[string]value.Object{}, map[string]bool{}
+	for _, obj := range before {
+		earlier[value.ID(obj)] = obj
+	}
+	changed := len(before) != len(after)
+	for i, obj := range after {
+		was := earlier[value.ID(obj)]
+		if k.variant != schema.List {
+			was = old // whatever it is called now
+		}
+		if was != nil {
+			after[i] = k.WithIgnoredFrom(was, obj)
+		}
+		changed = changed || !k.isUnchanged(after[i], was)
+		accepted[value.At[string](obj, "metadata", "name")] = newlyAccepts(was, obj)
+	}
+	if !changed || k.variant == schema.List && value.Contains[value.Unknown](inputs["items"]) && len(after) < len(before) {
+		return
+	}
+	if k.variant != schema.List { // A new name alone changes nothing.
+		after[0] = maps.Clone(after[0])
+		after[0]["metadata"] = old["metadata"]
+	}
+	changes := slices.DeleteFunc(k.weakenings(before, after), func(change compare.Change) bool { return accepted[change.Name] })
+	for _, err := range k.tell(changes, k.root.ToWire(value.Decode(k.request.GetOlds()))) {
+		k.fail(err)
+	}
+}
+
+// patchReview judges a Patch by what it does to the live object, which its inputs do not show.
+func (c *call) patchReview(old, inputs value.Object) func(live, patched value.Object) error {
+	if newlyAccepts(old, inputs) {
+		return nil
+	}
+	return func(live, patched value.Object) error {
+		changes := c.weakenings([]value.Object{live}, []value.Object{patched})
+		return errors.Join(c.tell(changes, append(c.secretPlaces(live), c.stored)...)...)
+	}
+}
+
+func (c *call) weakenings(before, after []value.Object) []compare.Change {
+	plain := func(objects []value.Object) (all []value.Object) {
+		for _, obj := range objects {
+			obj = value.Spell(obj, admission.UnknownValue)
+			obj["kind"] = c.Kind.Name
+			if obj["apiVersion"] == nil {
+				obj["apiVersion"] = c.Kind.APIVersion()
+			}
+			all = append(all, obj)
+		}
+		return all
+	}
+	changes := compare.Options{NoExamples: true}.Objects(plain(before), plain(after))
+	return slices.DeleteFunc(changes, func(change compare.Change) bool { return change.Effect != compare.Weaker })
+}
+
+// tell warns of each cause, or with `weakening: error` returns them as errors. marked are more places of secrets.
+func (c *call) tell(changes []compare.Change, marked ...value.Object) (errs []error) {
+	for _, change := range changes {
+		if c.mayQuoteSecret(change, slices.Concat(marked, c.marked)) {
+			change.Message = "The details are withheld, because a value is secret."
+		}
+		where := change.Path
+		if c.variant == schema.List {
+			where = strings.TrimSuffix(change.Name+": "+where, ": ")
+		}
+		text := report.OneLine(strings.TrimPrefix(fmt.Sprintf("%s: This weakens enforcement. %s [%s]", where, change.Message, weakening), ": "))
+		if c.server.config.Weakening != "error" {
+			c.warn("%s", text)
+		} else {
+			errs = append(errs, fmt.Errorf("%s To allow it, add %s to the annotation %s in this update; if it is there already, remove it in an update before", text, weakening, settings.Accept))
+		}
+	}
+	return errs
+}
+
+// mayQuoteSecret reports whether a secret lies in a field that a change's message draws on: its own, or what the
+// object matches.
+func (c *call) mayQuoteSecret(change compare.Change, marked []value.Object) bool {
+	path, err := resource.ParsePropertyPath(change.Path)
+	return slices.ContainsFunc(marked, func(properties value.Object) bool {
+		return slices.ContainsFunc(c.objectsIn(properties), func(obj value.Object) bool {
+			quoted := []any{value.At[any](obj, "spec", "matchConstraints"), value.At[any](obj, "spec", "matchResources")}
+			for _, webhook := range value.At[[]any](obj, "webhooks") {
+				quoted = append(quoted, value.At[any](webhook, "rules"), value.At[any](webhook, "namespaceSelector"), value.At[any](webhook, "objectSelector"))
+			}
+			return err != nil || value.SecretAt(obj, path...) || value.Contains[value.Secret](quoted)
+		})
+	})
+}
