@@ -23,8 +23,8 @@ type endpoint struct {
 	subresource string
 	operation   admissionv1.OperationType
 	namespaced  bool
-	// served are the resource's versions. They are nil if nothing in sight defines it.
-	served []string
+	// equivalents are the versions that a server converts its objects to. They are nil if nothing in sight defines it.
+	equivalents []string
 }
 
 func names[T ~string](list []T, value T) bool {
@@ -51,7 +51,7 @@ func (e endpoint) versionFor(r rule, policy *admissionv1.MatchPolicyType) string
 		return e.Version
 	case ptr.Deref(policy, admissionv1.Equivalent) == admissionv1.Equivalent:
 		for _, version := range r.APIVersions {
-			if e.served == nil || slices.Contains(e.served, version) {
+			if e.equivalents == nil || slices.Contains(e.equivalents, version) {
 				return version
 			}
 		}
@@ -107,7 +107,7 @@ func (s *side) endpointsOf(rules []rule, v vocabulary) []endpoint {
 		}
 		seen[resource] = true
 		if versions := s.Catalog.VersionsOf(resource); len(versions) > 0 {
-			known = append(known, knownEndpoints(versions)...)
+			known = append(known, s.knownEndpoints(versions)...)
 		} else if resource.Group == other || search.MayBeCustom(resource.Group) {
 			undefined = append(undefined, v.possibleEndpoints(resource)...)
 		}
@@ -141,25 +141,27 @@ func (s *side) endpointsOf(rules []rule, v vocabulary) []endpoint {
 }
 
 // knownEndpoints adds a version that is yet to come, which is what a matchPolicy is for.
-func knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
+func (s *side) knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
 	// A built-in version with no schema is one that servers have dropped.
-	versions = slices.DeleteFunc(slices.Clone(versions), func(k *kinds.Kind) bool {
+	served := slices.DeleteFunc(slices.Clone(versions), func(k *kinds.Kind) bool {
 		return k.Custom == nil && k.Definition == "" || k.Custom != nil && !k.Custom.Served
 	})
-	var served []string
-	for _, kind := range versions {
-		served = append(served, kind.Version)
-	}
-	for i, kind := range append(versions, versions[:min(1, len(versions))]...) {
-		resource := kind.GroupVersionResource()
-		if i == len(served) {
-			resource.Version = other
-		}
+	var future []endpoint
+	for i, kind := range served {
 		for _, e := range search.EndpointsOf(kind) {
-			all = append(all, endpoint{resource, e.Subresource, admissionv1.OperationType(e.Operation), kind.Namespaced, served})
+			known := endpoint{kind.GroupVersionResource(), e.Subresource, admissionv1.OperationType(e.Operation), kind.Namespaced, []string{kind.Version}}
+			for _, equivalent := range s.Catalog.EquivalentResourcesFor(known.GroupVersionResource, e.Subresource) {
+				if equivalent.Group == kind.Group {
+					known.equivalents = append(known.equivalents, equivalent.Version)
+				}
+			}
+			if all = append(all, known); i == 0 {
+				known.Version = other
+				future = append(future, known)
+			}
 		}
 	}
-	return all
+	return append(all, future...)
 }
 
 // possibleEndpoints are those that a resource may have, of which only the name is known.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -102,6 +103,9 @@ func (d Diff) read() (before, after []manifest.Document, err error) {
 func (d Diff) readSide(path string) ([]manifest.Document, error) {
 	if path == "-" {
 		return d.SomeObjects([]string{path})
+	}
+	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+		return nil, nil
 	}
 	return d.Input.Objects([]string{path})
 }

@@ -38,4 +38,36 @@ namespace Pulumi.K8sPolicy
 
         public override string ToString() => _value;
     }
+
+    /// <summary>
+    /// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+    /// </summary>
+    [EnumType]
+    public readonly struct Weakening : IEquatable<Weakening>
+    {
+        private readonly string _value;
+
+        private Weakening(string value)
+        {
+            _value = value ?? throw new ArgumentNullException(nameof(value));
+        }
+
+        public static Weakening Warn { get; } = new Weakening("warn");
+        public static Weakening Error { get; } = new Weakening("error");
+        public static Weakening Off { get; } = new Weakening("off");
+
+        public static bool operator ==(Weakening left, Weakening right) => left.Equals(right);
+        public static bool operator !=(Weakening left, Weakening right) => !left.Equals(right);
+
+        public static explicit operator string(Weakening value) => value._value;
+
+        [EditorBrowsable(EditorBrowsableState.Never)]
+        public override bool Equals(object? obj) => obj is Weakening other && Equals(other);
+        public bool Equals(Weakening other) => string.Equals(_value, other._value, StringComparison.Ordinal);
+
+        [EditorBrowsable(EditorBrowsableState.Never)]
+        public override int GetHashCode() => _value?.GetHashCode() ?? 0;
+
+        public override string ToString() => _value;
+    }
 }

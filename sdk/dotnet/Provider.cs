@@ -119,6 +119,12 @@ namespace Pulumi.K8sPolicy
         [Input("strictDrift", json: true)]
         public Input<bool>? StrictDrift { get; set; }
 
+        /// <summary>
+        /// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+        /// </summary>
+        [Input("weakening")]
+        public Input<string>? Weakening { get; set; }
+
         public ProviderArgs()
         {
         }

@@ -48,6 +48,7 @@ export class Provider extends pulumi.ProviderResource {
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["renderYamlToDirectory"] = args?.renderYamlToDirectory;
             resourceInputs["strictDrift"] = pulumi.output(args?.strictDrift).apply(JSON.stringify);
+            resourceInputs["weakening"] = args?.weakening;
         }
         opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts);
         super(Provider.__pulumiType, name, resourceInputs, opts);
@@ -102,4 +103,8 @@ export interface ProviderArgs {
      * Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns.
      */
     strictDrift?: pulumi.Input<boolean | undefined>;
+    /**
+     * What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+     */
+    weakening?: pulumi.Input<enums.Weakening | undefined>;
 }

@@ -32,6 +32,7 @@ func TestDemo(t *testing.T) {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.Contains(t, string(output), "Coverage: 100%")
+	require.Contains(t, string(output), "newly denied: Deployment default/big")
 	_, afterDestroy, _ := strings.Cut(string(output), "Resources:\n    - ")
 	require.Contains(t, afterDestroy, "baseline")
 	require.NotContains(t, afterDestroy, "image-guard")

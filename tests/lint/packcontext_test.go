@@ -125,7 +125,7 @@ func TestThePackOnTheSecondDay(t *testing.T) {
 		needTeam := budgetPolicy("need-team", "UPDATE", "'team' in object.metadata.labels")
 		program(keepLabels + noCreates + needTeam + budget("web", "team: shop") + budget("api", "team: lab") + budget("old", "tier: tin") + budget("new", ""))
 		result := stack.Preview(live...).Fails("would deny its update", "It is unchanged, but")
-		assert.Equal(t, []string{"admission-denied new", "admission-denied web", "admission-impact ", "admission-warned old", "cel-error keep-labels", "cel-error need-team"},
+		assert.Equal(t, []string{"admission-denied new", "admission-denied web", "admission-impact dev", "admission-warned old", "cel-error keep-labels", "cel-error need-team"},
 			violations(result), result.Output)
 	})
 

@@ -17,7 +17,7 @@ func TestEveryProgramTellsItsVersion(t *testing.T) {
 }
 
 func TestHelpHasExamples(t *testing.T) {
-	for _, command := range []string{"gen", "lint", "eval", "test", "convert", "adopt"} {
+	for _, command := range []string{"gen", "lint", "eval", "test", "diff", "convert", "adopt"} {
 		assert.Contains(t, harness.Run(t, ".", harness.Binary(t, "k8spolicy"), command, "--help"), "Examples:\n  k8spolicy "+command+" ")
 	}
 	assert.Contains(t, harness.Run(t, ".", harness.Binary(t, "pulumi-resource-k8spolicy"), "--help"), "pulumi plugin install")

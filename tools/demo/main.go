@@ -44,6 +44,8 @@ func run(ctx context.Context) (err error) {
 	}
 	d := &demo{ctx: ctx, root: root, dir: dir, env: sandbox.Environment(root, dir, cluster.Kubeconfig), certificate: cluster.Config.CAData}
 	d.deployExample()
+	d.catchWeakening()
+	d.rollOut()
 	d.catchMistakes()
 	d.destroyExample()
 	if ctx.Err() != nil {

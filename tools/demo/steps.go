@@ -51,6 +51,41 @@ func (d *demo) deployExample() {
 	d.expectFailure([]string{"at most 5 replicas"}, "kubectl", "create", "deployment", "big", "--image=web:1", "--replicas=6")
 }
 
+func (d *demo) catchWeakening() {
+	d.say("The binding goes from Deny to Audit. With weakening: error, the provider stops that")
+	d.replaceInProgram(`["Deny"]`, `["Audit"]`)
+	d.run("pulumi", "config", "set", "k8spolicy:weakening", "error")
+	d.expectFailure([]string{"This weakens enforcement"}, "node", sandbox.NodeRunner(d.root), "preview", sandbox.Stack)
+	d.run("pulumi", "config", "rm", "k8spolicy:weakening")
+
+	d.say("k8spolicy diff says so too, with a request that shows it")
+	d.run("node", sandbox.NodeRunner(d.root), "save-preview", sandbox.Stack)
+	d.expectFailure([]string{"1 weaker", "was denied, and is now admitted"}, "k8spolicy", "diff", "preview.json")
+}
+
+func (d *demo) rollOut() {
+	d.say("While the policy only audits, a Deployment with 6 replicas gets in")
+	d.run("node", sandbox.NodeRunner(d.root), "up", sandbox.Stack)
+	d.run("kubectl", "create", "deployment", "big", "--image=web:1", "--replicas=6")
+
+	d.say("Before the rollout from Audit to Deny, k8spolicy diff --cluster says who would be denied")
+	d.replaceInProgram(`["Audit"]`, `["Deny"]`)
+	d.run("node", sandbox.NodeRunner(d.root), "save-preview", sandbox.Stack)
+	d.run("k8spolicy", "diff", "--cluster", "preview.json")
+}
+
+// replaceInProgram edits the compiled program, which saves compiling it again.
+func (d *demo) replaceInProgram(old, replacement string) {
+	if d.err != nil {
+		return
+	}
+	path := filepath.Join(d.project, "bin", "index.js")
+	var program []byte
+	if program, d.err = os.ReadFile(path); d.err == nil {
+		d.err = os.WriteFile(path, bytes.Replace(program, []byte(old), []byte(replacement), 1), 0o600)
+	}
+}
+
 func (d *demo) catchMistakes() {
 	d.enter("caught-in-preview", "Generating an SDK for the cluster's apps group")
 	d.run("k8spolicy", "gen", "--cluster", "--group", "apps", "--name", "workloads", "--lang", "nodejs", "--out", "sdks")

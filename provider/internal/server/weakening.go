@@ -61,7 +61,11 @@ func (k *check) compareWith(old, inputs value.Object) {
 		after[0] = maps.Clone(after[0])
 		after[0]["metadata"] = old["metadata"]
 	}
-	changes := slices.DeleteFunc(k.weakenings(before, after), func(change compare.Change) bool { return accepted[change.Name] })
+	changes := slices.DeleteFunc(k.weakenings(before, after), func(change compare.Change) bool {
+		// An item that is removed has no annotations, so any other may accept that.
+		accepts, stays := accepted[change.Name]
+		return accepts || !stays && slices.Contains(slices.Collect(maps.Values(accepted)), true)
+	})
 	for _, err := range k.tell(changes, k.root.ToWire(value.Decode(k.request.GetOlds()))) {
 		k.fail(err)
 	}

@@ -132,5 +132,15 @@ namespace Pulumi.K8sPolicy
             set => _strictDrift.Set(value);
         }
 
+        private static readonly __Value<string?> _weakening = new __Value<string?>(() => __config.Get("weakening"));
+        /// <summary>
+        /// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+        /// </summary>
+        public static string? Weakening
+        {
+            get => _weakening.Get();
+            set => _weakening.Set(value);
+        }
+
     }
 }

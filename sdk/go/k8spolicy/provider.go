@@ -58,6 +58,8 @@ type providerArgs struct {
 	RenderYamlToDirectory *string `pulumi:"renderYamlToDirectory"`
 	// Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns.
 	StrictDrift *bool `pulumi:"strictDrift"`
+	// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+	Weakening *string `pulumi:"weakening"`
 }
 
 // The set of arguments for constructing a Provider resource.
@@ -84,6 +86,8 @@ type ProviderArgs struct {
 	RenderYamlToDirectory pulumi.StringPtrInput
 	// Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns.
 	StrictDrift pulumi.BoolPtrInput
+	// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+	Weakening pulumi.StringPtrInput
 }
 
 //go:noinline

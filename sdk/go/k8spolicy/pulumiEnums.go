@@ -12,3 +12,12 @@ const (
 	ChecksError = Checks("error")
 	ChecksOff   = Checks("off")
 )
+
+// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+type Weakening = pulumi.String
+
+const (
+	WeakeningWarn  = Weakening("warn")
+	WeakeningError = Weakening("error")
+	WeakeningOff   = Weakening("off")
+)

@@ -8,6 +8,7 @@ from enum import Enum
 
 __all__ = [
     'Checks',
+    'Weakening',
 ]
 
 
@@ -15,6 +16,16 @@ __all__ = [
 class Checks(_builtins.str, Enum):
     """
     What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
+    """
+    WARN = "warn"
+    ERROR = "error"
+    OFF = "off"
+
+
+@pulumi.type_token("k8spolicy:index:Weakening")
+class Weakening(_builtins.str, Enum):
+    """
+    What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
     """
     WARN = "warn"
     ERROR = "error"

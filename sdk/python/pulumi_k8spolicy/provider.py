@@ -30,7 +30,8 @@ class ProviderArgs:
                  kubeconfig: pulumi.Input[Optional[_builtins.str]] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  render_yaml_to_directory: pulumi.Input[Optional[_builtins.str]] = None,
-                 strict_drift: pulumi.Input[Optional[_builtins.bool]] = None):
+                 strict_drift: pulumi.Input[Optional[_builtins.bool]] = None,
+                 weakening: pulumi.Input[Optional[_builtins.str]] = None):
         """
         The set of arguments for constructing a Provider resource.
 
@@ -45,6 +46,7 @@ class ProviderArgs:
         :param pulumi.Input[_builtins.str] namespace: The namespace of objects that name none. The default is the context's, else `default`.
         :param pulumi.Input[_builtins.str] render_yaml_to_directory: Write manifests into this folder instead of applying them. No cluster is needed.
         :param pulumi.Input[_builtins.bool] strict_drift: Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns.
+        :param pulumi.Input[_builtins.str] weakening: What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
         """
         if accept_cluster is not None:
             pulumi.set(__self__, "accept_cluster", accept_cluster)
@@ -68,6 +70,8 @@ class ProviderArgs:
             pulumi.set(__self__, "render_yaml_to_directory", render_yaml_to_directory)
         if strict_drift is not None:
             pulumi.set(__self__, "strict_drift", strict_drift)
+        if weakening is not None:
+            pulumi.set(__self__, "weakening", weakening)
 
     @_builtins.property
     @pulumi.getter(name="acceptCluster")
@@ -201,6 +205,18 @@ class ProviderArgs:
     def strict_drift(self, value: pulumi.Input[Optional[_builtins.bool]]):
         pulumi.set(self, "strict_drift", value)
 
+    @_builtins.property
+    @pulumi.getter
+    def weakening(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+        """
+        return pulumi.get(self, "weakening")
+
+    @weakening.setter
+    def weakening(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "weakening", value)
+
 
 @pulumi.type_token("pulumi:providers:k8spolicy")
 class Provider(pulumi.ProviderResource):
@@ -219,6 +235,7 @@ class Provider(pulumi.ProviderResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  render_yaml_to_directory: pulumi.Input[Optional[_builtins.str]] = None,
                  strict_drift: pulumi.Input[Optional[_builtins.bool]] = None,
+                 weakening: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         """
         The provider of the k8spolicy package. Its config is its own: no other package's applies to it.
@@ -237,6 +254,7 @@ class Provider(pulumi.ProviderResource):
         :param pulumi.Input[_builtins.str] namespace: The namespace of objects that name none. The default is the context's, else `default`.
         :param pulumi.Input[_builtins.str] render_yaml_to_directory: Write manifests into this folder instead of applying them. No cluster is needed.
         :param pulumi.Input[_builtins.bool] strict_drift: Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns.
+        :param pulumi.Input[_builtins.str] weakening: What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
         """
         ...
     @overload
@@ -274,6 +292,7 @@ class Provider(pulumi.ProviderResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  render_yaml_to_directory: pulumi.Input[Optional[_builtins.str]] = None,
                  strict_drift: pulumi.Input[Optional[_builtins.bool]] = None,
+                 weakening: pulumi.Input[Optional[_builtins.str]] = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
         if not isinstance(opts, pulumi.ResourceOptions):
@@ -294,6 +313,7 @@ class Provider(pulumi.ProviderResource):
             __props__.__dict__["namespace"] = namespace
             __props__.__dict__["render_yaml_to_directory"] = render_yaml_to_directory
             __props__.__dict__["strict_drift"] = pulumi.Output.from_input(strict_drift).apply(pulumi.runtime.to_json) if strict_drift is not None else None
+            __props__.__dict__["weakening"] = weakening
         super(Provider, __self__).__init__(
             'k8spolicy',
             resource_name,

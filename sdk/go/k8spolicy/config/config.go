@@ -65,3 +65,8 @@ func GetRenderYamlToDirectory(ctx *pulumi.Context) string {
 func GetStrictDrift(ctx *pulumi.Context) bool {
 	return config.GetBool(ctx, "k8spolicy:strictDrift")
 }
+
+// What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+func GetWeakening(ctx *pulumi.Context) string {
+	return config.Get(ctx, "k8spolicy:weakening")
+}

@@ -24,3 +24,14 @@ export const Checks = {
  * What lint warnings do in preview and update: `warn` (the default), `error` or `off`. Lint errors fail unless it is `off`, and notes never do.
  */
 export type Checks = (typeof Checks)[keyof typeof Checks];
+
+export const Weakening = {
+    Warn: "warn",
+    Error: "error",
+    Off: "off",
+} as const;
+
+/**
+ * What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+ */
+export type Weakening = (typeof Weakening)[keyof typeof Weakening];

@@ -90,4 +90,11 @@ public final class Config {
     public Optional<Boolean> strictDrift() {
         return Codegen.booleanProp("strictDrift").config(config).get();
     }
+/**
+ * What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+ * 
+ */
+    public Optional<String> weakening() {
+        return Codegen.stringProp("weakening").config(config).get();
+    }
 }

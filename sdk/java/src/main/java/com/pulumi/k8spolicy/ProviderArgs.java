@@ -184,6 +184,21 @@ public final class ProviderArgs extends com.pulumi.resources.ResourceArgs {
         return Optional.ofNullable(this.strictDrift);
     }
 
+    /**
+     * What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+     * 
+     */
+    @Import(name="weakening")
+    private @Nullable Output<String> weakening;
+
+    /**
+     * @return What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+     * 
+     */
+    public Optional<Output<String>> weakening() {
+        return Optional.ofNullable(this.weakening);
+    }
+
     private ProviderArgs() {}
 
     private ProviderArgs(ProviderArgs $) {
@@ -198,6 +213,7 @@ public final class ProviderArgs extends com.pulumi.resources.ResourceArgs {
         this.namespace = $.namespace;
         this.renderYamlToDirectory = $.renderYamlToDirectory;
         this.strictDrift = $.strictDrift;
+        this.weakening = $.weakening;
     }
 
     public static Builder builder() {
@@ -449,8 +465,33 @@ public final class ProviderArgs extends com.pulumi.resources.ResourceArgs {
             return strictDrift(Output.of(strictDrift));
         }
 
+        /**
+         * @param weakening What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder weakening(@Nullable Output<String> weakening) {
+            $.weakening = weakening;
+            return this;
+        }
+
+        /**
+         * @param weakening What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`.
+         * 
+         * @return builder
+         * 
+         */
+        public Builder weakening(String weakening) {
+            return weakening(Output.of(weakening));
+        }
+
         public Builder checks(com.pulumi.k8spolicy.enums.Checks value) {
             return checks(value.getValue());
+        }
+
+        public Builder weakening(com.pulumi.k8spolicy.enums.Weakening value) {
+            return weakening(value.getValue());
         }
 
         public ProviderArgs build() {

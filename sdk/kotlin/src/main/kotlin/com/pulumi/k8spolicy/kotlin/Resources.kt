@@ -7,6 +7,7 @@ package com.pulumi.k8spolicy.kotlin
 import com.pulumi.core.Output
 import com.pulumi.core.annotations.Import
 import com.pulumi.k8spolicy.kotlin.enums.Checks
+import com.pulumi.k8spolicy.kotlin.enums.Weakening
 import com.pulumi.k8spolicy.kotlin.inputs.KubeClientSettingsArgs
 import com.pulumi.k8spolicy.kotlin.inputs.KubeClientSettingsArgsBuilder
 import com.pulumi.resources.CustomResource
@@ -47,6 +48,7 @@ class ProviderArgs @PublishedApi internal constructor(private val values: Map<St
     @Import(name = "namespace") private val _namespace: Any? = values["namespace"]
     @Import(name = "renderYamlToDirectory") private val _renderYamlToDirectory: Any? = values["renderYamlToDirectory"]
     @Import(name = "strictDrift") private val _strictDrift: Any? = values["strictDrift"]
+    @Import(name = "weakening") private val _weakening: Any? = values["weakening"]
 
     /** Returns these inputs, as changed by [block]. */
     fun copy(block: ProviderArgsBuilder.() -> Unit): ProviderArgs = ProviderArgs(amend("K8spolicyProvider", values, ProviderArgsBuilder(), block))
@@ -100,4 +102,10 @@ class ProviderArgsBuilder : ArgsBuilder() {
     /** Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns. */
     fun strictDrift(value: Boolean?): Unit = fields.set("strictDrift", value)
     @JvmName("strictDrift-output") fun strictDrift(value: Output<out Boolean?>): Unit = fields.set("strictDrift", value)
+
+    /** What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`. */
+    fun weakening(value: String?): Unit = fields.set("weakening", value)
+    @JvmName("weakening-output") fun weakening(value: Output<out String?>): Unit = fields.set("weakening", value)
+    fun weakening(value: Weakening): Unit = fields.set("weakening", value)
+    @JvmName("weakening-output1") fun weakening(value: Output<out Weakening?>): Unit = fields.set("weakening", value)
 }

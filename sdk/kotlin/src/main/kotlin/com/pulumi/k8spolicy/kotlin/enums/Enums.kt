@@ -12,3 +12,10 @@ enum class Checks(override val value: kotlin.String) : StringEnum {
     Error("error"),
     Off("off"),
 }
+
+/** What happens when an update, a Patch or a List weakens a policy, a binding or a webhook: `warn` (the default), `error` or `off`. */
+enum class Weakening(override val value: kotlin.String) : StringEnum {
+    Warn("warn"),
+    Error("error"),
+    Off("off"),
+}
