@@ -137,6 +137,11 @@ func TestWhatIsWeakerIsStricterBackwards(t *testing.T) {
 		"hook's condition": {
 			hook, edit(hook, "sideEffects", `matchConditions: [{name: a, expression: "object.metadata.name != 'web'"}], sideEffects`), []string{"w webhooks[0].matchConditions +"},
 		},
+		"events": {
+			edit(policy("p", `{expression: "false"}`), "[apps]", "['']", "deployments", "events"),
+			edit(policy("p", `{expression: "false"}`), "[apps]", "['']", "deployments]}]", "events]}], excludeResourceRules: ["+edit(deployments, "apps", "events.k8s.io", "deployments", "events")+"]"),
+			[]string{match + "excludeResourceRules +"},
+		},
 		"mutation": {mutation, "", []string{"m"}},
 	} {
 		t.Run(name, func(t *testing.T) {

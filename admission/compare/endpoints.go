@@ -24,7 +24,7 @@ type endpoint struct {
 	operation   admissionv1.OperationType
 	namespaced  bool
 	// equivalents are the versions that a server converts its objects to. They are nil if nothing in sight defines it.
-	equivalents []string
+	equivalents []schema.GroupVersionResource
 }
 
 func names[T ~string](list []T, value T) bool {
@@ -44,16 +44,18 @@ func (e endpoint) isNamedBy(r rule) bool {
 
 // versionFor returns the version in which a rule takes the endpoint's requests, or "" if it does not.
 func (e endpoint) versionFor(r rule, policy *admissionv1.MatchPolicyType) string {
-	switch {
-	case !e.isNamedBy(r):
-		return ""
-	case names(r.APIVersions, e.Version):
+	if e.isNamedBy(r) && names(r.APIVersions, e.Version) {
 		return e.Version
-	case ptr.Deref(policy, admissionv1.Equivalent) == admissionv1.Equivalent:
-		for _, version := range r.APIVersions {
-			if e.equivalents == nil || slices.Contains(e.equivalents, version) {
-				return version
-			}
+	}
+	if ptr.Deref(policy, admissionv1.Equivalent) != admissionv1.Equivalent {
+		return ""
+	}
+	if e.equivalents == nil && e.isNamedBy(r) && len(r.APIVersions) > 0 {
+		return r.APIVersions[0]
+	}
+	for _, e.GroupVersionResource = range e.equivalents {
+		if names(r.APIVersions, e.Version) && e.isNamedBy(r) {
+			return e.Version
 		}
 	}
 	return ""
@@ -149,12 +151,8 @@ func (s *side) knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
 	var future []endpoint
 	for i, kind := range served {
 		for _, e := range search.EndpointsOf(kind) {
-			known := endpoint{kind.GroupVersionResource(), e.Subresource, admissionv1.OperationType(e.Operation), kind.Namespaced, []string{kind.Version}}
-			for _, equivalent := range s.Catalog.EquivalentResourcesFor(known.GroupVersionResource, e.Subresource) {
-				if equivalent.Group == kind.Group {
-					known.equivalents = append(known.equivalents, equivalent.Version)
-				}
-			}
+			resource := kind.GroupVersionResource()
+			known := endpoint{resource, e.Subresource, admissionv1.OperationType(e.Operation), kind.Namespaced, s.Catalog.EquivalentResourcesFor(resource, e.Subresource)}
 			if all = append(all, known); i == 0 {
 				known.Version = other
 				future = append(future, known)
