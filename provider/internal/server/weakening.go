@@ -54,7 +54,8 @@ func (k *check) compareWith(old, inputs value.Object) {
 		changed = changed || !k.isUnchanged(after[i], was)
 		accepted[value.At[string](obj, "metadata", "name")] = newlyAccepts(was, obj)
 	}
-	if !changed || k.variant == schema.List && value.Contains[value.Unknown](inputs["items"]) && len(after) < len(before) {
+	// An item that is not known yet may be one that seems to be removed.
+	if !changed || slices.Contains(append([]any{inputs["items"]}, value.At[[]any](inputs, "items")...), any(value.Unknown{})) {
 		return
 	}
 	if k.variant != schema.List { // A new name alone changes nothing.
