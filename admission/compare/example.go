@@ -3,6 +3,9 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
@@ -42,6 +45,9 @@ func (d direction) amongAll(g *guard, requests []search.Request, shows func(sear
 			if !shows(r) {
 				continue
 			}
+			if stored := d.asStored(r); shows(stored) {
+				r = stored
+			}
 			if found.request.Kind == nil {
 				found.request = r
 			}
@@ -71,6 +77,34 @@ func (d direction) amongAll(g *guard, requests []search.Request, shows func(sear
 		}
 		requests = d.search(search.Quick, probes...)
 	}
+}
+
+// asStored gives an existing object what the server added when it was created, which an update would otherwise seem to
+// take away. A pod mounts no token, whose volume has a random name.
+func (d direction) asStored(r search.Request) search.Request {
+	if r.OldObject == nil {
+		return r
+	}
+	fill := func(value any, path ...string) {
+		for _, object := range []*map[string]any{&r.OldObject, &r.Object} {
+			_, isSet, _ := unstructured.NestedFieldNoCopy(*object, path...)
+			if !isSet && (*object)["kind"] == r.Kind.Kind && value != nil && value != admission.UnknownValue {
+				*object = search.With(*object, value, path...)
+			}
+		}
+	}
+	var added []string
+	if r.Kind.GroupKind().String() == "Pod" {
+		fill(false, "spec", "automountServiceAccountToken")
+		added = []string{"spec.serviceAccountName", "spec.tolerations", "spec.priority", "spec.preemptionPolicy", "status.qosClass"}
+	}
+	created := d.after.Judge(r.Before()).Object
+	for _, field := range append(added, "status.phase") {
+		path := strings.Split(field, ".")
+		value, _, _ := unstructured.NestedFieldNoCopy(created, path...)
+		fill(value, path...)
+	}
+	return r
 }
 
 // prove returns a request as an example if the sides treat it differently. If not, it returns the policies in the way.

@@ -107,7 +107,7 @@ func (d Diff) readSide(path string) ([]manifest.Document, error) {
 	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
 		return nil, nil
 	}
-	return d.Input.Objects([]string{path})
+	return d.Objects([]string{path})
 }
 
 // editedAmong returns the documents that the others do not have as they are.

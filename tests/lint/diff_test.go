@@ -64,7 +64,9 @@ func (o diffOutput) causes(t *testing.T) (lines []string) {
 	return lines
 }
 
-func fileOf(t *testing.T, text string) string { return harness.Write(t, t.TempDir(), "objects.yaml", text) }
+func fileOf(t *testing.T, text string) string {
+	return harness.Write(t, t.TempDir(), "objects.yaml", text)
+}
 
 func TestDiffOfManifests(t *testing.T) {
 	t.Parallel()
@@ -106,7 +108,9 @@ func TestEachFixOfTheCorpusIsWeakerBackwards(t *testing.T) {
 	fixes, err := filepath.Glob(harness.Corpus(t, "fixes", "*"))
 	require.NoError(t, err)
 	// These mend a policy that denied too much, or only its message.
-	fixes = slices.DeleteFunc(fixes, func(dir string) bool { return slices.Contains([]string{"0abea73", "4a6a1b5", "1b9c318"}, dir[len(dir)-7:]) })
+	fixes = slices.DeleteFunc(fixes, func(dir string) bool {
+		return slices.Contains([]string{"0abea73", "4a6a1b5", "1b9c318"}, dir[len(dir)-7:])
+	})
 	require.NotEmpty(t, fixes)
 	s := &stage{Cluster: harness.NewCluster(t, "disable-admission-plugins=")}
 	s.Kubectl(t, "", "create", "clusterrolebinding", "everyone", "--clusterrole=cluster-admin", "--group=system:authenticated")
