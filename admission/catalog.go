@@ -46,6 +46,14 @@ func (c *Catalog) Kind(gvk schema.GroupVersionKind) (Kind, bool) {
 	return kind, true
 }
 
+// UnknownFields returns the paths of an object's fields that its kind does not have, and that a server would drop.
+func (c *Catalog) UnknownFields(object map[string]any) (paths []string) {
+	if kind := c.kinds.Lookup(kinds.Of(object)); kind != nil {
+		_, paths, _ = kind.Decode(object) // An object that does not decode is refused where it is used.
+	}
+	return paths
+}
+
 // Merge returns what server-side apply makes of an object and a patch, in the object's version. Neither is changed, and
 // both may hold [UnknownValue]. For a kind that nothing defines, maps are merged and lists are replaced. It is an error
 // if the entry of a list lacks the key by which that list is merged.

@@ -114,6 +114,15 @@ func TestLaterDefinitionWins(t *testing.T) {
 	assert.Equal(t, []string{"c:1: this Thing in example.com/v1 replaces the one at b:1"}, warnings)
 }
 
+func TestAMisspeltKeywordIsNamed(t *testing.T) {
+	var warnings []string
+	text := withSpec("{door: {type: object, propertes: {}, default: {}, x-vendor: 1}}")
+	_, err := schema.Load(schema.Sources{Name: "p", Documents: map[string][]byte{"a": []byte(text)}, Warn: func(message string) { warnings = append(warnings, message) }})
+	require.NoError(t, err)
+	require.Len(t, warnings, 1)
+	assert.Regexp(t, `^a:\d+: .*door.propertes is not a keyword`, warnings[0])
+}
+
 func TestVariantsOfAFileGiveTheSameSchema(t *testing.T) {
 	one := withSpec("\n            {mode: {type: string, enum: [=, b], description: \"Größe\\nzwei\"}, size: {type: number, default: 1.5}}") +
 		"      additionalPrinterColumns: []\n"

@@ -53,6 +53,8 @@ func TestBadInputIsNamedWithItsLine(t *testing.T) {
 		strings.Replace(budget, "name:", "generateName:", 1):         "<stdin>:3: the PodDisruptionBudget needs a string as metadata.name",
 		"{apiVersion: apps/v1, kind: Deployment}":                    "nothing is left to convert",
 
+		"{apiVersion: admissionregistration.k8s.io/v1, kind: Bindng}": `<stdin>:1: admissionregistration.k8s.io/v1 has no kind "Bindng"`,
+
 		template + "{a: 9007199254740993}":                                                    "objectDefinition.a is beyond 2^53",
 		template + "{}\n  newer: true":                                                        "run k8spolicy gen on that and add --sdk",
 		template + strings.Repeat("{a: ", 70) + strings.Repeat("}", 70):                       "nested deeper than the limit of 64 levels",

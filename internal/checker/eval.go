@@ -61,6 +61,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 		return nil, err
 	}
 	warnOfIdlePolicies(policies, live, e.Warn)
+	warnOfUnknownFields(policies, e.Warn)
 	if len(live) == 0 && !slices.ContainsFunc(objectsOf(policies), isRegistration) {
 		e.Warn("the cluster has no admission policy or webhook configuration")
 	}

@@ -93,3 +93,15 @@ func halfOf(object map[string]any) half {
 	}
 	return h
 }
+
+// warnOfUnknownFields covers what policies consult. A misspelt key there would change verdicts without a word.
+func warnOfUnknownFields(given []manifest.Document, warn func(string)) {
+	catalog := admission.NewCatalog(objectsOf(given))
+	for _, document := range given {
+		if !isRegistration(document.Object) {
+			for _, path := range catalog.UnknownFields(document.Object) {
+				warn(droppedField(document, path))
+			}
+		}
+	}
+}

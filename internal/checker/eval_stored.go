@@ -34,6 +34,9 @@ func (e Eval) storedForms(ctx context.Context, cluster Cluster, objects, olds []
 			}
 		}
 	}
+	if len(e.Old) > 0 && !slices.ContainsFunc(objects, func(d manifest.Document) bool { return byIdentity[identify(d.Object)].Object != nil }) {
+		e.Warn("--old has no object with the kind, namespace and name of one that is judged")
+	}
 	return stored, nil
 }
 

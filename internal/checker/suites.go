@@ -94,6 +94,7 @@ func (r *testRun) suite(ctx context.Context, s suite.Suite) error {
 		return err
 	}
 	warnOfIdlePolicies(policies, beside, r.Warn)
+	warnOfUnknownFields(slices.Concat(policies, beside), r.Warn)
 	for i, o := range outcomes {
 		for _, path := range o.dropped {
 			r.Warn(droppedField(s.Cases[i].ObjectSource, path))

@@ -25,6 +25,14 @@ func Accepts(list, name string) bool {
 	return slices.Contains(strings.Fields(strings.ReplaceAll(list, ",", " ")), name)
 }
 
+// IsMisspelt reports whether an annotation has no meaning, but has our prefix or differs from one of ours only in case.
+func IsMisspelt(name string) bool {
+	if strings.HasPrefix(name, PatchRecordPrefix) || slices.ContainsFunc(Annotations, func(a Annotation) bool { return a.Name == name }) {
+		return false
+	}
+	return strings.HasPrefix(name, "k8spolicy.io/") || slices.ContainsFunc(Annotations, func(a Annotation) bool { return strings.EqualFold(a.Name, name) })
+}
+
 // Annotation documents one annotation.
 type Annotation struct {
 	Name        string

@@ -163,6 +163,13 @@ func TestWarnsOfWhatTakesNoEffect(t *testing.T) {
 	assert.Contains(t, out.stderr, `ValidatingAdmissionPolicy "replicas" has no binding`)
 }
 
+func TestWarnsOfMistakesInTheContext(t *testing.T) {
+	namespace := harness.Write(t, t.TempDir(), "namespace.yaml", "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: spare\n  lables: {env: prod}\n")
+	out := eval(t, deployments, "--policies", policies, "--policies", namespace, "--old", namespace, "-")
+	assert.Contains(t, out.stderr, `namespace.yaml:5: unknown field "metadata.lables"`)
+	assert.Contains(t, out.stderr, "--old has no object with the kind, namespace and name")
+}
+
 func TestCorpusVerdicts(t *testing.T) {
 	controls, err := filepath.Glob(harness.Corpus(t, "verdicts", "*"))
 	require.NoError(t, err)

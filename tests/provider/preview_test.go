@@ -106,4 +106,8 @@ func TestAnAnnotationThatHasNoEffectWarns(t *testing.T) {
 	f := setUpOn(t, nil)
 	f.declare(object("r", configuration("units, annotations: {pulumi.com/timeoutSeconds: 30s, pulumi.com/patchForce: 'yes'}", hook("a"))))
 	f.Preview().OK(`timeoutSeconds is "30s", so the default of 600 seconds applies`, `patchForce is "yes"`)
+	f.declare(object("r", configuration("typos, annotations: {pulumi.com/patchforce: 'true', k8spolicy.io/acept: x, "+
+		"k8spolicy.io/ignore: 'webhooks[name=a.example.com].rules, webhooks[name=b.example.com].rules'}", hook("a"))))
+	result := f.Preview().OK("pulumi.com/patchforce is not one of", "k8spolicy.io/acept is not one of", "[name=b.example.com], which is none of the declared entries")
+	require.NotContains(t, result.Output, "[name=a.example.com], which")
 }

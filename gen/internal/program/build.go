@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
@@ -115,6 +116,11 @@ func (b *builder) source(document manifest.Document) *source {
 			s.declared.Object["status"] = object.Object["status"]
 		}
 		return s
+	}
+	// Every kind of this group is built in, so another is a mistake, and would leave a policy unbound or a webhook out.
+	if object.GroupVersionKind().Group == apiversions.AdmissionGroup {
+		b.problems = append(b.problems, fmt.Errorf("%s: %s has no kind %q", position(document, "kind"), object.GetAPIVersion(), object.GetKind()))
+		return nil
 	}
 	what := "a document with no apiVersion or no kind"
 	if object.GetAPIVersion() != "" && object.GetKind() != "" {

@@ -2,7 +2,9 @@ package fields
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -120,4 +122,21 @@ func Pattern(path Path) string {
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
+}
+
+// UnmetChoice returns the first [name=value] of a pattern that selects no entry of obj, or "". It also returns "" while
+// a preview cannot tell.
+func UnmetChoice(node shape.Node, obj value.Object, pattern resource.PropertyPath) string {
+	for i, step := range pattern {
+		conditions, chooses := step.(where)
+		if !chooses || value.Contains[value.Unknown](obj) || len(Select(node, obj, pattern[:i+1])) > 0 {
+			continue
+		}
+		var parts []string
+		for _, name := range slices.Sorted(maps.Keys(conditions)) {
+			parts = append(parts, name+"="+conditions[name])
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	return ""
 }

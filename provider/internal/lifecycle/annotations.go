@@ -43,11 +43,21 @@ func (op *Operation) CheckAnnotations(inputs value.Object) error {
 			op.Warn("the annotation %s is %q, which has no effect: give \"true\"", name, text)
 		}
 	}
+	for _, name := range value.Keys(value.At[value.Object](inputs, "metadata", "annotations")) {
+		if settings.IsMisspelt(name) {
+			op.Warn("the annotation %s is not one of this provider's, and has no effect: check its spelling", name)
+		}
+	}
 	_, policyErr := deletionPolicy(inputs)
 	_, waitErr := parseConditions(value.Annotation(inputs, settings.WaitFor))
 	patterns, ignoreErr := fields.ParsePatterns(value.Annotation(inputs, settings.Ignore))
 	for _, pattern := range patterns {
 		ignoreErr = errors.Join(ignoreErr, fields.CheckPattern(op.Node, pattern))
+	}
+	for _, pattern := range patterns {
+		if choice := fields.UnmetChoice(op.Node, inputs, pattern); choice != "" && ignoreErr == nil {
+			op.Warn("the annotation %s has %s, which is none of the declared entries: check its spelling", settings.Ignore, choice)
+		}
 	}
 	if ignoreErr != nil {
 		ignoreErr = fmt.Errorf("the annotation %s: %w", settings.Ignore, ignoreErr)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -79,6 +80,7 @@ func checkLookup(kind model.Kind, args value.Object) (failures []*pulumirpc.Chec
 	_, hasNamespace := args["namespace"].(string)
 	seconds, isWhole := args["waitSeconds"].(int64)
 	require(value.At[string](args, "name") != "", "name", "name must be the name of a "+kind.Name)
+	require(!strings.Contains(value.At[string](args, "name"), "/"), "name", "name cannot hold a slash: a namespace goes in the argument namespace")
 	require(args["namespace"] == nil || kind.Namespaced, "namespace", "a "+kind.Name+" has no namespace")
 	require(args["namespace"] == nil || hasNamespace, "namespace", "namespace must be a string")
 	require(args["waitSeconds"] == nil || isWhole && 0 <= seconds && seconds <= maxWaitSeconds,

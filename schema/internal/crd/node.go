@@ -13,6 +13,7 @@ type reader struct {
 	source manifest.Document
 	// legacy is set for v1beta1, where schemas are optional and need not state their types.
 	legacy   bool
+	warn     func(string)
 	problems []error
 	reported map[string]bool
 }
@@ -30,8 +31,12 @@ func (n node) report(message string) {
 	}
 	if !n.reported[n.path] {
 		n.reported[n.path] = true
-		n.problems = append(n.problems, fmt.Errorf("%s:%d: %s %s", n.source.File, n.source.LineOf(n.path), n.path, message))
+		n.problems = append(n.problems, fmt.Errorf("%s %s", n.position(), message))
 	}
+}
+
+func (n node) position() string {
+	return fmt.Sprintf("%s:%d: %s", n.source.File, n.source.LineOf(n.path), n.path)
 }
 
 func as[T any](n node, description string) T {

@@ -36,7 +36,7 @@ func Read(sources []manifest.Document, options jsonschema.Options, warn func(str
 	versions := map[model.TypeID]version{}
 	var problems []error
 	for _, source := range sources {
-		r := reader{source: source}
+		r := reader{source: source, warn: warn}
 		for _, v := range r.definition() {
 			if earlier, ok := versions[v.kind.Type]; ok && !bytes.Equal(earlier.kind.Validation, v.kind.Validation) {
 				warn(fmt.Sprintf("%s: this %s in %s replaces the one at %s", v.origin, v.kind.Name, v.kind.APIVersion(), earlier.origin))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 const (
@@ -95,6 +96,11 @@ func checkKeyword(n node, keyword string, depth int, describes bool) {
 		}
 	case "not":
 		checkSchema(n, depth, false)
+	case "default", "example", "externalDocs", "id", "$schema":
+	default:
+		if !strings.HasPrefix(keyword, "x-") {
+			n.warn(n.position() + " is not a keyword of a schema, and is left out")
+		}
 	}
 }
 
