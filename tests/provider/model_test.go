@@ -328,6 +328,12 @@ func (m *model) killedUpdate(force bool) (killed bool) {
 		m.note("kill", "at", fatal, "afterwards", afterwards, "any verb", anyVerb, "force", force)
 	}
 	m.learn(force, err == nil)
+	if err != nil && slices.ContainsFunc(m.goals(), func(g goal) bool { return g.importID != "" }) {
+		// Pulumi has saved the import as `pulumi import` does, so what the program lacks now counts as dropped from it.
+		for i := range m.objects[whole].foreign {
+			m.objects[whole].foreign[i] = eitherValue
+		}
+	}
 	return killed
 }
 
@@ -340,7 +346,7 @@ func (m *model) learn(forced, finished bool) {
 		}
 		for i, value := range m.program.declared[name] {
 			obj.sharedEntry = obj.sharedEntry || m.kind.settings[i].entry && obj.foreign[i] != 0
-			if foreign, set := obj.foreign[i]; set && foreign != value && (forced || m.kind.settings[i].values[foreign] == "") {
+			if foreign, set := obj.foreign[i]; set && foreign != value && (forced || foreign == eitherValue || m.kind.settings[i].values[foreign] == "") {
 				obj.foreign[i] = eitherValue
 				if finished {
 					delete(obj.foreign, i)

@@ -25,6 +25,8 @@ type Earlier struct {
 	// Written is a digest of the Patch's own value, by which it knows its field after a restore without managedFields.
 	Written string `json:"written,omitempty"`
 	Secret  bool   `json:"secret,omitempty"`
+	// AbsentParents counts the objects around an absent value that were absent too. Only that restore needs it.
+	AbsentParents int `json:"absentParents,omitempty"`
 }
 
 func (e Earlier) key() string { return strings.Join(e.Path, "\x00") }
@@ -152,7 +154,11 @@ func (c *patchChange) found(path fields.Path, inner notes) Earlier {
 	}
 	earlier, present := c.get(before, path)
 	if !present {
-		return Earlier{Path: note.Path}
+		absent := Earlier{Path: note.Path}
+		for parent := path[:len(path)-1]; len(parent) > 0 && !c.has(before, parent); parent = parent[:len(parent)-1] {
+			absent.AbsentParents++
+		}
+		return absent
 	}
 	if !fields.NodeAt(c.Node, path).Atomic(earlier) && c.counterpart(path) == nil {
 		earlier = value.Object{}

@@ -122,6 +122,11 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 			c.owners.Grant(patch, path)
 		}
 	}
+	for _, note := range theirs {
+		for path, up := note.path(), 1; up <= note.AbsentParents && up < len(path); up++ {
+			c.releaseBareContainers(path[:len(path)-up].Equals)
+		}
+	}
 }
 
 // handBack returns restored fields to their earlier managers, so that the Patch leaves no trace.
