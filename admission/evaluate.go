@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/jsondiff"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
@@ -40,6 +41,8 @@ func (e *Engine) judge(ctx context.Context, s submission) (Result, *exchange, er
 		result.Verdict, result.Reasons, result.Audited = Unknown, []Reason{{Verdict: Unknown, Message: message}}, nil
 	case !reflect.DeepEqual(other.Patch, result.Patch):
 		result.add(Reason{Verdict: Allow, Message: "the patch" + unordered}, false)
+	case result.Verdict == Deny && slices.ContainsFunc(other.Reasons, func(r Reason) bool { return r.Verdict == Deny && !slices.Contains(result.Reasons, r) }):
+		result.add(Reason{Verdict: Allow, Message: "the reason for the denial" + unordered}, false)
 	}
 	return result, x, err
 }

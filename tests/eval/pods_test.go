@@ -95,8 +95,9 @@ func testVerdictsOnPods(t *testing.T, s *server, seed int, seen map[admission.Ve
 		told := slices.ContainsFunc(result.Reasons, func(r admission.Reason) bool {
 			// The name of the pod comes before the cause, and is random.
 			cause := regexp.MustCompile(`^.*? is (forbidden|invalid): `).ReplaceAllString(r.Message, "")
-			anyName := regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(cause), "xxxxx", `\w{5}`))
-			return r.Verdict == admission.Deny && anyName.MatchString(failure)
+			// A message may quote that name too.
+			podName := regexp.MustCompile(clone(workload).GetName() + `(-[a-z0-9]+)+`)
+			return r.Verdict == admission.Deny && strings.Contains(podName.ReplaceAllString(failure, "POD"), podName.ReplaceAllString(cause, "POD"))
 		})
 		require.True(t, told || failure == "" && result.Verdict != admission.Deny, "seed %d\n%v\nserver: %s\nengine: %v\n%s", seed, workload, failure, result.Reasons, text)
 	}

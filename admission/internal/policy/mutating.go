@@ -153,6 +153,9 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 	if len(doubts) == 0 && err != nil {
 		doubts = p.doubtFailure(r)
 	}
+	if len(doubts) == 0 && err == nil && scalesCustomResource(r) {
+		patched, err = nil, errCustomScale
+	}
 	p.explainPatch(object, patched, err, doubts)
 	if len(doubts) == 0 {
 		// The server denies on an error that has a status, whatever the policy says.
@@ -167,6 +170,15 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 		p.run.Unknowns.Object = unknown.Whole("may be changed by " + p.subject())
 	}
 	return object, nil
+}
+
+// errCustomScale is how a server fails every mutation of a custom resource's Scale: it hands the patched Scale to the
+// converter of the definition, which the engine does not run.
+var errCustomScale = errors.New("request to convert CR to an invalid group/version: autoscaling/v1")
+
+func scalesCustomResource(r patch.Request) bool {
+	// A definition's group has a dot, and no built-in group that scales has one.
+	return r.VersionedAttributes.GetSubresource() == "scale" && strings.Contains(r.MatchedResource.Group, ".")
 }
 
 // doubtFailure returns the reasons why a mutation that failed here may not fail on a server.
@@ -189,5 +201,9 @@ type converters struct{ catalog *kinds.Catalog }
 func (converters) Run(context.Context) {}
 
 func (c converters) GetTypeConverter(gvk schema.GroupVersionKind) managedfields.TypeConverter {
-	return cmp.Or(c.catalog.Body(gvk), kinds.Undefined(gvk, false)).TypeConverter()
+	kind := cmp.Or(c.catalog.Body(gvk), kinds.Undefined(gvk, false))
+	if kind.Custom != nil && !kind.Custom.Served {
+		return nil // A server publishes no schema for it, so a mutation in that version denies the request.
+	}
+	return kind.TypeConverter()
 }
