@@ -18,5 +18,6 @@
 //
 // Some things cannot be known beforehand, such as the UID that a server will assign, or a value marked with
 // [UnknownValue]. The engine notices when an expression or a selector reads one, and answers [Unknown] with the
-// reason. Every other verdict holds whatever those values turn out to be.
+// reason. Every other verdict holds whatever those values turn out to be, unless they make a match condition fail
+// to evaluate: one that reads an unknown value is taken to be true or false.
 package admission

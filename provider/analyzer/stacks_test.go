@@ -229,7 +229,7 @@ func TestPatchesMergeListsAsAServerDoes(t *testing.T) {
 	merged := holds("variables.c.image == 'a' && variables.c.ports.size() == 2 && variables.c.volumeMounts.size() == 2 && variables.c.resizePolicy.size() == 1")
 	assert.Empty(t, analyze(t, web, more, merged, deny))
 	assert.Equal(t, []string{"admission-denied web"}, analyze(t, web, merged, deny).short())
-	assert.Equal(t, []string{"admission-unknown web"}, analyze(t, web, patch("{containers: [UNKNOWN]}"), merged, deny).short())
+	assert.Equal(t, []string{"admission-unknown web", "admission-unknown web"}, analyze(t, web, patch("{containers: [UNKNOWN]}"), merged, deny).short())
 
 	got := analyze(t, web, patch("{containers: [{name: web, image: {SECRET, value: hunter2-registry/web}}]}"), deny, policyOn("apps", "deployments",
 		`validations: [{expression: 'false', messageExpression: "object.spec.template.spec.containers[0].image.substring(0, 7)"}]`))

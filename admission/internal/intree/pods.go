@@ -57,10 +57,16 @@ func hasSecurityLevel(r *request) bool {
 	if r.Kind.Kind == "Namespace" {
 		return r.GetSubresource() == ""
 	}
-	if r.GetSubresource() != "" && r.GetSubresource() != "ephemeralcontainers" || r.Unknowns.NamespaceName != nil {
+	if r.GetSubresource() != "" && r.GetSubresource() != "ephemeralcontainers" {
 		return false
 	}
-	namespace := r.sets[namespaceKind].Get("", r.GetNamespace())
+	if r.Unknowns.NamespaceName != nil {
+		return slices.ContainsFunc(r.sets[namespaceKind].Items, setsSecurityLevel)
+	}
+	return setsSecurityLevel(r.sets[namespaceKind].Get("", r.GetNamespace()))
+}
+
+func setsSecurityLevel(namespace *cluster.Item) bool {
 	return namespace != nil && slices.ContainsFunc(securityLabels, func(label string) bool {
 		return namespace.GetLabels()[label] != "" || namespace.Unknowns.At("metadata", "labels", label) != nil
 	})
@@ -85,6 +91,7 @@ func readsOfPodSecurity(r *request) (read *unknown.Tree) {
 	if r.Kind.Kind == "Namespace" {
 		return nil
 	}
+	read = r.Unknowns.NamespaceName
 	for _, label := range securityLabels {
 		read = cmp.Or(read, r.Unknowns.Namespace.At("metadata", "labels", label))
 	}
@@ -136,6 +143,9 @@ func admitPriority(r *request, run func()) {
 	const why = "is not known, since the PriorityClass was not given"
 	switch spec := r.Unknowns.Object.At("spec"); {
 	case cmp.Or(spec.At("priorityClassName"), spec.At("priority")) != nil:
+		if setsItsOwn := pod.Spec.Priority != nil || spec.At("priority") != nil; setsItsOwn && !r.GetReinvocationContext().IsReinvoke() {
+			r.AddPluginAnswer(priority.PluginName, []string{"the pod's priority must be that of its class, and one of them is not known"}, nil, nil)
+		}
 	case known:
 		run()
 	case pod.Spec.Priority == nil:

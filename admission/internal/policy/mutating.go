@@ -147,6 +147,10 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 	if seenAs := r.VersionedAttributes.VersionedKind; p.run.Kind.UnknownsIn(seenAs, p.run.Unknowns.Object) != p.run.Unknowns.Object {
 		doubts = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", in which the object is not known"}
 	}
+	if _, missing := r.TypeConverter.(unpublished); missing && len(doubts) == 0 {
+		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("Resource kind %s not found. There can be a delay between when "+
+			"CustomResourceDefinitions are created and when they are available.", r.VersionedAttributes.VersionedKind))
+	}
 	if len(doubts) == 0 {
 		doubts = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
 	}
@@ -203,7 +207,11 @@ func (converters) Run(context.Context) {}
 func (c converters) GetTypeConverter(gvk schema.GroupVersionKind) managedfields.TypeConverter {
 	kind := cmp.Or(c.catalog.Body(gvk), kinds.Undefined(gvk, false))
 	if kind.Custom != nil && !kind.Custom.Served {
-		return nil // A server publishes no schema for it, so a mutation in that version denies the request.
+		return unpublished{}
 	}
 	return kind.TypeConverter()
 }
+
+// unpublished stands for the converter of a version that is not served. A server has none, and denies a request that it
+// would mutate in that version. Only the patcher can tell whether that is certain.
+type unpublished struct{ managedfields.TypeConverter }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/warning"
+	"k8s.io/utils/ptr"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/trace"
@@ -82,7 +83,11 @@ func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace
 	missing := slices.Concat(v.policyDoubts, v.params.missing(v.run, namespace))
 	if len(missing) > 0 {
 		_ = dispatch(v.hook(nil, func(evaluate) validating.ValidateResult {
-			v.doubt(v.matchDoubts, missing)
+			if v.deniesWithoutParams() {
+				v.run.Add(v.undecided(v.matchDoubts, missing))
+			} else {
+				v.doubt(v.matchDoubts, missing)
+			}
 			return validating.ValidateResult{}
 		}))
 		if len(v.policyDoubts) > 0 || v.run.Unknowns.NamespaceName != nil {
@@ -169,6 +174,12 @@ func isAudit(action registration.ValidationAction) bool { return action == regis
 
 func (v *validation) onlyAudits() bool {
 	return slices.Equal(v.binding.Spec.ValidationActions, []registration.ValidationAction{registration.Audit})
+}
+
+// deniesWithoutParams holds whatever the binding's actions are.
+func (v *validation) deniesWithoutParams() bool {
+	ref := v.binding.Spec.ParamRef
+	return ref != nil && ptr.Deref(ref.ParameterNotFoundAction, "") == registration.DenyAction && ptr.Deref(v.policy.Spec.FailurePolicy, "") != registration.Ignore
 }
 
 func (v *validation) audit(failure validating.ValidateResult) {
