@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -26,6 +28,7 @@ var (
 	seed           = flag.Uint64("seed", 1, "first seed of the random sequences")
 	sequences      = flag.Int("sequences", 4, "how many sequences the model runs")
 	steps          = flag.Int("steps", 60, "steps in each of the model's sequences")
+	dumps          = flag.Bool("dump", false, "show a failed sequence whole, with its objects and their managers")
 	providerBinary = flag.String("provider", "", "another build of the provider for the model to judge")
 )
 
@@ -115,13 +118,16 @@ func pick[T any](m *model, options ...T) T { return options[m.random.IntN(len(op
 
 func (m *model) run() {
 	defer func() {
+		if !*dumps {
+			m.history = m.history[max(0, len(m.history)-40):]
+		}
 		if m.t.Failed() {
-			m.t.Log("\n", m.history[max(0, len(m.history)-40):])
+			m.t.Log(m.t.Name(), "\n", strings.Join(m.history, ""))
 		}
 	}()
 	m.engine.trace = func(verb, urn string, err error) {
 		m.history = append(m.history, fmt.Sprintln("   ", verb, resource.URN(urn).Name(), err))
-		if testing.Verbose() && *sequences == 1 {
+		if *dumps {
 			m.history[len(m.history)-1] += m.dump(resource.URN(urn).Name())
 		}
 	}
@@ -176,7 +182,7 @@ func (m *model) dump(resourceName string) (text string) {
 	names := map[byte][]string{'w': {whole}, 'p': {theirs}, 'l': modelItems}[resourceName[0]]
 	for _, name := range names {
 		if live := m.live(name); live != nil {
-			text += fmt.Sprintln("       ", at(live.Object, m.kind.holder), live.GetAnnotations())
+			text += fmt.Sprintln("       ", asJSON(m.t, at(live.Object, m.kind.holder)), asJSON(m.t, live.GetAnnotations()))
 			for _, entry := range live.GetManagedFields() {
 				text += fmt.Sprintln("           ", entry.Manager, entry.Operation, entry.FieldsV1)
 			}
@@ -331,7 +337,9 @@ func (m *model) killedUpdate(force bool) (killed bool) {
 	if err != nil && slices.ContainsFunc(m.goals(), func(g goal) bool { return g.importID != "" }) {
 		// Pulumi has saved the import as `pulumi import` does, so what the program lacks now counts as dropped from it.
 		for i := range m.objects[whole].foreign {
-			m.objects[whole].foreign[i] = eitherValue
+			if _, declared := m.program.declared[whole][i]; !declared {
+				m.objects[whole].foreign[i] = eitherValue
+			}
 		}
 	}
 	return killed
@@ -427,4 +435,10 @@ func (m *model) verify() {
 			require.Equal(m.t, values[want], values[held], "%s, declared: %t\n%v", name, isDeclared, live)
 		}
 	}
+}
+
+func asJSON(t *testing.T, v any) string {
+	text, err := json.Marshal(v)
+	require.NoError(t, err)
+	return string(text)
 }

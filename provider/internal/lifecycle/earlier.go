@@ -41,6 +41,14 @@ func (e Earlier) value() (v any) {
 	return v
 }
 
+// first returns the note of what was there before any Patch.
+func (e Earlier) first() Earlier {
+	if e.Beneath == nil {
+		return e
+	}
+	return e.Beneath.first()
+}
+
 func (e Earlier) damaged() bool {
 	return len(e.path()) == 0 || e.Value != "" && json.Unmarshal([]byte(e.Value), new(any)) != nil || e.Beneath != nil && e.Beneath.damaged()
 }
@@ -102,9 +110,13 @@ func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, droppe
 				} else if path.Equals(displaced) && c.has(c.live, path) {
 					keep(path, c.found(path, dropped))
 				} else if path.Equals(displaced) { // another Patch may have displaced it, and may end first
-					if note := c.overPatches(Earlier{Path: fields.Marshal(path), Owners: c.others(part.Path)}); note.Beneath != nil {
+					if note := c.absence(path, c.live); note.Beneath != nil {
 						keep(path, note)
 					}
+				} else if !part.Leaf() && !c.has(c.live, path) { // the fields in it have notes too, but it comes and goes whole
+					keep(path, c.absence(path, c.live))
+				} else if note := c.overPatches(Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}); !part.Leaf() && note.Beneath != nil {
+					keep(path, note)
 				}
 			}
 		}
@@ -148,23 +160,47 @@ func keyOf(path fields.Path) string { return Earlier{Path: fields.Marshal(path)}
 
 // found notes what is at path now, apart from this Patch's own changes inside it, whose notes it takes from inner.
 func (c *patchChange) found(path fields.Path, inner notes) Earlier {
-	note, before := Earlier{Path: fields.Marshal(path), Owners: c.others(path)}, c.live
+	note, before := Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}, c.live
 	if node := fields.NodeAt(c.Node, path); node.IsClosedSet() || c.counterpart(path) != nil {
 		before = c.undone(path, inner)
 	}
 	earlier, present := c.get(before, path)
 	if !present {
-		absent := Earlier{Path: note.Path}
-		for parent := path[:len(path)-1]; len(parent) > 0 && !c.has(before, parent); parent = parent[:len(parent)-1] {
-			absent.AbsentParents++
-		}
-		return absent
+		return c.absence(path, before)
 	}
 	if !fields.NodeAt(c.Node, path).Atomic(earlier) && c.counterpart(path) == nil {
 		earlier = value.Object{}
 	}
 	note.Value = jsonText(earlier)
 	return c.overPatches(note)
+}
+
+// absence notes that obj has nothing at path. Patches that hold the field's counterpart may have displaced a value.
+func (c *patchChange) absence(path fields.Path, obj value.Object) Earlier {
+	note := Earlier{Path: fields.Marshal(path)}
+	if counterpart := c.counterpart(path); counterpart != nil {
+		if layered := c.overPatches(Earlier{Path: note.Path, Owners: c.authors(counterpart)}); layered.Beneath != nil {
+			return layered
+		}
+	}
+	for parent := path[:len(path)-1]; len(parent) > 0 && !c.has(obj, parent); parent = parent[:len(parent)-1] {
+		note.AbsentParents++
+	}
+	return note
+}
+
+// authors returns the other managers of a value. If a killed run has taken it from a Patch, that Patch's note tells.
+func (c *patchChange) authors(path fields.Path) []fields.Manager {
+	authors := c.others(path)
+	if len(authors) > 0 || !c.has(c.live, path) {
+		return authors
+	}
+	for _, manager := range slices.Sorted(maps.Keys(c.patches)) {
+		if c.patches[manager][keyOf(path)].Written == c.digestAt(c.live, path) {
+			authors = append(authors, fields.Applier(manager))
+		}
+	}
+	return authors
 }
 
 // overPatches puts under a note what its owners found, if they are all Patches.
@@ -216,7 +252,7 @@ func (c *patchChange) withoutEndedPatches(note Earlier) Earlier {
 		return !declares
 	})
 	if len(note.Owners) == 0 {
-		note.Value, note.Owners, note.Beneath = beneath.Value, beneath.Owners, beneath.Beneath
+		note.Value, note.Owners, note.Beneath, note.AbsentParents = beneath.Value, beneath.Owners, beneath.Beneath, beneath.AbsentParents
 	}
 	return note
 }

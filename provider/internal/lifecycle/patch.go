@@ -172,6 +172,11 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	var recordKeys []fields.Path
 	for _, record := range records {
 		if own(fields.Applier(record.Manager)) {
+			for _, note := range record.Earlier { // A pair is one value, so the state's note of its other half is outdated.
+				if counterpart := c.counterpart(note.path()); counterpart != nil && note.first().Value != "" {
+					delete(c.older, keyOf(counterpart))
+				}
+			}
 			c.older = notesOf(c.older.sorted(), record.Earlier)
 			recordKeys = append(recordKeys, annotationPath(patchRecordKey(record.Manager)))
 		} else {
@@ -210,8 +215,24 @@ func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
 		return nil, err
 	}
 	state := r.state()
-	state.Unfinished = state.Unfinished || old.replacedOn(live) // by a killed run, so an update takes the fields back
+	// Either is the work of a killed run, and an update takes the fields back.
+	state.Unfinished = state.Unfinished || old.replacedOn(live) || r.restsOnAnotherPatch()
 	return state, nil
+}
+
+// restsOnAnotherPatch reports whether a declared field is only another Patch's, which would take its value along.
+func (r *refresh) restsOnAnotherPatch() bool {
+	records, _ := patchRecords(r.live) // The next write reports a damaged one.
+	isPatch := func(m fields.Manager) bool {
+		return slices.ContainsFunc(records, func(record *patchRecord) bool { return m == fields.Applier(record.Manager) })
+	}
+	return slices.ContainsFunc(fields.Leaves(r.Node, r.declared), func(leaf fields.Part) bool {
+		owners := r.owners.Of(leaf.Path)
+		if other := r.counterpart(leaf.Path); other != nil && len(owners) == 0 {
+			owners = r.owners.Of(other)
+		}
+		return slices.ContainsFunc(owners, isPatch) && !slices.ContainsFunc(owners, r.mine) && !fields.UnderAny(leaf.Path, r.ignored)
+	})
 }
 
 // forActions returns a Patch that only adds to a closed set, if it was written so, in state of format 1, and its

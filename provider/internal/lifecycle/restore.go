@@ -116,6 +116,9 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 		if !fields.IsEntry(path) && (note.Value != jsonText(current) || note.Beneath != nil) {
 			c.owners.Grant(patch, c.owners.Revoke(func(m fields.Manager) bool { return !isPatch(m) }, under(path))...)
 		}
+		if fields.IsEntry(path) && note.first().Value == "" {
+			c.owners.Revoke(func(m fields.Manager) bool { return !isPatch(m) }, path.Equals)
+		}
 		if fields.NodeAt(c.Node, path).IsClosedSet() {
 			c.owners.Grant(patch, fields.Members(path, current)...)
 		} else {
@@ -123,7 +126,7 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 		}
 	}
 	for _, note := range theirs {
-		for path, up := note.path(), 1; up <= note.AbsentParents && up < len(path); up++ {
+		for path, up := note.path(), 1; up <= note.first().AbsentParents && up < len(path); up++ {
 			c.releaseBareContainers(path[:len(path)-up].Equals)
 		}
 	}
