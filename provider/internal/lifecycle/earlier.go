@@ -119,6 +119,8 @@ func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, droppe
 					keep(path, note)
 				}
 			}
+			// Nothing may be put back inside what the request displaces.
+			maps.DeleteFunc(dropped, func(_ string, inner Earlier) bool { return fields.Under(inner.path(), displaced) })
 		}
 		if c.has(identity, part.Path) || !part.Leaf() && !fields.IsEntry(part.Path) {
 			return true
@@ -191,7 +193,10 @@ func (c *patchChange) absence(path fields.Path, obj value.Object) Earlier {
 
 // authors returns the other managers of a value. If a killed run has taken it from a Patch, that Patch's note tells.
 func (c *patchChange) authors(path fields.Path) []fields.Manager {
-	authors := c.others(path)
+	authors := slices.DeleteFunc(c.others(path), func(m fields.Manager) bool { // as in holds
+		written := c.patches[m.Name][keyOf(path)].Written
+		return written != "" && fields.NodeAt(c.Node, path).IsClosedSet() && written != c.digestAt(c.live, path)
+	})
 	if len(authors) > 0 || !c.has(c.live, path) {
 		return authors
 	}

@@ -201,6 +201,7 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	for _, key := range recordKeys {
 		c.seize(key)
 	}
+	c.reclaimOrphans()
 	return c, recordKeys, nil
 }
 

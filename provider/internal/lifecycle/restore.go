@@ -132,6 +132,22 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 	}
 }
 
+// reclaimOrphans takes back the values of this Patch's that have no manager, as after another's killed run took them.
+func (c *patchChange) reclaimOrphans() {
+	for _, note := range c.older {
+		path := note.path()
+		current, present := c.get(c.live, path)
+		if !present || fields.IsEntry(path) || len(c.owners.Of(path)) > 0 || note.Written != c.digestAt(c.live, path) {
+			continue
+		}
+		if node := fields.NodeAt(c.Node, path); node.IsClosedSet() {
+			c.owners.Grant(c.me, fields.Members(path, current)...)
+		} else if node.Atomic(current) {
+			c.owners.Grant(c.me, path)
+		}
+	}
+}
+
 // handBack returns restored fields to their earlier managers, so that the Patch leaves no trace.
 func (c *patchChange) handBack(ctx context.Context, live, wanted value.Object, restored []Earlier) (value.Object, error) {
 	owners, err := c.target.owners(live)
