@@ -74,6 +74,8 @@ type modelObject struct {
 	uid types.UID
 	// foreign has the settings that someone else has set and that no forced update has taken since.
 	foreign choices
+	// lastSet remembers a foreign value while it is eitherValue.
+	lastSet choices
 	// edited has the settings that someone else has edited since the last update.
 	edited map[int]bool
 	// sharedEntry is set once the program has declared a list entry that someone else has written in.
@@ -133,7 +135,7 @@ func (m *model) run() {
 	}
 	base := m.randomChoices(true)
 	m.cluster.Apply(m.t, "helm", &unstructured.Unstructured{Object: m.kind.object(m.t, m.prefix+theirs, base, true)})
-	m.objects = map[string]*modelObject{theirs: {foreign: base, edited: map[int]bool{}}}
+	m.objects = map[string]*modelObject{theirs: {foreign: base, lastSet: choices{}, edited: map[int]bool{}}}
 	m.program = modelProgram{map[string]choices{whole: m.randomChoices(true), modelItems[0]: m.randomChoices(true)}, map[string]int{}, map[string]func(*goal){}}
 	m.update(false)
 	for range *steps {
@@ -235,7 +237,7 @@ func (m *model) editByHand() {
 	obj.sharedEntry = obj.sharedEntry || patchAdded
 	m.kind.write(m.t, live.Object, i, value)
 	require.NoError(m.t, m.cluster.Client.Update(m.t.Context(), live, client.FieldOwner("operator")))
-	obj.foreign[i], obj.edited[i] = value, true
+	obj.foreign[i], obj.lastSet[i], obj.edited[i] = value, value, true
 }
 
 // reshape changes how the program holds its objects, and none of their settings.
@@ -356,7 +358,11 @@ func (m *model) learn(forced, finished bool) {
 		}
 		for i, value := range m.program.declared[name] {
 			obj.sharedEntry = obj.sharedEntry || m.kind.settings[i].entry && obj.foreign[i] != 0
-			if foreign, set := obj.foreign[i]; set && foreign != value && (forced || foreign == eitherValue || m.kind.settings[i].values[foreign] == "") {
+			foreign, set := obj.foreign[i]
+			if foreign == eitherValue {
+				foreign = obj.lastSet[i]
+			}
+			if set && foreign != value && (forced || m.kind.settings[i].values[foreign] == "") {
 				obj.foreign[i] = eitherValue
 				if finished {
 					delete(obj.foreign, i)
@@ -416,7 +422,7 @@ func (m *model) verify() {
 		}
 		require.NotNil(m.t, live, "%s is declared", name)
 		if m.objects[name] == nil {
-			m.objects[name] = &modelObject{foreign: choices{}}
+			m.objects[name] = &modelObject{foreign: choices{}, lastSet: choices{}}
 		}
 		obj := m.objects[name]
 		require.Equal(m.t, cmp.Or(obj.uid, live.GetUID()), live.GetUID(), "%s was deleted on the way", name)

@@ -224,15 +224,15 @@ func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
 // restsOnAnotherPatch reports whether a declared field is only another Patch's, which would take its value along.
 func (r *refresh) restsOnAnotherPatch() bool {
 	records, _ := patchRecords(r.live) // The next write reports a damaged one.
-	isPatch := func(m fields.Manager) bool {
-		return slices.ContainsFunc(records, func(record *patchRecord) bool { return m == fields.Applier(record.Manager) })
+	keepsIt := func(m fields.Manager) bool {
+		return r.mine(m) || !slices.ContainsFunc(records, func(record *patchRecord) bool { return m == fields.Applier(record.Manager) })
 	}
 	return slices.ContainsFunc(fields.Leaves(r.Node, r.declared), func(leaf fields.Part) bool {
 		owners := r.owners.Of(leaf.Path)
 		if other := r.counterpart(leaf.Path); other != nil && len(owners) == 0 {
 			owners = r.owners.Of(other)
 		}
-		return slices.ContainsFunc(owners, isPatch) && !slices.ContainsFunc(owners, r.mine) && !fields.UnderAny(leaf.Path, r.ignored)
+		return len(owners) > 0 && !slices.ContainsFunc(owners, keepsIt) && !fields.UnderAny(leaf.Path, r.ignored)
 	})
 }
 
