@@ -12,16 +12,15 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-const (
-	pollInterval = 250 * time.Millisecond
-)
+const pollInterval = 250 * time.Millisecond
 
 // await returns once a written object is enforced and meets its waitFor annotation. It updates state.Live.
-func (op *Operation) await(ctx context.Context, state *State) error {
+// old is nil for an object that was just created.
+func (op *Operation) await(ctx context.Context, old, state *State) error {
 	if op.Preview || value.Annotation(state.Inputs, settings.SkipAwait) == "true" {
 		return nil
 	}
-	if err := cluster.Sleep(ctx, op.enforcementDelay()); err != nil {
+	if err := op.awaitEnforcement(ctx, old, state); err != nil {
 		return fmt.Errorf("written, but perhaps not yet enforced: %w", err)
 	}
 	conditions, err := parseConditions(value.Annotation(state.Inputs, settings.WaitFor))
@@ -50,12 +49,4 @@ func (op *Operation) poll(ctx context.Context, state *State) error {
 	}
 	*state = *op.observed(state.ID, state.Inputs, live, state.Record)
 	return nil
-}
-
-func (op *Operation) enforcementDelay() time.Duration {
-	delay := op.Node.Traits().EnforcementDelay
-	if delay > 0 && op.EnforcementWait != nil {
-		return *op.EnforcementWait
-	}
-	return delay
 }

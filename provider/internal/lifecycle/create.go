@@ -42,7 +42,7 @@ func (o object) createAs(ctx context.Context, inputs value.Object, manager strin
 		return o.failed(state, nil, inputs, err)
 	}
 	o.warnOfLeftovers(ctx, state)
-	return state, o.await(ctx, state)
+	return state, o.await(ctx, nil, state)
 }
 
 func (o object) create(ctx context.Context, inputs value.Object, manager string) (*State, error) {

@@ -60,7 +60,7 @@ func (p patch) Update(ctx context.Context, old *State, inputs value.Object) (*St
 	if err != nil {
 		return p.failed(state, old.Live, inputs, err)
 	}
-	return state, p.await(ctx, state)
+	return state, p.await(ctx, old, state)
 }
 
 // ofWholeObject reports whether an alias has given a Patch the state of the resource that it replaces. That

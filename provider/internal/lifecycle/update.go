@@ -41,7 +41,7 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 		o.Warn("%s is not in the cluster, so it is created", old.ID)
 		return o.createAs(ctx, inputs, o.managerFor(inputs, old.Manager, ""))
 	}
-	return state, o.await(ctx, state)
+	return state, o.await(ctx, old, state)
 }
 
 // Outdated also holds when this run has imported another resource's object: only a write tells that resource,

@@ -35,8 +35,8 @@ type Traits struct {
 	Narrowing []resource.PropertyPath
 	// BindsPolicy is set for a binding, which the server checks against its policy.
 	BindsPolicy bool
-	// Policy is the kind of a binding's policy.
-	Policy schema.GroupVersionKind
+	// Policy is the kind of a binding's policy, and Binding that of a policy's bindings.
+	Policy, Binding schema.GroupVersionKind
 	// HasReferences is set where an object needs others that it names: a policy and a parameter, or a [Service].
 	HasReferences bool
 
@@ -86,6 +86,8 @@ func Of(kind model.Kind) *Traits {
 		if policy, binds := strings.CutSuffix(kind.Name, "Binding"); binds {
 			t.BindsPolicy, t.HasReferences = true, true
 			t.Policy = schema.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: policy}
+		} else if strings.HasSuffix(kind.Name, "Policy") {
+			t.Binding = schema.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Name + "Binding"}
 		}
 		t.ClosedSets = []string{"validationActions"}
 		if strings.HasSuffix(kind.Name, "WebhookConfiguration") {
