@@ -50,7 +50,7 @@ func (x *exchange) whyUnreached(policyKind string, validated bool) string {
 	case x.operation == Delete && strings.HasPrefix(policyKind, "Mutating"):
 		return "a mutating policy sees no DELETE"
 	case !validated:
-		return "the request is denied before its turn"
+		return "the request is denied before this policy runs"
 	}
 	return fmt.Sprintf("requests for %s are exempt from every policy", x.resource.GroupVersionResource().GroupResource())
 }

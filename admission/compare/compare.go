@@ -113,7 +113,7 @@ func (d direction) inOrder(g, h *guard) (older, newer *guard) {
 func (d direction) report(effect Effect, g *guard, at place, message string, example *testcase.Case) {
 	switch {
 	case g.assumed && d.OnlyBound:
-		effect, example, message = Undecided, nil, message+" No binding of the policy is in sight."
+		effect, example, message = Undecided, nil, message+" No binding of the policy was given."
 	case effect == Stricter && g.mutates && at.path != g.field("failurePolicy") && d.after.hasPolicyBeside(g):
 		effect, example, message = Undecided, nil, message+" A mutation can also get a request past a policy."
 	}

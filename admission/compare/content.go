@@ -10,7 +10,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 )
 
-const notKnown = "Its value is secret or not known yet, so what it changes cannot be told."
+const notKnown = "Its value is secret or not known yet, so the effect of the change is unknown."
 
 // edit is content that differs between two versions of a guard.
 type edit struct {
@@ -77,7 +77,7 @@ func (d direction) compareVersionsSeen(g, h *guard) {
 func (d direction) compareEdits(g, h *guard, lost []content) {
 	older, newer := d.inOrder(g, h)
 	if (g.owner == nil) != (h.owner == nil) {
-		d.report(Undecided, g, place{newer.bindingEntry, "spec.policyName"}, "It names another policy, and one of the two is not in sight.", nil)
+		d.report(Undecided, g, place{newer.bindingEntry, "spec.policyName"}, "It names another policy, and one of the two policies was not given.", nil)
 		return
 	}
 	var edits []*edit
@@ -126,7 +126,7 @@ func (d direction) decide(g, h *guard, e *edit) {
 		d.report(Undecided, g, e.at, notKnown, nil)
 		return
 	case e.role == opaque:
-		d.report(Undecided, g, e.at, "It is edited, and what that does cannot be told from these objects.", nil)
+		d.report(Undecided, g, e.at, "It is edited, and these objects do not show what effect that has.", nil)
 		return
 	}
 	found := d.witness(t, g, h, e)

@@ -51,7 +51,7 @@ func (d direction) compareStructure(g, h *guard) {
 	switch {
 	case all == nil:
 	case all.tooHard:
-		d.report(Undecided, g, g.whole(), "Its selectors and those that may take their place are too many to compare.", nil)
+		d.report(Undecided, g, g.whole(), "The old and new selectors are too complex to compare.", nil)
 	case h == nil:
 		d.reportRemoval(g)
 	default:

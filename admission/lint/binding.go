@@ -25,7 +25,7 @@ func (w *world) checkBindings(judged []*subject) {
 			w.checkReferences(s)
 		case s.policy != nil && !s.Patch && s.meta.Name != "":
 			if !bound[policyKey{s.Kind, s.meta.Name}] && !bound[policyKey{s.Kind, ""}] {
-				s.report(policyUnbound, "metadata.name", fmt.Sprintf("No %sBinding in sight names this policy", s.Kind))
+				s.report(policyUnbound, "metadata.name", fmt.Sprintf("No %sBinding that names this policy was found", s.Kind))
 			}
 		}
 	}
@@ -41,7 +41,7 @@ func (w *world) checkReferences(s *subject) {
 	kind := s.policyGroupKind()
 	policy := w.first(kind, s.binding.PolicyName)
 	if policy == nil && !w.hasUnnamed(kind) {
-		s.report(bindingDangling, "spec.policyName", fmt.Sprintf("No %s named %q is in sight", kind.Kind, s.binding.PolicyName))
+		s.report(bindingDangling, "spec.policyName", fmt.Sprintf("No %s named %q was found", kind.Kind, s.binding.PolicyName))
 	}
 	if policy == nil || policy.policy == nil {
 		return
@@ -60,7 +60,7 @@ func (w *world) checkReferences(s *subject) {
 		if ref.Name != "" {
 			wanted = fmt.Sprintf("named %q", strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
 		}
-		s.report(bindingDangling, "spec.paramRef", fmt.Sprintf("No %s %s is in sight, and parameterNotFoundAction is %s",
+		s.report(bindingDangling, "spec.paramRef", fmt.Sprintf("No %s %s was found, and parameterNotFoundAction is %s",
 			paramKind.Kind, wanted, ptr.Deref(ref.ParameterNotFoundAction, admissionv1.DenyAction)))
 	}
 }

@@ -20,7 +20,7 @@ const (
 
 func (s *subject) checkBudget() {
 	if path := s.forbidsEviction(); path != "" && (!s.selectsNothing() || !s.knows("spec.selector")) {
-		s.report(pdbBlocksDrain, path, "The budget allows no eviction, however many pods there are")
+		s.report(pdbBlocksDrain, path, "The PodDisruptionBudget allows no eviction, however many pods there are")
 	}
 }
 
@@ -74,7 +74,7 @@ func (w *world) checkBudgets(judged []*subject) {
 			}
 		}
 		if rival := rivals[s]; rival != nil {
-			s.report(pdbOverlap, "spec.selector", fmt.Sprintf("The budget %q selects some of the same pods", rival.meta.Name))
+			s.report(pdbOverlap, "spec.selector", fmt.Sprintf("The PodDisruptionBudget %q selects some of the same pods", rival.meta.Name))
 		}
 	}
 }
@@ -103,7 +103,7 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 	if pods == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The budget keeps %d available, out of %d (%s)", least, pods, join(owners))
+	return fmt.Sprintf("The PodDisruptionBudget keeps %d available, out of %d (%s)", least, pods, join(owners))
 }
 
 // checkSelection finds a budget that selects no pods, or some that its controller cannot count. selector may be nil.
@@ -114,7 +114,7 @@ func (s *subject) checkSelection(w *world, selector labels.Selector) {
 	switch {
 	case !w.knowsPods(s.namespace()):
 	case s.selectsNothing():
-		s.report(pdbSelectsNone, "spec.selector", "A budget with no selector, or in v1beta1 with an empty one, selects no pod")
+		s.report(pdbSelectsNone, "spec.selector", "A PodDisruptionBudget with no selector, or in v1beta1 with an empty one, selects no pod")
 	case selector != nil && !w.maySelect(s.namespace(), selector):
 		s.report(pdbSelectsNone, "spec.selector", "The selector matches the pods of no workload in the namespace "+s.namespace())
 	}
@@ -129,7 +129,7 @@ func (s *subject) checkSelection(w *world, selector labels.Selector) {
 		return
 	}
 	if problem := w.lackOfScale(s.namespace(), selector); problem != "" {
-		s.advise(pdbBlocksDrain, path, problem+". The total that the budget needs is unknown, so it allows no eviction, and a drain that must evict one of "+
+		s.advise(pdbBlocksDrain, path, problem+". The expected number of pods is then unknown, so it allows no eviction, and a drain that must evict one of "+
 			"its pods never ends. Keep those pods out of the selector, or give minAvailable as a number.")
 	}
 }
@@ -141,7 +141,7 @@ func (w *world) lackOfScale(namespace string, selector labels.Selector) string {
 	for group := range w.pods.selected(namespace, selector) {
 		switch group.maker {
 		case "Job", "CronJob", "DaemonSet":
-			return fmt.Sprintf("The budget selects the pods of %s %s, and a %s has no scale", group.owner.Kind, group.owner.meta.Name, group.maker)
+			return fmt.Sprintf("The PodDisruptionBudget selects the pods of %s %s, and a %s has no scale", group.owner.Kind, group.owner.meta.Name, group.maker)
 		case "":
 			bare = cmp.Or(bare, group)
 		default:
@@ -152,5 +152,5 @@ func (w *world) lackOfScale(namespace string, selector labels.Selector) string {
 	if bare == nil || owned || !w.knowsPods(namespace) {
 		return ""
 	}
-	return fmt.Sprintf("The budget selects only pods that no workload owns, such as %s", bare.owner.meta.Name)
+	return fmt.Sprintf("The PodDisruptionBudget selects only pods that no workload owns, such as %s", bare.owner.meta.Name)
 }

@@ -64,7 +64,7 @@ func (t trial) checkBypasses(s *subject, found *search.Search) {
 			expect := testcase.Expectation{Verdict: string(t.judge(d.Request).Verdict), Error: t.failsOn(d.Request)}
 			s.record(Finding{
 				Rule: bypass, Path: d.path, Example: t.example(w.name, d.Request, expect),
-				Message: fmt.Sprintf("What the policy denies can be had with %s. %s", w.name, d.advice),
+				Message: fmt.Sprintf("The policy can be bypassed with %s. %s", w.name, d.advice),
 			})
 		}
 	}

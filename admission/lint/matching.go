@@ -92,7 +92,7 @@ func (s *subject) whyNever(w *world, rule matchRule, entry string) (problem, fix
 	namespaced := map[admissionv1.ScopeType]bool{admissionv1.NamespacedScope: true, admissionv1.ClusterScope: false}
 	if wanted, narrow := namespaced[ptr.Deref(rule.Scope, admissionv1.AllScopes)]; narrow &&
 		!slices.ContainsFunc(versions, func(kind *kinds.Kind) bool { return kind.Namespaced == wanted }) {
-		return fmt.Sprintf("The scope is %s, and that of %s is the other", *rule.Scope, resource), "Leave scope out"
+		return fmt.Sprintf("The rule's scope is %s, but %s have the other scope", *rule.Scope, resource), "Leave scope out"
 	}
 	var operations, subresources []string
 	for _, version := range versions {

@@ -60,7 +60,7 @@ var Rules = []Rule{
 	},
 	{
 		celType, Warning, "an unknown CEL function, or a field that the matched type lacks",
-		"Unless the cluster is newer than this checker, the expression is refused, fails or never holds.",
+		"The expression is refused, fails or is never true, unless a newer Kubernetes version adds what it uses.",
 		"Check the spelling and the types.",
 	},
 	{
@@ -80,12 +80,12 @@ var Rules = []Rule{
 	},
 	{
 		bypass, Note, "a way around a policy: scale, init containers, ephemeral containers or an update",
-		"What the policy denies can be had all the same.",
-		"Make the policy match and check that way too.",
+		"A user can still get what the policy denies.",
+		"Make the policy match and check those requests too.",
 	},
 	{
 		unknownField, Warning, "a field, a kind or an accepted rule that this checker does not know",
-		"Unless it is newer than this checker, it is refused or has no effect.",
+		"It is refused or has no effect, unless a newer version adds it.",
 		"Check the spelling and the indentation.",
 	},
 	{
@@ -99,12 +99,12 @@ var Rules = []Rule{
 		"Narrow the rules, exclude kube-system and kube-node-lease with namespaceSelector, or set failurePolicy to Ignore.",
 	},
 	{
-		longTimeout, Warning, "a timeout on leases that outlasts leader election, even when it fails open",
+		longTimeout, Warning, "a webhook on leases whose timeout is too long for leader election, even with failurePolicy Ignore",
 		"While the webhook hangs, the scheduler and the controller manager lose their leases and restart.",
 		"Exclude leases or kube-system, or set timeoutSeconds to 3 or less.",
 	},
 	{
-		caPlaceholder, Warning, "a dummy caBundle beside an injector's annotation",
+		caPlaceholder, Warning, "a placeholder caBundle on a webhook that an injector such as cert-manager fills in",
 		"Each apply conflicts with the injector or overwrites its bundle, and calls to the webhook fail.",
 		"Leave caBundle out.",
 	},
@@ -134,17 +134,17 @@ var Rules = []Rule{
 		"Add a binding whose policyName names it.",
 	},
 	{
-		pdbBlocksDrain, Warning, "a budget that allows no eviction",
+		pdbBlocksDrain, Warning, "a PodDisruptionBudget that allows no eviction",
 		"Draining a node that runs one of its pods never ends, and upgrades stall.",
 		"Allow one pod to be unavailable, or run more replicas.",
 	},
 	{
-		pdbOverlap, Warning, "two budgets on one pod",
+		pdbOverlap, Warning, "two PodDisruptionBudgets on one pod",
 		"The server refuses to evict such a pod, so drains stall.",
-		"Keep one budget, or make the selectors disjoint.",
+		"Keep one PodDisruptionBudget, or make the selectors disjoint.",
 	},
 	{
-		pdbSelectsNone, Note, "a budget that selects no workload",
+		pdbSelectsNone, Note, "a PodDisruptionBudget that selects no workload",
 		"It protects nothing, so a drain may take all of a workload's pods at once.",
 		"Make spec.selector match the labels of the workload's pod template.",
 	},

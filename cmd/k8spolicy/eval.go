@@ -45,7 +45,7 @@ an object is denied or, with --expect, if a verdict is not the expected one.`,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.eval.Policies, "policies", nil, "`PATH` of policies and what they consult (repeatable)")
+	flags.StringArrayVar(&c.eval.Policies, "policies", nil, "`PATH` of policies, bindings, webhook configurations, parameters, Namespaces, CRDs and roles (repeatable)")
 	flags.BoolVar(&c.eval.LivePolicies, "live-policies", false, "with --cluster, also judge by the cluster's own policies and webhooks")
 	flags.StringVar(&c.eval.Expect, "expect", "", "`FILE` of expected verdicts: kind, name and verdict on each line")
 	flags.StringVar(&c.operation, "operation", "", "create, update, delete or connect (default: create; for a cluster's objects, create and update)")
@@ -56,14 +56,14 @@ an object is denied or, with --expect, if a verdict is not the expected one.`,
 	flags.StringArrayVar(&c.extra, "user-extra", nil, "`KEY=VALUE` in that user's extra information (repeatable; default: unknown)")
 	flags.BoolVar(&c.eval.Pods, "pods", false, "also judge what a workload's controller would create, down to its pods")
 	flags.BoolVar(&c.eval.Validate, "validate", false, "deny an object that is invalid as given (default: warn of it)")
-	flags.BoolVar(&c.eval.Explain, "explain", false, "say what each policy and binding made of each object, and why")
+	flags.BoolVar(&c.eval.Explain, "explain", false, "show how each policy and binding evaluated each object")
 	flags.StringVarP(&c.eval.Namespace, "namespace", "n", "", "namespace of objects that name none; for a cluster's objects, the only one to judge")
 	flags.StringVarP(&c.output, "output", "o", "text", "text or json")
 	complete(cmd, "output", fixed("text", "json"))
 	complete(cmd, "operation", fixed(operations...))
 	complete(cmd, "subresource", fixed("attach", "binding", "ephemeralcontainers", "eviction", "exec", "portforward", "proxy", "resize", "scale", "status", "token"))
 	c.sources.register(cmd)
-	c.sources.cluster.offer(cmd, "judge among the cluster's objects or, with no PATH, judge those objects")
+	c.sources.cluster.offer(cmd, "read namespaces, parameters and roles from the cluster; with no PATH, judge the cluster's objects")
 	return cmd
 }
 

@@ -24,12 +24,12 @@ func newLintCommand() *cobra.Command {
 	var c lintCommand
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
-		Short: "Find mistakes in webhooks, policies, bindings and budgets",
+		Short: "Find mistakes in webhooks, policies, bindings and PodDisruptionBudgets",
 		Long: `Find what a server would refuse, and what would lock a cluster out or enforce nothing.
 Policies are searched for requests on which they fail, and for ways around them.
 
 A PATH is a file, a folder or - for standard input. All the objects are judged together, so pass the
-Namespaces, Services, workloads and CRDs too. With --cluster, the cluster's objects stand in for those;
+Namespaces, Services, workloads and CRDs too. With --cluster, those are read from the cluster;
 with --cluster and no PATH, they are what is judged.
 
 The annotation k8spolicy.io/accept lists, with commas, the rules that one object may break.`,

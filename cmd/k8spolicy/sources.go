@@ -18,7 +18,7 @@ type sourceFlags struct {
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.exclude, "exclude", nil, "`GLOB` of files and folders to leave out, such as 'charts/**/templates' (repeatable)")
-	cmd.Flags().StringVar(&f.kubernetesVersion, "kubernetes-version", "", "`1.N`, from 1.30 to 1.37, to judge as (default: the cluster's, else the newest)")
+	cmd.Flags().StringVar(&f.kubernetesVersion, "kubernetes-version", "", "Kubernetes version to simulate, as `1.N` from 1.30 to 1.37 (default: the cluster's, else the newest)")
 }
 
 // open returns the sources, and the warnings that they print. Close those at the end.

@@ -39,7 +39,7 @@ does not expect that. The exit status is 1 if a case fails or coverage is below 
 	flags.StringVar(&c.only, "run", "", "run only the cases whose names match this `REGEXP`")
 	flags.BoolVar(&c.test.Coverage, "coverage", false, "name the validations, match conditions and mutations that the cases do not exercise")
 	flags.Float64Var(&c.test.MinCoverage, "min-coverage", 0, "fail if coverage is below this `PERCENT`; implies --coverage")
-	flags.BoolVar(&c.test.Explain, "explain", false, "say what each policy and binding made of each case, and why")
+	flags.BoolVar(&c.test.Explain, "explain", false, "show how each policy and binding evaluated each case")
 	flags.BoolVar(&c.schema, "schema", false, "print the JSON Schema of a suite, for editors")
 	flags.StringVarP(&c.output, "output", "o", "text", "text, json or junit")
 	complete(cmd, "output", fixed("text", "json", "junit"))

@@ -137,7 +137,7 @@ func settlePatches(before, after []manifest.Document) (_, _ []manifest.Document,
 		if unsettled[id] = true; isRegistration(document.Object) && !document.Resource.Unchanged {
 			undecided = append(undecided, compare.Change{
 				Effect: compare.Undecided, Kind: id.Kind, Name: id.name,
-				Message: "A Patch of it is added, edited or removed, and the whole object is not in sight on both sides.",
+				Message: "A Patch of it is added, edited or removed, and the whole object is not known both before and after the change.",
 			})
 		}
 	}

@@ -23,7 +23,7 @@ func contextSchema() *pulumirpc.PolicyConfigSchema {
 			"type": "array", "items": value.Object{"type": "string"},
 			"description": "Files and folders of policies, namespaces, parameters, CRDs and roles that are managed elsewhere.",
 		},
-		"cluster":     value.Object{"type": "boolean", "description": "Read the same from the cluster, and judge updates as updates."},
+		"cluster":     value.Object{"type": "boolean", "description": "Also read those objects from the cluster, and judge a change to an existing object as an UPDATE."},
 		"kubeContext": value.Object{"type": "string", "description": "The kubeconfig context to read. The default is the providers' own."},
 	})}
 }

@@ -61,7 +61,7 @@ func (*server) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.Plugin
 func (s *server) GetAnalyzerInfo(context.Context, *emptypb.Empty) (*pulumirpc.AnalyzerInfo, error) {
 	return &pulumirpc.AnalyzerInfo{
 		Name: packName, Version: version.Version, SupportsConfig: true, Policies: s.policies,
-		Description: "Says what a stack's webhooks, policies and budgets will do to a cluster.",
+		Description: "Says what a stack's webhooks, policies and PodDisruptionBudgets will do to a cluster.",
 	}, nil
 }
 

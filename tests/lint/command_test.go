@@ -62,7 +62,7 @@ spec:
 
 func TestTextAndExitStatus(t *testing.T) {
 	assert.Equal(t, outcome{stdout: `<stdin>:7: warning [pdb-blocks-drain] PodDisruptionBudget shop/web: spec.maxUnavailable
-    The budget allows no eviction, however many pods there are. Draining a node that runs one of its pods never ends, and upgrades stall. Allow one pod to be unavailable, or run more replicas.
+    The PodDisruptionBudget allows no eviction, however many pods there are. Draining a node that runs one of its pods never ends, and upgrades stall. Allow one pod to be unavailable, or run more replicas.
 0 errors, 1 warning in 1 object
 `}, runLint(t, tightBudget, "-"))
 	assert.Equal(t, 1, runLint(t, tightBudget, "--strict", "-").status)
