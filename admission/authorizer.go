@@ -41,7 +41,7 @@ func NewAuthorizer(permissions Permissions) (authorizer.Authorizer, error) {
 	}
 	c := cluster.New(objects, nil)
 	c.Faults = nil
-	p := &permitter{Permissions: permissions, roles: rbac.Load(c)}
+	p := &permissionChecker{Permissions: permissions, roles: rbac.Load(c)}
 	if err := errors.Join(objectErrors(c, permissions.Objects)...); err != nil {
 		return nil, err
 	}
@@ -51,23 +51,23 @@ func NewAuthorizer(permissions Permissions) (authorizer.Authorizer, error) {
 	return authorizer.AuthorizerFunc(p.authorize), nil
 }
 
-type permitter struct {
+type permissionChecker struct {
 	Permissions
 	roles *rbac.Roles
 	// reviews maps each question, as JSON, to the function that asks it once.
 	reviews sync.Map
 }
 
-func (p *permitter) authorize(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
+func (p *permissionChecker) authorize(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 	decision, reason, err := p.decide(ctx, a)
 	// An expression's checks are watched, but a plugin's come straight here.
-	if doubt, ok := errors.AsType[trace.UnknownPermission](err); ok && trace.From(ctx) != nil {
-		trace.From(ctx).Doubt(string(doubt))
+	if unanswered, ok := errors.AsType[trace.UnknownPermission](err); ok && trace.From(ctx) != nil {
+		trace.From(ctx).Doubt(string(unanswered))
 	}
 	return decision, reason, err
 }
 
-func (p *permitter) decide(ctx context.Context, a authorizer.Attributes) (decision authorizer.Decision, reason string, err error) {
+func (p *permissionChecker) decide(ctx context.Context, a authorizer.Attributes) (decision authorizer.Decision, reason string, err error) {
 	if p.roles.Given {
 		if decision, reason, err = p.roles.Authorize(ctx, a); decision == authorizer.DecisionAllow {
 			return decision, reason, err
@@ -82,7 +82,7 @@ func (p *permitter) decide(ctx context.Context, a authorizer.Attributes) (decisi
 	return decision, reason, err
 }
 
-func (p *permitter) review(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
+func (p *permissionChecker) review(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 	spec := rbac.Question(a)
 	key, _ := json.Marshal(spec) // It is all strings.
 	ask, _ := p.reviews.LoadOrStore(string(key), sync.OnceValues(func() (authorization.SubjectAccessReviewStatus, error) { return p.Review(ctx, spec) }))

@@ -37,7 +37,7 @@ func (e *Engine) start(config Config, objects *cluster.Cluster) error {
 	}
 	authz := config.Authorizer
 	if authz == nil {
-		authz = authorizer.AuthorizerFunc(doubtPermission)
+		authz = authorizer.AuthorizerFunc(unknownPermission)
 	}
 	initializers := server.PluginInitializers{
 		initializer.New(clients.Typed, clients.Dynamic, e.informers, authz, feature.DefaultFeatureGate,
@@ -115,7 +115,7 @@ func (r remainingInitializer) Initialize(plugin server.Interface) {
 	}
 }
 
-func doubtPermission(ctx context.Context, _ authorizer.Attributes) (authorizer.Decision, string, error) {
+func unknownPermission(ctx context.Context, _ authorizer.Attributes) (authorizer.Decision, string, error) {
 	if run := trace.From(ctx); run != nil {
 		run.Doubt(trace.NoAuthorizerDoubt)
 	}

@@ -25,9 +25,9 @@ import (
 // submission is a request from the caller, or from a workload's controller.
 type submission struct {
 	Request
-	// chosen are the parts of Object in which a controller's choice has a stand-in. Unlike values that the caller left
+	// controllerUnknowns are the parts of Object in which a controller's choice has a stand-in. Unlike values that the caller left
 	// unknown, they leave the object whole.
-	chosen *unknown.Tree
+	controllerUnknowns *unknown.Tree
 	// ownerIncomplete is true if the caller left parts of the workload unknown.
 	ownerIncomplete bool
 }
@@ -69,7 +69,7 @@ func (e *Engine) receive(s submission) (*exchange, error) {
 		}
 	}
 	if s.Object != nil {
-		if err := x.readBody(store.NewEntry(0, s.Object), s.chosen); err != nil {
+		if err := x.readBody(store.NewEntry(0, s.Object), s.controllerUnknowns); err != nil {
 			return nil, objectError(0, s.Object, err)
 		}
 	}
@@ -101,9 +101,9 @@ func (x *exchange) readStored(given *store.Entry) error {
 	return err
 }
 
-func (x *exchange) readBody(given *store.Entry, chosen *unknown.Tree) (err error) {
+func (x *exchange) readBody(given *store.Entry, controllerUnknowns *unknown.Tree) (err error) {
 	x.Incomplete = x.Incomplete || given.Unknowns != nil
-	x.Unknowns.Object = unknown.Merge(given.Unknowns, chosen)
+	x.Unknowns.Object = unknown.Merge(given.Unknowns, controllerUnknowns)
 	if x.subresource == "" {
 		if x.object, x.dropped, err = cluster.Decode(x.body, given.Object); err != nil {
 			return err

@@ -63,7 +63,7 @@ type phase func(context.Context, server.Attributes, server.ObjectInterfaces) err
 func (o observed) observe(ctx context.Context, a server.Attributes, interfaces server.ObjectInterfaces, call phase) (undecided bool, err error) {
 	run := trace.From(ctx)
 	var warned trace.Warnings
-	doubts := run.Watch(func() {
+	whyUnknown := run.Watch(func() {
 		err = call(warning.WithWarningRecorder(ctx, &warned), watchedAttributes{a, run}, interfaces)
 		if run.Incomplete || run.Unknowns.Object.Why() != "" {
 			run.Doubt("parts of the object are not known")
@@ -72,7 +72,7 @@ func (o observed) observe(ctx context.Context, a server.Attributes, interfaces s
 			run.Doubt(run.UndefinedDoubt())
 		}
 	})
-	if run.AddPluginAnswer(o.name, doubts, warned, err); len(doubts) > 0 {
+	if run.AddPluginAnswer(o.name, whyUnknown, warned, err); len(whyUnknown) > 0 {
 		return true, nil
 	}
 	return false, err

@@ -30,7 +30,7 @@ func assertOutcomes(t *testing.T, config admission.Config, cases map[string]outc
 const (
 	allow, deny, unknown = admission.Allow, admission.Deny, admission.Unknown
 
-	hazyPod = `{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web, build: UNKNOWN}},
+	partlyKnownPod = `{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web, build: UNKNOWN}},
   spec: {containers: [{name: app, image: app, args: [a, UNKNOWN]}, {name: built, image: UNKNOWN}]}}`
 	limits = "paramKind: {apiVersion: v1, kind: ConfigMap}, "
 	byName = "paramRef: {name: limits, parameterNotFoundAction: Deny}, "
@@ -43,29 +43,29 @@ func TestUnknownValuesInTheObject(t *testing.T) {
 	const variable = "variables: [{name: image, expression: 'object.spec.containers[1].image'}], "
 	const condition = "matchConditions: [{name: c, expression: \"object.metadata.labels.build == 'x'\"}], "
 	assertOutcomes(t, admission.Config{}, map[string]outcome{
-		"not read":         {check("object.spec.containers.all(c, c.name != '')"), hazyPod, allow, ""},
-		"denied before":    {check("object.spec.containers.all(c, c.image != 'app')"), hazyPod, deny, "failed expression"},
-		"denied elsewhere": {check("object.metadata.labels.build == 'x'", "false"), hazyPod, deny, "labels.build is not known yet"},
-		"read":             {check("object.spec.containers.all(c, c.image != 'x')"), hazyPod, unknown, "object.spec.containers[1].image is not known yet"},
-		"its default":      {check("object.spec.containers[1].imagePullPolicy == 'Always'"), hazyPod, unknown, "imagePullPolicy"},
+		"not read":         {check("object.spec.containers.all(c, c.name != '')"), partlyKnownPod, allow, ""},
+		"denied before":    {check("object.spec.containers.all(c, c.image != 'app')"), partlyKnownPod, deny, "failed expression"},
+		"denied elsewhere": {check("object.metadata.labels.build == 'x'", "false"), partlyKnownPod, deny, "labels.build is not known yet"},
+		"read":             {check("object.spec.containers.all(c, c.image != 'x')"), partlyKnownPod, unknown, "object.spec.containers[1].image is not known yet"},
+		"its default":      {check("object.spec.containers[1].imagePullPolicy == 'Always'"), partlyKnownPod, unknown, "imagePullPolicy"},
 		"the token":        {check("has(object.spec.volumes)"), "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: UNKNOWN}}", unknown, "volumes"},
 		"a host port": {check("!has(object.spec.containers[0].ports[0].hostPort)"),
 			"{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {hostNetwork: UNKNOWN, containers: [{ports: [{containerPort: 80}]}]}}", unknown, "hostPort"},
-		"presence":             {check("has(object.metadata.labels.build)"), hazyPod, unknown, "labels.build"},
-		"keys":                 {check("size(object.metadata.labels) == 2"), hazyPod, unknown, "labels.build"},
-		"equality":             {check("{'app': 'web'} == object.metadata.labels"), hazyPod, unknown, "labels"},
-		"membership":           {check("'b' in object.spec.containers[0].args"), hazyPod, unknown, "args[1]"},
-		"joined lists":         {check("([] + object.spec.containers).all(i, c, c.image != 'x')"), hazyPod, unknown, "image"},
-		"text of a list":       {check("object.spec.containers[0].args.join(',') == 'a,b'"), hazyPod, unknown, "args"},
-		"cached variable":      {validating("v", variable, "", "variables.image == 'x' || true", "variables.image == 'x'"), hazyPod, unknown, "image"},
-		"condition, passing":   {validating("v", condition, "", "true"), hazyPod, allow, ""},
-		"condition, failing":   {validating("v", condition, "", "false"), hazyPod, unknown, "labels.build"},
-		"selector, failing":    {validating("v", "", selecting("build: x"), "false"), hazyPod, unknown, "labels.build"},
-		"selector, ruled out":  {validating("v", "", selecting("build: x, app: db"), "false"), hazyPod, allow, ""},
-		"mutation reads":       {mutating("m", "Never", setLabel("b", "object.metadata.labels.build")) + check("has(object.metadata.labels.b)"), hazyPod, unknown, "may be changed by"},
-		"mutation tests":       {mutating("m", "Never", "JSONPatch{op: 'test', path: '/metadata/labels/build', value: 'x'}"), hazyPod, unknown, "labels.build"},
-		"mutation elsewhere":   {mutating("m", "Never", setLabel("b", "'x'")) + check("object.metadata.labels.b != 'x'"), hazyPod, deny, "failed"},
-		"mutation moves lists": {mutating("m", "Never", "JSONPatch{op: 'remove', path: '/spec/containers/0'}") + check("object.spec.containers[0].image == 'x'"), hazyPod, unknown, "image"},
+		"presence":             {check("has(object.metadata.labels.build)"), partlyKnownPod, unknown, "labels.build"},
+		"keys":                 {check("size(object.metadata.labels) == 2"), partlyKnownPod, unknown, "labels.build"},
+		"equality":             {check("{'app': 'web'} == object.metadata.labels"), partlyKnownPod, unknown, "labels"},
+		"membership":           {check("'b' in object.spec.containers[0].args"), partlyKnownPod, unknown, "args[1]"},
+		"joined lists":         {check("([] + object.spec.containers).all(i, c, c.image != 'x')"), partlyKnownPod, unknown, "image"},
+		"text of a list":       {check("object.spec.containers[0].args.join(',') == 'a,b'"), partlyKnownPod, unknown, "args"},
+		"cached variable":      {validating("v", variable, "", "variables.image == 'x' || true", "variables.image == 'x'"), partlyKnownPod, unknown, "image"},
+		"condition, passing":   {validating("v", condition, "", "true"), partlyKnownPod, allow, ""},
+		"condition, failing":   {validating("v", condition, "", "false"), partlyKnownPod, unknown, "labels.build"},
+		"selector, failing":    {validating("v", "", selecting("build: x"), "false"), partlyKnownPod, unknown, "labels.build"},
+		"selector, ruled out":  {validating("v", "", selecting("build: x, app: db"), "false"), partlyKnownPod, allow, ""},
+		"mutation reads":       {mutating("m", "Never", setLabel("b", "object.metadata.labels.build")) + check("has(object.metadata.labels.b)"), partlyKnownPod, unknown, "may be changed by"},
+		"mutation tests":       {mutating("m", "Never", "JSONPatch{op: 'test', path: '/metadata/labels/build', value: 'x'}"), partlyKnownPod, unknown, "labels.build"},
+		"mutation elsewhere":   {mutating("m", "Never", setLabel("b", "'x'")) + check("object.metadata.labels.b != 'x'"), partlyKnownPod, deny, "failed"},
+		"mutation moves lists": {mutating("m", "Never", "JSONPatch{op: 'remove', path: '/spec/containers/0'}") + check("object.spec.containers[0].image == 'x'"), partlyKnownPod, unknown, "image"},
 	})
 }
 
@@ -108,12 +108,12 @@ func TestAPartlyKnownCluster(t *testing.T) {
 		"namespace name":    {validating("v", "", inNamespaces("kubernetes.io/metadata.name: default"), "false"), pod, deny, "failed"},
 		"missing parameter": {validating("v", limits, byName, "true"), pod, unknown, "may have parameters"},
 		"given parameter":   {validating("v", limits, byName, "params.data.max == '1'") + param("'2'"), pod, deny, "failed"},
-		"hazy parameter":    {validating("v", limits, byName, "params.data.max == '1'") + param("UNKNOWN"), pod, unknown, "params.data"},
-		"hazy account":      {check("has(object.spec.volumes)") + "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}, automountServiceAccountToken: UNKNOWN}", pod, unknown, "service account"},
-		"hazy policy":       {validating("v", "failurePolicy: UNKNOWN, ", "", "true"), pod, unknown, "part of the policy"},
-		"hazy binding":      {strings.Replace(check("false"), "policyName: check", "policyName: UNKNOWN", 1), pod, unknown, "policyName"},
-		"hazy webhook":      {registered("MutatingWebhookConfiguration", "w", "webhooks: [{name: w.example.com, rules: UNKNOWN}]"), pod, unknown, "its rules"},
-		"hazy webhooks":     {registered("MutatingWebhookConfiguration", "w", "webhooks: UNKNOWN"), pod, unknown, "its rules"},
+		"unknown parameter": {validating("v", limits, byName, "params.data.max == '1'") + param("UNKNOWN"), pod, unknown, "params.data"},
+		"unknown account":   {check("has(object.spec.volumes)") + "{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}, automountServiceAccountToken: UNKNOWN}", pod, unknown, "service account"},
+		"unknown policy":    {validating("v", "failurePolicy: UNKNOWN, ", "", "true"), pod, unknown, "part of the policy"},
+		"unknown binding":   {strings.Replace(check("false"), "policyName: check", "policyName: UNKNOWN", 1), pod, unknown, "policyName"},
+		"unknown webhook":   {registered("MutatingWebhookConfiguration", "w", "webhooks: [{name: w.example.com, rules: UNKNOWN}]"), pod, unknown, "its rules"},
+		"unknown webhooks":  {registered("MutatingWebhookConfiguration", "w", "webhooks: UNKNOWN"), pod, unknown, "its rules"},
 	})
 }
 

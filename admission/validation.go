@@ -62,7 +62,7 @@ func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, p
 	if err != nil {
 		return nil, err
 	}
-	given := amongFaults(errs, before)
+	given := preexisting(errs, before)
 	switch refusal := apierrors.NewInvalid(x.body.GroupKind(), x.name, errs).Error(); {
 	case len(given) == len(errs) && (!s.Validate || s.Existing):
 	case x.Incomplete:
@@ -87,8 +87,8 @@ func changesSelector(operation PatchOperation) bool {
 
 var listIndex = regexp.MustCompile(`\[\d+]`)
 
-// amongFaults returns those of errs that the object had before. A mutation may have moved them within a list.
-func amongFaults(errs, before field.ErrorList) (same field.ErrorList) {
+// preexisting returns those of errs that the object had before. A mutation may have moved them within a list.
+func preexisting(errs, before field.ErrorList) (same field.ErrorList) {
 	type fault struct {
 		field.ErrorType
 		path string

@@ -46,7 +46,7 @@ type Options struct {
 
 // Objects compares two sets of objects, which may hold admission.UnknownValue. The weaker changes come first.
 func (o Options) Objects(before, after []map[string]any) []Change {
-	c := &comparison{Options: o, before: newSide("old", before, o), after: newSide("new", after, o), searches: map[string]int{}, trials: map[[2]*guard]*trial{}}
+	c := &comparison{Options: o, before: newSide("old", before, o), after: newSide("new", after, o), searches: map[string]int{}, pairSearches: map[[2]*guard]*pairSearch{}}
 	defer c.before.Close()
 	defer c.after.Close()
 	c.before.findGuards(c.after)
@@ -68,13 +68,13 @@ type comparison struct {
 	Options
 	before, after *side
 	findings      []finding
-	// trials are the searches of pairs of guards, and searches counts them by policy.
-	trials   map[[2]*guard]*trial
-	searches map[string]int
+	// pairSearches are the searches of pairs of guards, and searches counts them by policy.
+	pairSearches map[[2]*guard]*pairSearch
+	searches     map[string]int
 }
 
-// place is a field of an object.
-type place struct {
+// fieldRef is a field of an object.
+type fieldRef struct {
 	*store.Entry
 	path string
 }
@@ -94,8 +94,8 @@ type direction struct {
 	effect   Effect
 }
 
-// words picks the text for this direction.
-func (d direction) words(weaker, stricter string) string {
+// pick picks the text for this direction.
+func (d direction) pick(weaker, stricter string) string {
 	if d.effect == Weaker {
 		return weaker
 	}
@@ -110,11 +110,11 @@ func (d direction) inOrder(g, h *guard) (older, newer *guard) {
 	return h, g
 }
 
-func (d direction) report(effect Effect, g *guard, at place, message string, example *testcase.Case) {
+func (d direction) report(effect Effect, g *guard, at fieldRef, message string, example *testcase.Case) {
 	switch {
 	case g.assumed && d.OnlyBound:
 		effect, example, message = Undecided, nil, message+" No binding of the policy was given."
-	case effect == Stricter && g.mutates && at.path != g.field("failurePolicy") && d.after.hasPolicyBeside(g):
+	case effect == Stricter && g.mutates && at.path != g.field("failurePolicy") && d.after.hasOtherPolicy(g):
 		effect, example, message = Undecided, nil, message+" A mutation can also get a request past a policy."
 	}
 	change := Change{Effect: effect, Kind: at.Kind, Name: at.Name, Path: at.path, Message: message, Example: example}

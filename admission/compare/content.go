@@ -16,7 +16,7 @@ const notKnown = "Its value is secret or not known yet, so the effect of the cha
 type edit struct {
 	role role
 	// at is in the new version, if that has it.
-	at place
+	at fieldRef
 	// checks are the old and the new form of an edited check. One is nil if there are more of the others.
 	checks  map[*side]*content
 	unknown bool
@@ -24,17 +24,17 @@ type edit struct {
 
 // compareContent reports what is lost of a guard's content, in each guard that succeeds it.
 func (d direction) compareContent(g *guard) {
-	if g.vague != nil {
+	if g.unknownField != nil {
 		return
 	}
 	counterpart, lost := d.counterpart(g), d.lostChecks(g)
 	for _, h := range d.to.guards {
-		if !d.succeeds(h, g, counterpart) || h.vague != nil {
+		if !d.isSuccessor(h, g, counterpart) || h.unknownField != nil {
 			continue
 		}
 		// Another binding of the policy matters only where it stands in for the counterpart.
-		if h != counterpart && (!h.isAsStrongAs(g) || counterpart != nil && counterpart.isAsStrongAs(g) && d.after.gapOf([]*guard{g}, []*guard{counterpart}) == nil ||
-			d.after.gapOf([]*guard{g, h}, nil) == nil) {
+		if h != counterpart && (!h.isAsStrongAs(g) || counterpart != nil && counterpart.isAsStrongAs(g) && d.after.uncovered([]*guard{g}, []*guard{counterpart}) == nil ||
+			d.after.uncovered([]*guard{g, h}, nil) == nil) {
 			continue
 		}
 		if d.compareVersionsSeen(g, h); len(lost) > 0 {
@@ -47,17 +47,17 @@ func (d direction) compareContent(g *guard) {
 func (d direction) lostChecks(g *guard) []content {
 	counterpart := d.counterpart(g)
 	return slices.DeleteFunc(slices.Clone(g.checks), func(check content) bool {
-		var heirs, successors []*guard
+		var replacements, successors []*guard
 		for _, h := range d.to.guards {
-			switch succeeds := d.succeeds(h, g, counterpart); {
+			switch isSuccessor := d.isSuccessor(h, g, counterpart); {
 			case !d.inForce(h, g):
 			case h.repeats(g, check) && (h == counterpart || h.isAsStrongAs(g)):
-				heirs = append(heirs, h)
-			case succeeds:
+				replacements = append(replacements, h)
+			case isSuccessor:
 				successors = append(successors, h)
 			}
 		}
-		return !slices.ContainsFunc(successors, func(h *guard) bool { return d.after.gapOf([]*guard{g, h}, heirs) != nil })
+		return !slices.ContainsFunc(successors, func(h *guard) bool { return d.after.uncovered([]*guard{g, h}, replacements) != nil })
 	})
 }
 
@@ -66,7 +66,7 @@ func (d direction) compareVersionsSeen(g, h *guard) {
 	if d.effect != Weaker || g.owner == nil || h.owner == nil || sameScope(g, h) {
 		return
 	}
-	for _, e := range d.after.endpointsOf(g.spec.MatchConstraints.ResourceRules, vocabularyOf(rulesOf(g, h))) {
+	for _, e := range d.after.endpointsOf(g.spec.MatchConstraints.ResourceRules, ruleNamesOf(rulesOf(g, h))) {
 		if was, is := g.versionSeen(e), h.versionSeen(e); was != is && was != "" && is != "" && e.Version != other {
 			d.report(Undecided, g, h.matchField("resourceRules"), fmt.Sprintf("%s is now shown %s in %s, and no longer in %s.", h.noun(), e, is, was), nil)
 			return
@@ -77,14 +77,14 @@ func (d direction) compareVersionsSeen(g, h *guard) {
 func (d direction) compareEdits(g, h *guard, lost []content) {
 	older, newer := d.inOrder(g, h)
 	if (g.owner == nil) != (h.owner == nil) {
-		d.report(Undecided, g, place{newer.bindingEntry, "spec.policyName"}, "It names another policy, and one of the two policies was not given.", nil)
+		d.report(Undecided, g, fieldRef{newer.bindingEntry, "spec.policyName"}, "It names another policy, and one of the two policies was not given.", nil)
 		return
 	}
 	var edits []*edit
-	for i, term := range newer.terms {
-		if was := older.terms[i]; !sameText(term, was) {
-			e := &edit{role: term.role, at: term.at, unknown: isUnknown(term.at) || isUnknown(was.at)}
-			if term.role == parameters {
+	for i, setting := range newer.settings {
+		if was := older.settings[i]; !sameText(setting, was) {
+			e := &edit{role: setting.role, at: setting.at, unknown: isUnknown(setting.at) || isUnknown(was.at)}
+			if setting.role == parameters {
 				e.at = editedParameter(older, newer)
 			}
 			edits = append(edits, e)
@@ -93,14 +93,14 @@ func (d direction) compareEdits(g, h *guard, lost []content) {
 	gone := slices.DeleteFunc(slices.Clone(g.checks), h.has)
 	added := slices.DeleteFunc(slices.Clone(h.checks), g.has)
 	isValidation := func(c content) bool { return c.role == validation }
-	onlyRemoves := !slices.ContainsFunc(added, isValidation) && !h.unreadable
+	onlyRemoves := !slices.ContainsFunc(added, isValidation) && !h.unknownCEL
 	for i, check := range gone {
 		switch {
 		case !slices.Contains(lost, check):
 		case isValidation(check) && onlyRemoves:
 			without := g.edited(func(e *guard) { e.spec.Validations = slices.Delete(e.spec.Validations, check.index, check.index+1) })
-			at := place{g.owner, strings.TrimSuffix(check.at.path, ".expression")}
-			d.report(d.effect, g, at, d.words("The validation is removed.", "The validation is new."), d.example(g, without))
+			at := fieldRef{g.owner, strings.TrimSuffix(check.at.path, ".expression")}
+			d.report(d.effect, g, at, d.pick("The validation is removed.", "The validation is new."), d.example(g, without))
 		default:
 			e := &edit{role: check.role, at: check.at, checks: map[*side]*content{d.from: &check}, unknown: isUnknown(check.at)}
 			if i < len(added) && added[i].role == check.role {
@@ -115,12 +115,12 @@ func (d direction) compareEdits(g, h *guard, lost []content) {
 	}
 }
 
-func isUnknown(at place) bool { return at.Unknowns.AtPath(at.path) != nil }
+func isUnknown(at fieldRef) bool { return at.Unknowns.AtPath(at.path) != nil }
 
 // decide reports an edit as what a request shows it to be, and as undecided if none shows either effect.
 func (d direction) decide(g, h *guard, e *edit) {
 	older, newer := d.inOrder(g, h)
-	t := d.trialOf(older, newer)
+	t := d.pairSearchOf(older, newer)
 	switch {
 	case e.unknown:
 		d.report(Undecided, g, e.at, notKnown, nil)
@@ -129,35 +129,35 @@ func (d direction) decide(g, h *guard, e *edit) {
 		d.report(Undecided, g, e.at, "It is edited, and these objects do not show what effect that has.", nil)
 		return
 	}
-	found := d.witness(t, g, h, e)
+	found := d.evidence(t, g, h, e)
 	switch {
 	case found.proves:
 		t.decided[e.at] = true
 		d.report(d.effect, g, e.at, d.describe(g, found), found.example)
-	case found.objector != "":
-		d.report(Undecided, g, e.at, fmt.Sprintf("%s No such request was found that gets past %s.", d.describe(g, found), found.objector), nil)
+	case found.denier != "":
+		d.report(Undecided, g, e.at, fmt.Sprintf("%s No such request was found that gets past %s.", d.describe(g, found), found.denier), nil)
 	default:
 		d.report(Undecided, g, e.at, "It is edited, and no request was found that tells the versions apart. There may be one.", nil)
 		d.findings[len(d.findings)-1].isDecided = func() bool { return t.decided[e.at] }
 	}
 }
 
-func (d direction) describe(g *guard, found witness) string {
+func (d direction) describe(g *guard, found evidence) string {
 	switch {
 	case g.webhook != "":
-		return fmt.Sprintf("%s is %s called for some requests, such as %s.", g.noun(), d.words("no longer", "now"), found.request)
+		return fmt.Sprintf("%s is %s called for some requests, such as %s.", g.noun(), d.pick("no longer", "now"), found.request)
 	case g.mutates:
-		return fmt.Sprintf("The policy %s %s applies to some requests, such as %s.", g.name, d.words("no longer", "now"), found.request)
+		return fmt.Sprintf("The policy %s %s applies to some requests, such as %s.", g.name, d.pick("no longer", "now"), found.request)
 	}
-	return fmt.Sprintf("The policy %s now %s some requests that it %s, such as %s.", g.name, d.words("passes", "fails"), d.words("failed", "passed"), found.request)
+	return fmt.Sprintf("The policy %s now %s some requests that it %s, such as %s.", g.name, d.pick("passes", "fails"), d.pick("failed", "passed"), found.request)
 }
 
 // editedParameter returns the place that gives a policy other parameters.
-func editedParameter(older, newer *guard) place {
+func editedParameter(older, newer *guard) fieldRef {
 	if encode(older.spec.ParamKind) != encode(newer.spec.ParamKind) {
-		return place{newer.owner, "spec.paramKind"}
+		return fieldRef{newer.owner, "spec.paramKind"}
 	}
-	namesake := func(param *store.Entry, among *guard) *store.Entry {
+	sameName := func(param *store.Entry, among *guard) *store.Entry {
 		for _, e := range among.side.Named(param.GroupKind(), param.Name) {
 			if e.Namespace == param.Namespace {
 				return e
@@ -167,23 +167,23 @@ func editedParameter(older, newer *guard) place {
 	}
 	was, is := older.binding.ParamRef, newer.binding.ParamRef
 	if was == nil || is == nil || !newer.assumed && encode(was.Name, was.Namespace, was.Selector) != encode(is.Name, is.Namespace, is.Selector) {
-		return place{newer.bindingEntry, "spec.paramRef"}
+		return fieldRef{newer.bindingEntry, "spec.paramRef"}
 	}
 	for _, param := range newer.policy.Params {
-		earlier := namesake(param, older)
+		earlier := sameName(param, older)
 		if earlier == nil {
-			return place{Entry: param}
+			return fieldRef{Entry: param}
 		}
 		if !slices.Contains(older.policy.Params, earlier) {
-			return place{param, "metadata.labels"}
+			return fieldRef{param, "metadata.labels"}
 		}
 		if changes := jsondiff.Between(newer.partRead(earlier), newer.partRead(param)); len(changes) > 0 {
-			return place{param, dotted(changes)}
+			return fieldRef{param, dotted(changes)}
 		}
 	}
 	for _, param := range older.policy.Params {
-		if later := namesake(param, newer); !slices.Contains(newer.policy.Params, later) || later.Unknowns != nil {
-			return place{Entry: cmp.Or(later, param)}
+		if later := sameName(param, newer); !slices.Contains(newer.policy.Params, later) || later.Unknowns != nil {
+			return fieldRef{Entry: cmp.Or(later, param)}
 		}
 	}
 	return newer.whole()

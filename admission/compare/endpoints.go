@@ -81,10 +81,10 @@ func (e endpoint) String() string {
 	return name
 }
 
-// vocabulary is the names that some rules mention. With other, they are all the names that those rules tell apart.
-type vocabulary struct{ groups, versions, resources, subresources []string }
+// ruleNames is the names that some rules mention. With other, they are all the names that those rules tell apart.
+type ruleNames struct{ groups, versions, resources, subresources []string }
 
-func vocabularyOf(rules []rule) (v vocabulary) {
+func ruleNamesOf(rules []rule) (v ruleNames) {
 	for _, r := range rules {
 		v.groups, v.versions = append(v.groups, r.APIGroups...), append(v.versions, r.APIVersions...)
 		for _, entry := range r.Resources {
@@ -96,11 +96,11 @@ func vocabularyOf(rules []rule) (v vocabulary) {
 		slices.Sort(list)
 		return append(slices.DeleteFunc(slices.Compact(list), func(name string) bool { return name == wildcard }), other)
 	}
-	return vocabulary{distinct(v.groups), distinct(v.versions), distinct(v.resources), distinct(append(v.subresources, ""))}
+	return ruleNames{distinct(v.groups), distinct(v.versions), distinct(v.resources), distinct(append(v.subresources, ""))}
 }
 
 // endpointsOf returns the endpoints that some rules name, in every version. The known resources come first.
-func (s *side) endpointsOf(rules []rule, v vocabulary) []endpoint {
+func (s *side) endpointsOf(rules []rule, v ruleNames) []endpoint {
 	var known, undefined []endpoint
 	seen := map[schema.GroupResource]bool{}
 	add := func(resource schema.GroupResource) {
@@ -163,7 +163,7 @@ func (s *side) knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
 }
 
 // possibleEndpoints are those that a resource may have, of which only the name is known.
-func (v vocabulary) possibleEndpoints(resource schema.GroupResource) (all []endpoint) {
+func (v ruleNames) possibleEndpoints(resource schema.GroupResource) (all []endpoint) {
 	writes := []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete}
 	for _, subresource := range v.subresources {
 		operations := append(writes[:3:3], admissionv1.Connect)

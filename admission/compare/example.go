@@ -21,23 +21,23 @@ const (
 
 // example returns one that shows what a guard loses by an edit of its structure, or nil. With no variant it is removed.
 func (d direction) example(g, variant *guard) *testcase.Case {
-	if d.NoExamples || !g.canRun() || g.rank() < warns || g.mutates && g.webhook == "" {
+	if d.NoExamples || !g.canRun() || g.rank() < rankWarn || g.mutates && g.webhook == "" {
 		return nil
 	}
 	strict := g.edited(func(e *guard) { e.binding.ValidationActions = deny })
-	probes := []*search.Policy{strict.probe()}
+	standalones := []*search.Policy{strict.standalone()}
 	if variant != nil && variant.canRun() && len(variant.spec.Validations) > 0 {
-		probes = append(probes, variant.probe())
+		standalones = append(standalones, variant.standalone())
 	} else {
 		variant = nil
 	}
-	shows := func(r search.Request) bool { return strict.objectsTo(r) && (variant == nil || variant.admits(r)) }
-	return d.amongAll(g, d.search(search.Quick, probes...), shows, probes...).example
+	shows := func(r search.Request) bool { return strict.denies(r) && (variant == nil || variant.admits(r)) }
+	return d.confirm(g, d.search(search.Quick, standalones...), shows, standalones...).example
 }
 
-// amongAll looks among the requests that show a difference in one guard for one that shows it with all the others in
+// confirm looks among the requests that show a difference in one guard for one that shows it with all the others in
 // force. If other policies deny them all, it searches again for requests that suit those too.
-func (d direction) amongAll(g *guard, requests []search.Request, shows func(search.Request) bool, probes ...*search.Policy) (found witness) {
+func (d direction) confirm(g *guard, requests []search.Request, shows func(search.Request) bool, standalones ...*search.Policy) (found evidence) {
 	for round := 0; ; round++ {
 		var fewest []*search.Policy
 		candidates := 0
@@ -51,12 +51,12 @@ func (d direction) amongAll(g *guard, requests []search.Request, shows func(sear
 			if found.request.Kind == nil {
 				found.request = r
 			}
-			example, objectors := d.prove(g, r)
+			example, deniers := d.prove(g, r)
 			if example != nil {
-				return witness{proves: true, request: r, example: example}
+				return evidence{proves: true, request: r, example: example}
 			}
-			if len(objectors) > 0 && (fewest == nil || len(objectors) < len(fewest)) {
-				fewest = objectors
+			if len(deniers) > 0 && (fewest == nil || len(deniers) < len(fewest)) {
+				fewest = deniers
 			}
 			if candidates++; candidates == maxCandidates {
 				break
@@ -65,17 +65,17 @@ func (d direction) amongAll(g *guard, requests []search.Request, shows func(sear
 		if fewest == nil {
 			return found
 		}
-		found.objector = "the policy " + fewest[0].Name
-		known := len(probes)
+		found.denier = "the policy " + fewest[0].Name
+		known := len(standalones)
 		for _, p := range fewest {
-			if !slices.Contains(probes, p) {
-				probes = append(probes, p)
+			if !slices.Contains(standalones, p) {
+				standalones = append(standalones, p)
 			}
 		}
-		if round == maxRounds || len(probes) == known {
+		if round == maxRounds || len(standalones) == known {
 			return found
 		}
-		requests = d.search(search.Quick, probes...)
+		requests = d.search(search.Quick, standalones...)
 	}
 }
 
@@ -114,8 +114,8 @@ func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.
 		r.User = testcase.User{Name: "example-user", Extra: map[string][]string{}}
 		lax = d.to.answer(r)
 	}
-	if len(lax.objectors) > 0 || lax.verdict.Graver(admission.Warn) || !d.before.Valid(r) {
-		return nil, lax.objectors
+	if len(lax.deniers) > 0 || lax.verdict.Graver(admission.Warn) || !d.before.Valid(r) {
+		return nil, lax.deniers
 	}
 	strict := d.from.answer(r)
 	was, is := strict, lax
@@ -128,17 +128,17 @@ func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.
 	case strict.verdict == admission.Unknown:
 		return nil, nil
 	case g.webhook != "":
-		if strict.verdict == admission.Deny || !slices.Contains(strict.webhooks, g.webhook) || slices.Contains(lax.webhooks, g.webhook) || strict.doubtful || lax.doubtful {
-			return nil, strict.objectors
+		if strict.verdict == admission.Deny || !slices.Contains(strict.webhooks, g.webhook) || slices.Contains(lax.webhooks, g.webhook) || strict.uncertainCall || lax.uncertainCall {
+			return nil, strict.deniers
 		}
-		name, expect.Webhooks = fmt.Sprintf("%s is %s sent to %s", r, d.words("no longer", "now"), g.webhook), append([]string{}, is.webhooks...)
-	case strict.verdict == admission.Deny || g.rank() < denies && strict.verdict.Graver(lax.verdict):
-		words := map[admission.Verdict]string{admission.Allow: "admitted", admission.Warn: "admitted with a warning", admission.Deny: "denied"}
-		name = fmt.Sprintf("%s was %s, and is now %s", r, words[was.verdict], words[is.verdict])
+		name, expect.Webhooks = fmt.Sprintf("%s is %s sent to %s", r, d.pick("no longer", "now"), g.webhook), append([]string{}, is.webhooks...)
+	case strict.verdict == admission.Deny || g.rank() < rankDeny && strict.verdict.Graver(lax.verdict):
+		pick := map[admission.Verdict]string{admission.Allow: "admitted", admission.Warn: "admitted with a warning", admission.Deny: "denied"}
+		name = fmt.Sprintf("%s was %s, and is now %s", r, pick[was.verdict], pick[is.verdict])
 	default:
 		return nil, nil
 	}
-	about := g.probe()
+	about := g.standalone()
 	if g.policy != nil {
 		about = g.policy
 	}
@@ -148,13 +148,13 @@ func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.
 // answer is what all of a side's guards make of a request.
 type answer struct {
 	verdict admission.Verdict
-	// objectors are the policies that do not surely admit it.
-	objectors []*search.Policy
+	// deniers are the policies that do not surely admit it.
+	deniers []*search.Policy
 	// failed says that an expression cannot be evaluated.
 	failed bool
 	// webhooks are those that are called. doubtful says that one of them may not be.
-	webhooks []string
-	doubtful bool
+	webhooks      []string
+	uncertainCall bool
 }
 
 // policies returns those that are in force and may match a request.
@@ -181,17 +181,17 @@ func (s *side) answer(r search.Request) answer {
 	for _, p := range s.policies(r, false) {
 		result := s.Judge(r, append(mutators, p)...)
 		if take(result); !search.Admitted(result) {
-			a.objectors = append(a.objectors, p)
+			a.deniers = append(a.deniers, p)
 		}
 	}
 	r.Given = slices.Clip(r.Given)
 	for _, e := range s.configurations() {
-		r.Given, a.doubtful = append(r.Given, e.Object), a.doubtful || slices.ContainsFunc(s.guards, func(g *guard) bool { return g.owner == e && (g.vague != nil || g.unreadable) })
+		r.Given, a.uncertainCall = append(r.Given, e.Object), a.uncertainCall || slices.ContainsFunc(s.guards, func(g *guard) bool { return g.owner == e && (g.unknownField != nil || g.unknownCEL) })
 	}
 	result := s.Judge(r, mutators...)
 	take(result)
 	for _, webhook := range result.Webhooks {
-		a.webhooks, a.doubtful = append(a.webhooks, webhook.Name), a.doubtful || !webhook.Certain
+		a.webhooks, a.uncertainCall = append(a.webhooks, webhook.Name), a.uncertainCall || !webhook.Certain
 	}
 	return a
 }

@@ -112,12 +112,12 @@ type assignment struct {
 
 // solve returns values with which a formula holds. It takes its work from a budget, and finds nothing once that is
 // negative.
-func (f *formula) solve(budget *int) (values []assignment, holds bool) {
-	if f == always || f == never || *budget < 0 {
+func (f *formula) solve(workLeft *int) (values []assignment, holds bool) {
+	if f == always || f == never || *workLeft < 0 {
 		return nil, f == always
 	}
 	atoms := f.atoms()
-	*budget -= len(atoms)
+	*workLeft -= len(atoms)
 	v := atoms[0].variable
 	atoms = slices.DeleteFunc(atoms, func(atom *formula) bool { return atom.variable != v })
 	var candidates []string
@@ -133,7 +133,7 @@ func (f *formula) solve(budget *int) (values []assignment, holds bool) {
 		}
 		if key := fmt.Sprint(sets); !tried[key] {
 			tried[key] = true
-			if rest, holds := f.with(v, value).solve(budget); holds {
+			if rest, holds := f.with(v, value).solve(workLeft); holds {
 				return append([]assignment{{v, value}}, rest...), true
 			}
 		}

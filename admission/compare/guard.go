@@ -36,11 +36,11 @@ type guard struct {
 	binding policyspec.Binding
 
 	// checks each stand alone, and terms bear on them all. Two guards of a kind have the same terms, in one order.
-	checks, terms []content
-	// vague is an unknown field that leaves the scope or the strength open.
-	vague *place
-	// unreadable says that some of the CEL is not known.
-	unreadable bool
+	checks, settings []content
+	// unknownField is an unknown field that leaves the scope or the strength open.
+	unknownField *fieldRef
+	// unknownCEL says that some of the CEL is not known.
+	unknownCEL bool
 	// fingerprint is the same for guards that surely do the same.
 	fingerprint string
 }
@@ -48,7 +48,7 @@ type guard struct {
 // content is a part of a guard, in a form that is equal where the meaning surely is.
 type content struct {
 	role role
-	at   place
+	at   fieldRef
 	text string
 	// index is a validation's.
 	index int
@@ -82,10 +82,10 @@ func (g *guard) noun() string {
 
 // The ranks of a binding's actions.
 const (
-	audits = iota + 1
-	warns
-	warnsAndAudits
-	denies
+	rankAudit = iota + 1
+	rankWarn
+	rankWarnAndAudit
+	rankDeny
 )
 
 // rank gives Deny the same with Audit as without, since the audit log has every denial.
@@ -95,13 +95,13 @@ func (g *guard) rank() int {
 	}
 	switch {
 	case has(admissionv1.Deny):
-		return denies
+		return rankDeny
 	case has(admissionv1.Warn) && has(admissionv1.Audit):
-		return warnsAndAudits
+		return rankWarnAndAudit
 	case has(admissionv1.Warn):
-		return warns
+		return rankWarn
 	case has(admissionv1.Audit):
-		return audits
+		return rankAudit
 	}
 	return 0
 }
@@ -129,7 +129,7 @@ func (g *guard) has(check content) bool {
 
 // repeats reports whether a guard has a check of another, on the same terms.
 func (g *guard) repeats(h *guard, check content) bool {
-	return g.kind == h.kind && g.has(check) && slices.EqualFunc(g.terms, h.terms, sameText)
+	return g.kind == h.kind && g.has(check) && slices.EqualFunc(g.settings, h.settings, sameText)
 }
 
 // edited returns a copy with some edit made to its spec and its binding.
@@ -149,7 +149,7 @@ func (d direction) counterpart(g *guard) *guard {
 		func(h *guard) bool { return sameOwner(h) && sameMember(h) },
 		func(h *guard) bool { return sameMember(h) && isNew(h) },
 		func(h *guard) bool {
-			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.vague != nil || sameText(g.terms[1], h.terms[1]))
+			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.unknownField != nil || sameText(g.settings[1], h.settings[1]))
 		},
 	} {
 		for _, h := range d.to.guards {

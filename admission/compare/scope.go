@@ -108,8 +108,8 @@ func sameScope(g, h *guard) bool {
 	return reflect.DeepEqual(g.spec.MatchConstraints, h.spec.MatchConstraints) && reflect.DeepEqual(g.binding.MatchResources, h.binding.MatchResources)
 }
 
-// gap is some requests that one guard matches and others do not.
-type gap struct {
+// requestSet is some requests that one guard matches and others do not.
+type requestSet struct {
 	endpoints []endpoint
 	// values are the name and the labels of one such request to the first endpoint.
 	values []assignment
@@ -117,16 +117,16 @@ type gap struct {
 	tooHard bool
 }
 
-// gapOf returns the requests that all of some guards match and none of the others, or nil if there are none.
-func (s *side) gapOf(within, without []*guard) *gap {
+// uncovered returns the requests that all of some guards match and none of the others, or nil if there are none.
+func (s *side) uncovered(within, without []*guard) *requestSet {
 	if slices.ContainsFunc(without, func(h *guard) bool {
 		return slices.ContainsFunc(within, func(g *guard) bool { return sameScope(g, h) })
 	}) {
 		return nil
 	}
-	var found gap
-	budget := maxWork
-	for _, e := range s.endpointsOf(within[0].spec.MatchConstraints.ResourceRules, vocabularyOf(rulesOf(slices.Concat(within, without)...))) {
+	var found requestSet
+	workLeft := maxWork
+	for _, e := range s.endpointsOf(within[0].spec.MatchConstraints.ResourceRules, ruleNamesOf(rulesOf(slices.Concat(within, without)...))) {
 		var parts []*formula
 		for _, g := range within {
 			parts = append(parts, g.matches(e))
@@ -134,20 +134,20 @@ func (s *side) gapOf(within, without []*guard) *gap {
 		for _, h := range without {
 			parts = append(parts, not(h.matches(e)))
 		}
-		if values, holds := allOf(parts...).solve(&budget); holds {
+		if values, holds := allOf(parts...).solve(&workLeft); holds {
 			if found.endpoints = append(found.endpoints, e); len(found.endpoints) == 1 {
 				found.values = values
 			}
 		}
 	}
-	if found.tooHard = found.endpoints == nil && budget < 0; found.endpoints == nil && !found.tooHard {
+	if found.tooHard = found.endpoints == nil && workLeft < 0; found.endpoints == nil && !found.tooHard {
 		return nil
 	}
 	return &found
 }
 
 // String describes the gap by its first resource, as in "CREATE, UPDATE of pods, and requests to 2 more resources".
-func (g *gap) String() string {
+func (g *requestSet) String() string {
 	first, onlyNewVersions := g.endpoints[0], true
 	var operations, resources []string
 	for _, e := range g.endpoints {

@@ -39,14 +39,14 @@ type side struct {
 	guards  []*guard
 	// members has the kind, the name and the member of each guard.
 	members map[[3]string]bool
-	// probes are by their objects, so that each is compiled once.
-	probes map[string]*search.Policy
+	// standalones are by their objects, so that each is compiled once.
+	standalones map[string]*search.Policy
 }
 
 func newSide(name string, objects []map[string]any, options Options) *side {
 	return &side{
 		Cluster: search.NewCluster(store.New(store.Entries(objects))), name: name, options: options,
-		members: map[[3]string]bool{}, probes: map[string]*search.Policy{},
+		members: map[[3]string]bool{}, standalones: map[string]*search.Policy{},
 	}
 }
 
@@ -71,7 +71,7 @@ func (s *side) findGuards(opposite *side) {
 			}
 			// A binding whose policy only the other side has enforces nothing here.
 			if binding := policyspec.BindingOf(decoded); len(opposite.Named(registration(kind), binding.PolicyName)) == 0 {
-				s.add(s.loneBindingGuard(kind, e, binding))
+				s.add(s.bindingOnlyGuard(kind, e, binding))
 			}
 		}
 	}
@@ -99,28 +99,28 @@ func (s *side) add(g *guard) {
 	g.spec.MatchConstraints = cmp.Or(g.spec.MatchConstraints, &admissionv1.MatchResources{})
 	g.binding.MatchResources = cmp.Or(g.binding.MatchResources, &admissionv1.MatchResources{})
 	if g.bindingEntry != nil {
-		g.noteVague(g.bindingEntry, "spec", "policyName", "matchResources", "validationActions", "paramRef.parameterNotFoundAction")
+		g.noteUnknownField(g.bindingEntry, "spec", "policyName", "matchResources", "validationActions", "paramRef.parameterNotFoundAction")
 	}
 	g.fingerprint = encode(g.spec.MatchConstraints, g.spec.FailurePolicy, g.binding)
-	for _, c := range slices.Concat(g.checks, g.terms) {
+	for _, c := range slices.Concat(g.checks, g.settings) {
 		g.fingerprint += encode(c.role, c.text)
 	}
-	if g.vague != nil {
-		g.fingerprint += s.doubt(*g.vague)
+	if g.unknownField != nil {
+		g.fingerprint += s.unknownTag(*g.unknownField)
 	}
 	s.guards, s.members[[3]string{g.kind, g.name, g.member()}] = append(s.guards, g), true
 }
 
-func (g *guard) noteVague(e *store.Entry, root string, fields ...string) {
+func (g *guard) noteUnknownField(e *store.Entry, root string, fields ...string) {
 	for _, field := range fields {
-		if path := root + "." + field; g.vague == nil && e.Unknowns.AtPath(path) != nil {
-			g.vague = &place{e, path}
+		if path := root + "." + field; g.unknownField == nil && e.Unknowns.AtPath(path) != nil {
+			g.unknownField = &fieldRef{e, path}
 		}
 	}
 }
 
-// doubt is empty for a known field. For an unknown one, it differs between the sides unless the object is unchanged.
-func (s *side) doubt(at place) string {
+// unknownTag is empty for a known field. For an unknown one, it differs between the sides unless the object is unchanged.
+func (s *side) unknownTag(at fieldRef) string {
 	switch {
 	case at.Unknowns.AtPath(at.path) == nil:
 		return ""
@@ -130,8 +130,8 @@ func (s *side) doubt(at place) string {
 	return "unknown in the " + s.name + " objects"
 }
 
-func (s *side) content(role role, at place, values ...any) content {
-	return content{role: role, at: at, text: encode(values...) + s.doubt(at)}
+func (s *side) content(role role, at fieldRef, values ...any) content {
+	return content{role: role, at: at, text: encode(values...) + s.unknownTag(at)}
 }
 
 func (s *side) policyGuard(p *search.Policy) *guard {
@@ -142,33 +142,33 @@ func (s *side) policyGuard(p *search.Policy) *guard {
 	if g.spec.ParamKind == nil {
 		g.binding.ParamRef = nil // A server pays it no heed.
 	}
-	at := func(field string) place { return place{p.Entry, g.field(field)} }
-	g.noteVague(p.Entry, "spec", "matchConstraints", "failurePolicy", "paramKind")
-	g.unreadable = slices.ContainsFunc([]string{"variables", "matchConditions", "validations", "auditAnnotations"}, func(field string) bool {
-		return s.doubt(at(field)) != ""
+	at := func(field string) fieldRef { return fieldRef{p.Entry, g.field(field)} }
+	g.noteUnknownField(p.Entry, "spec", "matchConstraints", "failurePolicy", "paramKind")
+	g.unknownCEL = slices.ContainsFunc([]string{"variables", "matchConditions", "validations", "auditAnnotations"}, func(field string) bool {
+		return s.unknownTag(at(field)) != ""
 	})
-	cel := newSpeller(g.spec.Variables, s.doubt(at("variables")))
-	g.terms = []content{s.content(conditions, at("matchConditions"), cel.conditions(g.spec.MatchConditions)), s.parameters(g)}
+	cel := newNormalizer(g.spec.Variables, s.unknownTag(at("variables")))
+	g.settings = []content{s.content(conditions, at("matchConditions"), cel.conditions(g.spec.MatchConditions)), s.parameters(g)}
 	if g.mutates {
 		var mutations []string
 		for _, m := range p.Spec.Mutations {
 			mutations = append(mutations, string(m.PatchType),
-				cel.spell(cmp.Or(m.ApplyConfiguration, &admissionv1.ApplyConfiguration{}).Expression), cel.spell(cmp.Or(m.JSONPatch, &admissionv1.JSONPatch{}).Expression))
+				cel.normalize(cmp.Or(m.ApplyConfiguration, &admissionv1.ApplyConfiguration{}).Expression), cel.normalize(cmp.Or(m.JSONPatch, &admissionv1.JSONPatch{}).Expression))
 		}
 		spec, _ := p.Object["spec"].(map[string]any)
-		g.terms = append(g.terms, s.content(opaque, at("mutations"), mutations), s.content(opaque, at("reinvocationPolicy"), spec["reinvocationPolicy"]))
+		g.settings = append(g.settings, s.content(opaque, at("mutations"), mutations), s.content(opaque, at("reinvocationPolicy"), spec["reinvocationPolicy"]))
 		g.spec.Validations, g.binding.ValidationActions, g.checks = denyAll, deny, []content{{}}
 		return g
 	}
 	for i, v := range g.spec.Validations {
-		check := s.content(validation, at(fmt.Sprintf("validations[%d].expression", i)), cel.spell(v.Expression))
+		check := s.content(validation, at(fmt.Sprintf("validations[%d].expression", i)), cel.normalize(v.Expression))
 		check.index = i
 		g.checks = append(g.checks, check)
 	}
 	for i, a := range g.spec.AuditAnnotations {
-		g.checks = append(g.checks, s.content(annotation, at(fmt.Sprintf("auditAnnotations[%d].valueExpression", i)), a.Key, cel.spell(a.ValueExpression)))
+		g.checks = append(g.checks, s.content(annotation, at(fmt.Sprintf("auditAnnotations[%d].valueExpression", i)), a.Key, cel.normalize(a.ValueExpression)))
 	}
-	if len(g.spec.Validations) == 0 && s.doubt(at("validations")) != "" {
+	if len(g.spec.Validations) == 0 && s.unknownTag(at("validations")) != "" {
 		g.checks = append(g.checks, s.content(annotation, at("validations")))
 	}
 	return g
@@ -176,14 +176,14 @@ func (s *side) policyGuard(p *search.Policy) *guard {
 
 // parameters is what a policy is given as params. The name of a single parameter means nothing, unless CEL reads it.
 func (s *side) parameters(g *guard) content {
-	at, ref := place{g.bindingEntry, "spec.paramRef"}, g.binding.ParamRef.DeepCopy()
+	at, ref := fieldRef{g.bindingEntry, "spec.paramRef"}, g.binding.ParamRef.DeepCopy()
 	if ref == nil {
 		return s.content(parameters, at, g.spec.ParamKind)
 	}
 	ref.ParameterNotFoundAction = nil
 	var given []string
 	for _, param := range g.policy.Params {
-		given = append(given, encode(param.Namespace, g.partRead(param))+s.doubt(place{Entry: param}))
+		given = append(given, encode(param.Namespace, g.partRead(param))+s.unknownTag(fieldRef{Entry: param}))
 		ref.Name = ""
 	}
 	slices.Sort(given)
@@ -193,7 +193,7 @@ func (s *side) parameters(g *guard) content {
 // partRead leaves out of a parameter what the guard's policy surely does not read.
 func (g *guard) partRead(param *store.Entry) map[string]any {
 	analysis := g.policy.Analysis()
-	if !analysis.Uses("params") && !g.unreadable {
+	if !analysis.Uses("params") && !g.unknownCEL {
 		return nil
 	}
 	read := maps.Clone(param.Object)
@@ -203,8 +203,8 @@ func (g *guard) partRead(param *store.Entry) map[string]any {
 	return read
 }
 
-// loneBindingGuard takes a policy that is out of sight to match every request.
-func (s *side) loneBindingGuard(kind string, e *store.Entry, binding *policyspec.Binding) *guard {
+// bindingOnlyGuard takes a policy that is out of sight to match every request.
+func (s *side) bindingOnlyGuard(kind string, e *store.Entry, binding *policyspec.Binding) *guard {
 	g := &guard{kind: kind, name: binding.PolicyName, bindingEntry: e, root: "spec", mutates: kind == policyspec.Mutating, binding: *binding, checks: []content{{}}}
 	if g.spec.MatchConstraints = (&admissionv1.MatchResources{ResourceRules: everything}); g.mutates {
 		g.binding.ValidationActions = deny
@@ -213,7 +213,7 @@ func (s *side) loneBindingGuard(kind string, e *store.Entry, binding *policyspec
 	if ref != nil {
 		ref.ParameterNotFoundAction = nil
 	}
-	g.terms = []content{s.content(opaque, place{e, "spec.policyName"}, binding.PolicyName), s.content(opaque, place{e, "spec.paramRef"}, ref)}
+	g.settings = []content{s.content(opaque, fieldRef{e, "spec.policyName"}, binding.PolicyName), s.content(opaque, fieldRef{e, "spec.paramRef"}, ref)}
 	return g
 }
 
@@ -225,11 +225,11 @@ func (s *side) webhookGuard(e *store.Entry, index int, w admissionv1.MutatingWeb
 	}
 	g.spec = admissionv1.ValidatingAdmissionPolicySpec{MatchConstraints: match, MatchConditions: w.MatchConditions, FailurePolicy: w.FailurePolicy, Validations: denyAll}
 	g.binding.ValidationActions, g.checks = deny, []content{{}}
-	g.noteVague(e, g.root, "name", "rules", "namespaceSelector", "objectSelector", "matchPolicy", "failurePolicy")
-	at := func(field string) place { return place{e, g.field(field)} }
-	g.unreadable = s.doubt(at("matchConditions")) != ""
-	g.terms = []content{
-		s.content(conditions, at("matchConditions"), newSpeller(nil, "").conditions(w.MatchConditions)),
+	g.noteUnknownField(e, g.root, "name", "rules", "namespaceSelector", "objectSelector", "matchPolicy", "failurePolicy")
+	at := func(field string) fieldRef { return fieldRef{e, g.field(field)} }
+	g.unknownCEL = s.unknownTag(at("matchConditions")) != ""
+	g.settings = []content{
+		s.content(conditions, at("matchConditions"), newNormalizer(nil, "").conditions(w.MatchConditions)),
 		s.content(opaque, at("clientConfig"), w.ClientConfig),
 		s.content(opaque, at("timeoutSeconds"), w.TimeoutSeconds),
 		s.content(opaque, at("sideEffects"), w.SideEffects),
@@ -239,7 +239,7 @@ func (s *side) webhookGuard(e *store.Entry, index int, w admissionv1.MutatingWeb
 	return g
 }
 
-// hasPolicyBeside reports whether the side has a policy that is not a guard's own.
-func (s *side) hasPolicyBeside(g *guard) bool {
+// hasOtherPolicy reports whether the side has a policy that is not a guard's own.
+func (s *side) hasOtherPolicy(g *guard) bool {
 	return slices.ContainsFunc(s.guards, func(h *guard) bool { return h.webhook == "" && (h.kind != g.kind || h.name != g.name) })
 }

@@ -12,41 +12,41 @@ import (
 
 // inForce reports whether a guard can make up for another.
 func (d direction) inForce(h, g *guard) bool {
-	return h.vague == nil && (!h.assumed || !d.OnlyBound || g.assumed)
+	return h.unknownField == nil && (!h.assumed || !d.OnlyBound || g.assumed)
 }
 
-// succeeds reports whether a guard is a version of another's policy, or its counterpart.
-func (d direction) succeeds(h, g, counterpart *guard) bool {
+// isSuccessor reports whether a guard is a version of another's policy, or its counterpart.
+func (d direction) isSuccessor(h, g, counterpart *guard) bool {
 	return h == counterpart || h.kind == g.kind && h.name == g.name && h.webhook == g.webhook
 }
 
 // lost returns requests of a guard for which one of its checks is not taken over by a guard that is fit. Those that
 // succeed it count with any content, which is compared apart. within and without narrow the requests down.
-func (d direction) lost(g *guard, fit func(*guard) bool, within, without []*guard) *gap {
+func (d direction) lost(g *guard, fit func(*guard) bool, within, without []*guard) *requestSet {
 	counterpart := d.counterpart(g)
 	var tried [][]*guard
 	for _, check := range g.checks {
-		heirs := slices.DeleteFunc(slices.Clone(d.to.guards), func(h *guard) bool {
-			return !d.inForce(h, g) || !fit(h) || !d.succeeds(h, g, counterpart) && !h.repeats(g, check)
+		replacements := slices.DeleteFunc(slices.Clone(d.to.guards), func(h *guard) bool {
+			return !d.inForce(h, g) || !fit(h) || !d.isSuccessor(h, g, counterpart) && !h.repeats(g, check)
 		})
-		if slices.ContainsFunc(tried, func(earlier []*guard) bool { return slices.Equal(earlier, heirs) }) {
+		if slices.ContainsFunc(tried, func(earlier []*guard) bool { return slices.Equal(earlier, replacements) }) {
 			continue
 		}
-		if found := d.after.gapOf(append([]*guard{g}, within...), slices.Concat(without, heirs)); found != nil {
+		if found := d.after.uncovered(append([]*guard{g}, within...), slices.Concat(without, replacements)); found != nil {
 			return found
 		}
-		tried = append(tried, heirs)
+		tried = append(tried, replacements)
 	}
 	return nil
 }
 
 // compareStructure reports how a guard's scope and strength are lost. h is its counterpart, or nil.
 func (d direction) compareStructure(g, h *guard) {
-	if g.vague != nil || h != nil && h.vague != nil {
-		d.compareVague(g, h)
+	if g.unknownField != nil || h != nil && h.unknownField != nil {
+		d.compareUnknown(g, h)
 		return
 	}
-	asStrong := func(heir *guard) bool { return heir.isAsStrongAs(g) }
+	asStrong := func(replacement *guard) bool { return replacement.isAsStrongAs(g) }
 	all := d.lost(g, asStrong, nil, nil)
 	switch {
 	case all == nil:
@@ -60,32 +60,32 @@ func (d direction) compareStructure(g, h *guard) {
 		d.compareScope(g, h)
 		if len(d.findings) == before { // No field does it alone.
 			_, newer := d.inOrder(g, h)
-			d.report(d.effect, g, newer.whole(), "It "+d.words("no longer", "now")+" enforces as much on "+all.String()+".", d.example(g, h))
+			d.report(d.effect, g, newer.whole(), "It "+d.pick("no longer", "now")+" enforces as much on "+all.String()+".", d.example(g, h))
 		}
 	}
 }
 
 // whole is the place of the binding, or else of the webhook or the policy.
-func (g *guard) whole() place {
+func (g *guard) whole() fieldRef {
 	switch {
 	case g.webhook != "":
-		return place{g.owner, g.root}
+		return fieldRef{g.owner, g.root}
 	case g.assumed:
-		return place{Entry: g.owner}
+		return fieldRef{Entry: g.owner}
 	}
-	return place{Entry: g.bindingEntry}
+	return fieldRef{Entry: g.bindingEntry}
 }
 
-func (d direction) compareVague(g, h *guard) {
-	vague := g.vague
-	if h != nil && h.vague != nil && (vague == nil || d.effect == Weaker) {
-		vague = h.vague
+func (d direction) compareUnknown(g, h *guard) {
+	unknownField := g.unknownField
+	if h != nil && h.unknownField != nil && (unknownField == nil || d.effect == Weaker) {
+		unknownField = h.unknownField
 	}
 	if h == nil && d.effect == Weaker && g.owner != nil && len(d.to.Named(g.owner.GroupKind(), g.name)) == 0 {
 		d.reportRemoval(g)
 		return
 	}
-	d.report(Undecided, g, *vague, notKnown, nil)
+	d.report(Undecided, g, *unknownField, notKnown, nil)
 	if h == nil {
 		return
 	}
@@ -104,18 +104,18 @@ func (d direction) reportRemoval(g *guard) {
 	at, subject := g.whole(), "The binding of the policy "+g.name
 	switch ownerIsGone := g.owner != nil && len(d.to.Named(g.owner.GroupKind(), g.name)) == 0; {
 	case ownerIsGone && g.webhook != "":
-		at, subject = place{Entry: g.owner}, "The configuration"
+		at, subject = fieldRef{Entry: g.owner}, "The configuration"
 	case ownerIsGone:
-		at, subject = place{Entry: g.owner}, g.noun()
+		at, subject = fieldRef{Entry: g.owner}, g.noun()
 	case g.webhook != "":
 		subject = g.noun()
 	}
-	d.report(d.effect, g, at, subject+d.words(" is removed.", " is new."), d.example(g, nil))
+	d.report(d.effect, g, at, subject+d.pick(" is removed.", " is new."), d.example(g, nil))
 }
 
 // strength is a field that says how firmly a guard enforces.
 type strength struct {
-	at      func(*guard) place
+	at      func(*guard) fieldRef
 	exceeds func(g, h *guard) bool
 	value   func(*guard) string
 	// copy gives a guard the value of another.
@@ -126,20 +126,20 @@ type strength struct {
 
 var strengths = []strength{
 	{
-		at:      func(g *guard) place { return place{g.bindingEntry, "spec.validationActions"} },
+		at:      func(g *guard) fieldRef { return fieldRef{g.bindingEntry, "spec.validationActions"} },
 		exceeds: func(g, h *guard) bool { return g.rank() > h.rank() },
 		value:   func(g *guard) string { return strings.ReplaceAll(fmt.Sprint(g.binding.ValidationActions), " ", ", ") },
 		copy:    func(to, from *guard) { to.binding.ValidationActions = from.binding.ValidationActions },
 	},
 	{
-		at:      func(g *guard) place { return place{g.owner, g.field("failurePolicy")} },
+		at:      func(g *guard) fieldRef { return fieldRef{g.owner, g.field("failurePolicy")} },
 		exceeds: func(g, h *guard) bool { return g.owner != nil && h.owner != nil && g.failsClosed() && !h.failsClosed() },
 		value:   func(g *guard) string { return string(ptr.Deref(g.spec.FailurePolicy, admissionv1.Fail)) },
 		copy:    func(to, from *guard) { to.spec.FailurePolicy = from.spec.FailurePolicy },
 		weaker:  ", so an error lets a request through", stricter: ", so an error counts against a request",
 	},
 	{
-		at: func(g *guard) place { return place{g.bindingEntry, "spec.paramRef.parameterNotFoundAction"} },
+		at: func(g *guard) fieldRef { return fieldRef{g.bindingEntry, "spec.paramRef.parameterNotFoundAction"} },
 		exceeds: func(g, h *guard) bool {
 			return g.failsClosed() && g.needsParameters() && h.binding.ParamRef != nil && !h.needsParameters()
 		},
@@ -158,7 +158,7 @@ func (d direction) compareStrength(g, h *guard) {
 		if !s.exceeds(g, h) {
 			continue
 		}
-		if found := d.lost(g, func(heir *guard) bool { return !s.exceeds(g, heir) }, []*guard{h}, nil); found != nil {
+		if found := d.lost(g, func(replacement *guard) bool { return !s.exceeds(g, replacement) }, []*guard{h}, nil); found != nil {
 			d.reportStrength(s, g, h)
 		}
 	}
@@ -170,7 +170,7 @@ func (d direction) reportStrength(s strength, g, h *guard) {
 	if g.webhook != "" {
 		message += " for " + newer.webhook
 	}
-	d.report(d.effect, g, s.at(newer), message+d.words(s.weaker, s.stricter)+".", d.example(g, g.edited(func(e *guard) { s.copy(e, h) })))
+	d.report(d.effect, g, s.at(newer), message+d.pick(s.weaker, s.stricter)+".", d.example(g, g.edited(func(e *guard) { s.copy(e, h) })))
 }
 
 // scopeFields each copy one field of a match.
@@ -188,33 +188,33 @@ var scopeFields = []struct {
 // compareScope blames each field whose edit alone loses requests that are lost in the end.
 func (d direction) compareScope(g, h *guard) {
 	_, newer := d.inOrder(g, h)
-	blame := func(match func(*guard) *admissionv1.MatchResources, subject string, at func(field string) place) {
+	reportFields := func(match func(*guard) *admissionv1.MatchResources, subject string, at func(field string) fieldRef) {
 		for _, field := range scopeFields {
 			variant := g.edited(func(e *guard) { field.copy(match(e), match(h)) })
 			if reflect.DeepEqual(match(variant), match(g)) {
 				continue
 			}
-			found := d.lost(g, func(heir *guard) bool { return heir == h || heir.isAsStrongAs(g) }, nil, []*guard{variant})
+			found := d.lost(g, func(replacement *guard) bool { return replacement == h || replacement.isAsStrongAs(g) }, nil, []*guard{variant})
 			if found != nil && !found.tooHard {
-				message := subject + d.words(" no longer matches ", " now matches ") + found.String() + "."
+				message := subject + d.pick(" no longer matches ", " now matches ") + found.String() + "."
 				d.report(d.effect, g, at(field.name), message, d.example(g, variant))
 			}
 		}
 	}
 	if g.owner != nil && h.owner != nil {
-		blame(func(e *guard) *admissionv1.MatchResources { return e.spec.MatchConstraints }, newer.noun(), newer.matchField)
+		reportFields(func(e *guard) *admissionv1.MatchResources { return e.spec.MatchConstraints }, newer.noun(), newer.matchField)
 	}
 	if g.webhook == "" {
-		blame(func(e *guard) *admissionv1.MatchResources { return e.binding.MatchResources }, "The binding", func(field string) place {
-			return place{newer.bindingEntry, "spec.matchResources." + field}
+		reportFields(func(e *guard) *admissionv1.MatchResources { return e.binding.MatchResources }, "The binding", func(field string) fieldRef {
+			return fieldRef{newer.bindingEntry, "spec.matchResources." + field}
 		})
 	}
 }
 
 // matchField is the place of a field of matchConstraints, or of what a webhook has for it.
-func (g *guard) matchField(name string) place {
+func (g *guard) matchField(name string) fieldRef {
 	if g.webhook == "" {
-		return place{g.owner, "spec.matchConstraints." + name}
+		return fieldRef{g.owner, "spec.matchConstraints." + name}
 	}
-	return place{g.owner, g.field(strings.Replace(name, "resourceRules", "rules", 1))}
+	return fieldRef{g.owner, g.field(strings.Replace(name, "resourceRules", "rules", 1))}
 }

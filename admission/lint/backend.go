@@ -42,8 +42,8 @@ type backend struct {
 	kind string
 }
 
-// behind returns the pods that a Service selects, as far as they are in sight.
-func (w *world) behind(name serviceName) []backend {
+// backendsOf returns the pods that a Service selects, as far as they are in sight.
+func (w *world) backendsOf(name serviceName) []backend {
 	var selector labels.Set
 	s := w.service(name)
 	if s == nil || !s.read(&selector, "spec", "selector") {

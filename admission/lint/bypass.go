@@ -14,18 +14,18 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
 )
 
-// way is another way to get what a policy denies.
-type way struct {
+// bypassMethod is another way to get what a policy denies.
+type bypassMethod struct {
 	// name is that of the example too.
 	name string
 	// open reports whether the way is worth trying from an endpoint.
-	open func(trial, search.Endpoint) bool
-	// detours yields requests that lead from an admitted one to something that the policy denies.
-	detours func(trial, *search.Search, search.Found) iter.Seq[detour]
+	open func(policyCheck, search.Endpoint) bool
+	// requests yields requests that lead from an admitted one to something that the policy denies.
+	requests func(policyCheck, *search.Search, search.Found) iter.Seq[bypassRequest]
 }
 
-// detour is a request that takes a way.
-type detour struct {
+// bypassRequest is a request that takes a way.
+type bypassRequest struct {
 	search.Request
 	// field is the name of the one that carries what is denied.
 	field string
@@ -41,24 +41,24 @@ const (
 )
 
 // checkBypasses finds the ways by which a cluster gets what the policy denies.
-func (t trial) checkBypasses(s *subject, found *search.Search) {
+func (t policyCheck) checkBypasses(s *subject, found *search.Search) {
 	if t.Mutates() || !t.Denies() || !s.wants(bypass) {
 		return
 	}
 	own := t.startsIn(found)
 	var joint []start
-	for _, w := range ways {
+	for _, w := range bypassMethods {
 		if slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Rule == bypass && f.Example.Name == w.name }) {
 			continue // Another binding has shown it.
 		}
-		starts := t.suiting(w, own)
-		d := t.take(w, starts)
+		starts := t.usableStarts(w, own)
+		d := t.firstBypass(w, starts)
 		// Other policies may deny the plainest requests for reasons of their own, which close no hole.
-		if d == nil && len(starts) > 0 && starts[0].opposed() {
+		if d == nil && len(starts) > 0 && starts[0].deniedByOther() {
 			if joint == nil {
-				joint = t.startsIn(t.withCompanions(starts[0].Request))
+				joint = t.startsIn(t.searchWithDeniers(starts[0].Request))
 			}
-			d = t.take(w, t.suiting(w, joint))
+			d = t.firstBypass(w, t.usableStarts(w, joint))
 		}
 		if d != nil {
 			expect := testcase.Expectation{Verdict: string(t.judge(d.Request).Verdict), Error: t.failsOn(d.Request)}
@@ -75,10 +75,10 @@ type start struct {
 	search.Found
 	search *search.Search
 	// admitted is by the policy, and opposed by another.
-	admitted, opposed func() bool
+	admitted, deniedByOther func() bool
 }
 
-func (t trial) startsIn(found *search.Search) (starts []start) {
+func (t policyCheck) startsIn(found *search.Search) (starts []start) {
 	for _, f := range found.Found {
 		if f.Subresource == "" && f.Operation != admission.Delete {
 			starts = append(starts, start{
@@ -86,15 +86,15 @@ func (t trial) startsIn(found *search.Search) (starts []start) {
 				admitted: sync.OnceValue(func() bool {
 					return search.Admitted(t.judge(f.Request)) && (f.OldObject == nil || search.Admitted(t.judge(f.Then("", nil).Before())))
 				}),
-				opposed: sync.OnceValue(func() bool { return len(t.objectors(f.Request, 1)) > 0 }),
+				deniedByOther: sync.OnceValue(func() bool { return len(t.otherDeniers(f.Request, 1)) > 0 }),
 			})
 		}
 	}
 	return starts
 }
 
-// suiting returns the starts that the policy admits, and from which a way is worth trying.
-func (t trial) suiting(w way, all []start) (starts []start) {
+// usableStarts returns the starts that the policy admits, and from which a way is worth trying.
+func (t policyCheck) usableStarts(w bypassMethod, all []start) (starts []start) {
 	counts := map[search.Endpoint]int{}
 	for _, s := range all {
 		if counts[s.Endpoint] < maxStarts && w.open(t, s.Endpoint) && s.admitted() {
@@ -105,21 +105,21 @@ func (t trial) suiting(w way, all []start) (starts []start) {
 	return starts
 }
 
-// take returns the first detour that every policy admits as it is, or nil.
-func (t trial) take(w way, starts []start) *detour {
+// firstBypass returns the first detour that every policy admits as it is, or nil.
+func (t policyCheck) firstBypass(w bypassMethod, starts []start) *bypassRequest {
 	const maxAttempts = 64
 	attempts := 0
 	for _, s := range starts {
-		if s.opposed() {
+		if s.deniedByOther() {
 			continue
 		}
-		for d := range w.detours(t, s.search, s.Found) {
+		for d := range w.requests(t, s.search, s.Found) {
 			if attempts++; attempts > maxAttempts {
 				return nil
 			}
 			result := t.judge(d.Request)
-			mended := slices.ContainsFunc(result.Patch, func(p admission.PatchOperation) bool { return strings.Contains(p.Path, "/"+d.field) })
-			if search.Admitted(result) && !mended && t.cluster.Valid(d.Request) && len(t.objectors(d.Request, 1)) == 0 {
+			undone := slices.ContainsFunc(result.Patch, func(p admission.PatchOperation) bool { return strings.Contains(p.Path, "/"+d.field) })
+			if search.Admitted(result) && !undone && t.cluster.Valid(d.Request) && len(t.otherDeniers(d.Request, 1)) == 0 {
 				return &d
 			}
 		}
@@ -128,7 +128,7 @@ func (t trial) take(w way, starts []start) *detour {
 }
 
 // forbids reports whether a validation is false for a request. An error shows no intent.
-func (t trial) forbids(r search.Request) bool {
+func (t policyCheck) forbids(r search.Request) bool {
 	return slices.ContainsFunc(t.judge(r).Reasons, func(reason admission.Reason) bool {
 		return reason.Verdict == admission.Deny && reason.Policy == t.Name && !reason.Failed && !isMisconfiguration(reason)
 	})

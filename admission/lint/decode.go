@@ -24,7 +24,7 @@ const (
 	v1beta1 = "v1beta1"
 	v1      = "v1"
 
-	budgetKind = "PodDisruptionBudget"
+	pdbKind = "PodDisruptionBudget"
 )
 
 func (s *subject) isKnownKind() bool {
@@ -85,8 +85,8 @@ func (s *subject) view() {
 		s.policy = policyspec.Of(s.decoded)
 	case policyspec.Validating + "Binding", policyspec.Mutating + "Binding":
 		s.binding = policyspec.BindingOf(s.decoded)
-	case budgetKind:
-		s.budget = &inV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
+	case pdbKind:
+		s.pdb = &inV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
 	}
 }
 

@@ -38,26 +38,26 @@ type failure struct {
 	detail string
 }
 
-// maxWitnesses bounds the requests among which the clearest for one failure is chosen.
-const maxWitnesses = 8
+// maxCandidates bounds the requests among which the clearest for one failure is chosen.
+const maxCandidates = 8
 
 // checkFailures finds the expressions and the mutations that fail on some request.
-func (t trial) checkFailures(s *subject, found *search.Search) {
+func (t policyCheck) checkFailures(s *subject, found *search.Search) {
 	var paths []string
-	witnesses := map[string][]failure{}
+	candidates := map[string][]failure{}
 	for _, f := range found.Found {
 		for _, each := range t.failuresOn(f.Request) {
 			path := each.expression.Path
-			if witnesses[path] == nil {
+			if candidates[path] == nil {
 				paths = append(paths, path)
 			}
-			if len(witnesses[path]) < maxWitnesses {
-				witnesses[path] = append(witnesses[path], each)
+			if len(candidates[path]) < maxCandidates {
+				candidates[path] = append(candidates[path], each)
 			}
 		}
 	}
 	for _, path := range paths {
-		f, rule, subject := t.clearest(witnesses[path]), celError, "The expression"
+		f, rule, subject := t.clearest(candidates[path]), celError, "The expression"
 		if path == "" {
 			path, rule, subject = t.failedMutation(f.Request), mutationFails, "The mutation"
 		}
@@ -78,7 +78,7 @@ func (t trial) checkFailures(s *subject, found *search.Search) {
 	}
 }
 
-func (t trial) failuresOn(r search.Request) (failures []failure) {
+func (t policyCheck) failuresOn(r search.Request) (failures []failure) {
 	result := t.judge(r)
 	if result.Verdict == admission.Unknown {
 		return nil
@@ -100,7 +100,7 @@ func (t trial) failuresOn(r search.Request) (failures []failure) {
 
 // breaks reports whether a mutating policy alone is at fault for what goes wrong with a request. An old object that
 // lacks the policy's own changes is no fair start.
-func (t trial) breaks(r search.Request) bool {
+func (t policyCheck) breaks(r search.Request) bool {
 	if r.OldObject != nil {
 		if created := t.cluster.Judge(r.Before(), t.Policy); len(created.Patch) > 0 || !search.Admitted(created) {
 			return false
@@ -114,7 +114,7 @@ func goesWrong(result admission.Result) bool {
 }
 
 // locate finds the expression that a failure's message is about, which the server only quotes.
-func (t trial) locate(f *failure) {
+func (t policyCheck) locate(f *failure) {
 	expressions := t.Spec.Expressions()
 	for _, e := range expressions {
 		quoted := fmt.Sprintf("expression '%s' %s: ", e.Source, resultedInError)
@@ -144,7 +144,7 @@ func (t trial) locate(f *failure) {
 }
 
 // failedMutation returns the path of the first mutation with which a request goes wrong.
-func (t trial) failedMutation(r search.Request) string {
+func (t policyCheck) failedMutation(r search.Request) string {
 	all, _ := unknown.ValueAt(t.Object, "spec.mutations").([]any)
 	i := 0
 	for i < len(all)-1 && !goesWrong(t.cluster.Judge(r, t.Variant(search.With(t.Object, all[:i+1], "spec", "mutations"), nil))) {
@@ -163,16 +163,16 @@ func (f failure) decides() bool {
 }
 
 // clearest prefers a request whose fate the failure decides, and that no other policy denies.
-func (t trial) clearest(witnesses []failure) failure {
-	deciding := slices.DeleteFunc(slices.Clone(witnesses), func(f failure) bool { return !f.decides() })
-	unopposed := func(f failure) bool { return len(t.objectors(f.Request, 1)) == 0 }
-	if i := slices.IndexFunc(deciding, unopposed); i >= 0 {
+func (t policyCheck) clearest(candidates []failure) failure {
+	deciding := slices.DeleteFunc(slices.Clone(candidates), func(f failure) bool { return !f.decides() })
+	notDeniedByOther := func(f failure) bool { return len(t.otherDeniers(f.Request, 1)) == 0 }
+	if i := slices.IndexFunc(deciding, notDeniedByOther); i >= 0 {
 		return deciding[i]
 	}
-	first := append(deciding, witnesses...)[0]
-	for _, found := range t.withCompanions(first.Request).Found {
+	first := append(deciding, candidates...)[0]
+	for _, found := range t.searchWithDeniers(first.Request).Found {
 		for _, f := range t.failuresOn(found.Request) {
-			if f.expression.Path == first.expression.Path && f.decides() && unopposed(f) {
+			if f.expression.Path == first.expression.Path && f.decides() && notDeniedByOther(f) {
 				return f
 			}
 		}
@@ -180,7 +180,7 @@ func (t trial) clearest(witnesses []failure) failure {
 	return first
 }
 
-func (t trial) expectation(f failure) testcase.Expectation {
+func (t policyCheck) expectation(f failure) testcase.Expectation {
 	expect := testcase.Expectation{Verdict: string(f.result.Verdict), Error: f.reason.Failed}
 	if f.decides() && f.result.Verdict != admission.Allow {
 		if expect.Policy = f.reason.Policy; strings.Contains(f.reason.Message, resultedInError) {
@@ -190,7 +190,7 @@ func (t trial) expectation(f failure) testcase.Expectation {
 	return expect
 }
 
-func (t trial) consequence(f failure) (sentence string) {
+func (t policyCheck) consequence(f failure) (sentence string) {
 	switch {
 	case f.reason.Verdict == admission.Deny:
 		return "That denies the request, whether or not anything is wrong with it."

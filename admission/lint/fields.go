@@ -97,7 +97,7 @@ func (s *subject) checkFields(w *world) {
 	}
 	reported := map[string]bool{}
 	for _, c := range analysis.Comparisons {
-		if problem := suspicion(c, all.at(c.Paths), kinds); problem != "" && !reported[c.Expression+problem] {
+		if problem := comparisonProblem(c, all.at(c.Paths), kinds); problem != "" && !reported[c.Expression+problem] {
 			reported[c.Expression+problem] = true
 			s.advise(celSuspect, c.Expression, problem)
 		}
@@ -132,8 +132,8 @@ func (s *subject) checkSelected(selection celflow.Selection, holders []fields.No
 	}
 }
 
-// suspicion says why a comparison cannot mean what it seems to, or returns "".
-func suspicion(c celflow.Comparison, nodes []fields.Node, kinds []string) string {
+// comparisonProblem says why a comparison cannot mean what it seems to, or returns "".
+func comparisonProblem(c celflow.Comparison, nodes []fields.Node, kinds []string) string {
 	if len(nodes) == 0 {
 		return ""
 	}

@@ -32,7 +32,7 @@ func (s *subject) checkIdentity(w *world) {
 		}
 	}
 	switch {
-	case s.budget != nil:
+	case s.pdb != nil:
 		s.checkName(isPathSegment)
 	case s.isKnownKind():
 		s.checkName(apivalidation.NameIsDNSSubdomain)

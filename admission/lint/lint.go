@@ -100,7 +100,7 @@ func (o Options) Objects(inputs []Input) [][]Finding {
 		s.checkDefinition(w)
 	}
 	w.checkBindings(judged)
-	w.checkBudgets(judged)
+	w.checkPDBs(judged)
 	w.checkMutualLockouts()
 	w.checkByRequests(judged)
 	findings := make([][]Finding, len(subjects))
@@ -120,7 +120,7 @@ func (s *subject) check(w *world) {
 		s.checkPolicy(w)
 	case s.binding != nil:
 		s.checkMatchResources(w, s.binding.MatchResources, "spec.matchResources")
-	case s.budget != nil:
-		s.checkBudget()
+	case s.pdb != nil:
+		s.checkPDB()
 	}
 }

@@ -36,13 +36,13 @@ func (s *subject) failsClosed(hook *webhook, path string) bool {
 	return *hook.FailurePolicy == admissionv1.Fail && s.knows(path+".failurePolicy")
 }
 
-// holdsUp returns the first of the requests that start a Service's pods for which a webhook is surely called.
-func (w *world) holdsUp(hook *webhook, service serviceName, basic bool) (r request, found bool) {
+// blocks returns the first of the requests that start a Service's pods for which a webhook is surely called.
+func (w *world) blocks(hook *webhook, service serviceName, basic bool) (r request, found bool) {
 	namespace, _ := w.namespaceLabels(service.namespace)
 	// Its owner may well have labelled the namespace to exclude it, and a lone object cannot show that.
 	namespace.complete = namespace.complete && !w.alone
 	var pods, others []request
-	for _, b := range w.behind(service) {
+	for _, b := range w.backendsOf(service) {
 		if pods = append(pods, podStart(service.namespace, namespace, b.pods)...); !basic {
 			others = append(others, backendStart(service.namespace, namespace, b)...)
 		}
@@ -55,8 +55,8 @@ func (w *world) holdsUp(hook *webhook, service serviceName, basic bool) (r reque
 	return request{}, false
 }
 
-// ofBackend names what a request of [world.holdsUp] is for.
-func (r request) ofBackend() string {
+// backendPart names what a request of [world.blocks] is for.
+func (r request) backendPart() string {
 	if r.resource == "pods" {
 		return "the pods"
 	}
@@ -79,34 +79,34 @@ func (s *subject) checkOwnPods(w *world, hook *webhook, path string) {
 	if !named {
 		return
 	}
-	if r, found := w.holdsUp(hook, service, s.basic); found {
+	if r, found := w.blocks(hook, service, s.basic); found {
 		_, seen := w.namespaceLabels(service.namespace)
 		s.advise(lockoutSelf, path, fmt.Sprintf("The webhook %q fails closed, and matches %s behind its own Service %s%s. %s %s",
-			hook.Name, r.ofBackend(), service, assumption(hook.NamespaceSelector, seen), r.consequence(), ruleNamed(lockoutSelf).Fix))
+			hook.Name, r.backendPart(), service, labelCaveat(hook.NamespaceSelector, seen), r.consequence(), ruleNamed(lockoutSelf).Fix))
 	}
 }
 
 func (s *subject) checkSystem(w *world, hook *webhook, path string) {
 	requests := systemRequests(w)
 	if !s.basic {
-		requests = append(requests, upkeepRequests(w)...)
+		requests = append(requests, maintenanceRequests(w)...)
 	}
 	var hit []string
 	seen := true
 	for _, r := range requests {
 		if !slices.Contains(hit, r.subject()) && r.calls(hook) {
-			_, inSight := w.namespaceLabels(cmp.Or(r.namespace, metav1.NamespaceSystem))
-			hit, seen = append(hit, r.subject()), seen && (inSight || r.namespace == leaseNamespace)
+			_, isGiven := w.namespaceLabels(cmp.Or(r.namespace, metav1.NamespaceSystem))
+			hit, seen = append(hit, r.subject()), seen && (isGiven || r.namespace == leaseNamespace)
 		}
 	}
 	if len(hit) > 0 {
 		s.report(lockoutSystem, path, fmt.Sprintf("The webhook %q fails closed, and matches %s%s",
-			hook.Name, join(hit), assumption(hook.NamespaceSelector, seen)))
+			hook.Name, join(hit), labelCaveat(hook.NamespaceSelector, seen)))
 	}
 }
 
-// assumption says so when a finding rests on the labels of a namespace that is not in sight.
-func assumption(selector *metav1.LabelSelector, seen bool) string {
+// labelCaveat says so when a finding rests on the labels of a namespace that is not in sight.
+func labelCaveat(selector *metav1.LabelSelector, seen bool) string {
 	if seen || selector == nil {
 		return ""
 	}

@@ -5,24 +5,24 @@ import (
 	"slices"
 )
 
-// gate is a fail-closed webhook, and the Services of others whose pods cannot start while it is down.
-type gate struct {
+// closedWebhook is a fail-closed webhook, and the Services of others whose pods cannot start while it is down.
+type closedWebhook struct {
 	owner   *subject
 	hook    *webhook
 	path    string
 	service serviceName
-	holdsUp []serviceName
+	blocks  []serviceName
 }
 
 // checkMutualLockouts finds webhooks that hold up each other's pods, directly or in a longer ring.
 func (w *world) checkMutualLockouts() {
-	var gates []*gate
+	var closedWebhooks []*closedWebhook
 	var services []serviceName
 	for s := range w.subjectsOf(w.Entries) {
 		for i := range s.webhooks {
 			hook, path := &s.webhooks[i], fmt.Sprintf("webhooks[%d]", i)
 			if service, named := serviceOf(hook); named && service.name != "" && s.knowsMatching(hook, path) && s.failsClosed(hook, path) {
-				if gates = append(gates, &gate{owner: s, hook: hook, path: path, service: service}); !slices.Contains(services, service) {
+				if closedWebhooks = append(closedWebhooks, &closedWebhook{owner: s, hook: hook, path: path, service: service}); !slices.Contains(services, service) {
 					services = append(services, service)
 				}
 			}
@@ -30,33 +30,33 @@ func (w *world) checkMutualLockouts() {
 	}
 	// neededBy maps a Service to those that cannot come back without it.
 	neededBy := map[serviceName][]serviceName{}
-	for _, g := range gates {
+	for _, g := range closedWebhooks {
 		if !g.matchesStarts() {
 			continue
 		}
 		for _, other := range services {
-			if _, found := w.holdsUp(g.hook, other, false); found && other != g.service {
-				g.holdsUp = append(g.holdsUp, other)
+			if _, found := w.blocks(g.hook, other, false); found && other != g.service {
+				g.blocks = append(g.blocks, other)
 			}
 		}
-		neededBy[g.service] = append(neededBy[g.service], g.holdsUp...)
+		neededBy[g.service] = append(neededBy[g.service], g.blocks...)
 	}
-	for _, g := range gates {
-		i := slices.IndexFunc(g.holdsUp, func(other serviceName) bool { return reaches(neededBy, other, g.service, map[serviceName]bool{}) })
+	for _, g := range closedWebhooks {
+		i := slices.IndexFunc(g.blocks, func(other serviceName) bool { return reaches(neededBy, other, g.service, map[serviceName]bool{}) })
 		if i < 0 || g.owner.basic || g.owner.has(g.path, lockoutSelf) {
 			continue
 		}
-		other := g.holdsUp[i]
-		r, _ := w.holdsUp(g.hook, other, false)
+		other := g.blocks[i]
+		r, _ := w.blocks(g.hook, other, false)
 		_, seen := w.namespaceLabels(other.namespace)
 		g.owner.advise(lockoutSelf, g.path, fmt.Sprintf("The webhook %q fails closed, and matches %s behind the Service %s%s. Its own pods, behind %s, "+
 			"need that Service's webhook in turn. Once both are down, neither can recover. Exclude the namespace %s with namespaceSelector, or set failurePolicy to Ignore.",
-			g.hook.Name, r.ofBackend(), other, assumption(g.hook.NamespaceSelector, seen), g.service, other.namespace))
+			g.hook.Name, r.backendPart(), other, labelCaveat(g.hook.NamespaceSelector, seen), g.service, other.namespace))
 	}
 }
 
 // matchesStarts reports whether the rules name anything that a backend needs. Most webhooks are for custom kinds.
-func (g *gate) matchesStarts() bool {
+func (g *closedWebhook) matchesStarts() bool {
 	rulesOnly := &webhook{Rules: g.hook.Rules}
 	requests := append(podStart("any", unlabelled, unlabelled), backendStart("any", unlabelled, backend{kind: "Deployment"})...)
 	return slices.ContainsFunc(requests, func(r request) bool { return r.calls(rulesOnly) })

@@ -19,11 +19,11 @@ import (
 )
 
 // checkSystemRequests finds a binding that denies what the cluster asks of itself.
-func (t trial) checkSystemRequests(s *subject, path string) {
+func (t policyCheck) checkSystemRequests(s *subject, path string) {
 	var hit []string
 	var example *testcase.Case
 	seen := true
-	requests := append(systemRequests(t.world), upkeepRequests(t.world)...)
+	requests := append(systemRequests(t.world), maintenanceRequests(t.world)...)
 	// The plainest example is a pod that cannot be created.
 	slices.SortStableFunc(requests, func(a, b request) int { return cmp.Compare(b.startsPod(), a.startsPod()) })
 	for _, system := range requests {
@@ -33,8 +33,8 @@ func (t trial) checkSystemRequests(s *subject, path string) {
 		}
 		// The namespace may have a parameter that is out of sight.
 		if reason, denied := t.denial(r); denied && !isMisconfiguration(reason) {
-			_, inSight := t.namespaceLabels(system.namespace)
-			hit, seen = append(hit, system.subject()), seen && (inSight || system.namespace == "")
+			_, isGiven := t.namespaceLabels(system.namespace)
+			hit, seen = append(hit, system.subject()), seen && (isGiven || system.namespace == "")
 			if example == nil {
 				example = t.example("the cluster needs "+system.subject(), r, testcase.Expectation{
 					Verdict: string(admission.Deny), Policy: t.Name, Error: t.failsOn(r),
@@ -45,9 +45,9 @@ func (t trial) checkSystemRequests(s *subject, path string) {
 	if example == nil {
 		return
 	}
-	unless := assumption(t.Spec.MatchConstraints.NamespaceSelector, seen)
+	unless := labelCaveat(t.Spec.MatchConstraints.NamespaceSelector, seen)
 	if match := t.BindingSpec.MatchResources; match != nil {
-		unless = cmp.Or(unless, assumption(match.NamespaceSelector, seen))
+		unless = cmp.Or(unless, labelCaveat(match.NamespaceSelector, seen))
 	}
 	s.record(Finding{Rule: lockoutSystem, Path: path, Example: example, Message: fmt.Sprintf(
 		"With the binding %q, the policy denies the cluster's own requests for %s%s. The cluster cannot repair or upgrade itself without them. "+
@@ -62,7 +62,7 @@ func (r request) startsPod() int {
 }
 
 // concrete returns a request of the cluster's with its objects. It is false if they are not known in full.
-func (t trial) concrete(system request) (search.Request, bool) {
+func (t policyCheck) concrete(system request) (search.Request, bool) {
 	kind := t.Catalog.VersionsOf(schema.GroupResource{Group: system.group, Resource: system.resource})[0]
 	r := search.Request{
 		Endpoint: search.Endpoint{Kind: kind, Subresource: system.subresource, Operation: admission.Operation(system.operation)},
@@ -118,7 +118,7 @@ func systemPod(pod map[string]any, workload *subject) map[string]any {
 }
 
 // checkOwnParameter finds a binding that, once its parameter is gone, denies the request that would bring it back.
-func (t trial) checkOwnParameter(s *subject, path string) {
+func (t policyCheck) checkOwnParameter(s *subject, path string) {
 	ref, kind := t.BindingSpec.ParamRef, t.Catalog.Lookup(t.Spec.Params())
 	if ref == nil || kind == nil || ptr.Deref(ref.ParameterNotFoundAction, admissionv1.DenyAction) != admissionv1.DenyAction {
 		return
@@ -148,7 +148,7 @@ func (t trial) checkOwnParameter(s *subject, path string) {
 	if kind.Namespaced {
 		r.Object = search.With(r.Object, cmp.Or(namespace, metav1.NamespaceDefault), "metadata", "namespace")
 	}
-	if reason, denied := (trial{t.world, lost}).denial(r); denied && isMisconfiguration(reason) && t.cluster.Valid(r) {
+	if reason, denied := (policyCheck{t.world, lost}).denial(r); denied && isMisconfiguration(reason) && t.cluster.Valid(r) {
 		expect := testcase.Expectation{Verdict: string(admission.Deny), Policy: t.Name, Message: "no params found", Error: reason.Failed}
 		s.record(Finding{Rule: lockoutSystem, Path: path, Example: r.Case("the parameter is created again after it was lost", t.Policy, expect), Message: fmt.Sprintf(
 			"With the binding %q, the policy matches its own parameter, a %s, and parameterNotFoundAction is Deny. Whenever the parameter is missing, every "+

@@ -69,7 +69,7 @@ const notServed = "The server does not serve "
 func (s *subject) whyNever(w *world, rule matchRule, entry string) (problem, fix string) {
 	resource, subresource, _ := strings.Cut(entry, "/")
 	// A webhook in v1beta1 is for a server of 1.21 at most, whose resources were others.
-	old := w.ancient || s.webhooks != nil && s.Version == v1beta1
+	old := w.olderThanSimulated || s.webhooks != nil && s.Version == v1beta1
 	var versions []*kinds.Kind
 	for _, group := range rule.APIGroups {
 		found := w.Catalog.VersionsOf(schema.GroupResource{Group: group, Resource: resource})

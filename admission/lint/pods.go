@@ -22,14 +22,14 @@ const maxCritical = 32
 
 // indexWorkloads finds the groups of pods that the objects run.
 func (w *world) indexWorkloads() {
-	w.pods, w.hidesPods = podIndex{}, map[string]bool{}
+	w.pods, w.unknownPodsIn = podIndex{}, map[string]bool{}
 	floors := w.autoscalerFloors()
 	for s := range w.subjectsOf(w.Entries) {
 		template, custom := kinds.PodTemplatePath(s.GroupKind()), search.MayBeCustom(s.Group)
 		// Custom workloads, such as Argo's Rollout, have their template where a Deployment has.
 		if spec, _ := s.Object["spec"].(map[string]any); custom && mayRunPods(spec, 2) {
 			if template = []string{"spec", "template"}; !s.hasTemplate() {
-				w.hidesPods[s.meta.Namespace] = true
+				w.unknownPodsIn[s.meta.Namespace] = true
 				continue
 			}
 		}
@@ -37,17 +37,17 @@ func (w *world) indexWorkloads() {
 			continue
 		}
 		if s.Patch || !s.knows("metadata.namespace") {
-			w.hidesPods[s.meta.Namespace] = true
+			w.unknownPodsIn[s.meta.Namespace] = true
 			continue
 		}
-		group := &podGroup{owner: s, replicas: 1, maker: s.Kind}
+		group := &podGroup{owner: s, replicas: 1, controllerKind: s.Kind}
 		group.labels.complete = s.read(&group.labels.values, append(template, "metadata", "labels")...)
 		if floor, scaled := floors[scaleTarget{s.Kind, s.namespace(), s.meta.Name}]; scaled {
 			group.replicas = floor
 		} else if custom || !countsPods(s.Kind) || !s.read(&group.replicas, "spec", "replicas") {
 			group.replicas = uncounted
 		}
-		w.settleOwner(group)
+		w.resolveOwner(group)
 		w.pods.add(group)
 		var class string
 		if s.read(&class, append(template, "spec", "priorityClassName")...) && class == scheduling.SystemNodeCritical &&
@@ -73,8 +73,8 @@ func mayRunPods(spec map[string]any, depth int) bool {
 	return false
 }
 
-// settleOwner keeps a pod or a ReplicaSet from being counted twice, or alone where its owner has more.
-func (w *world) settleOwner(group *podGroup) {
+// resolveOwner keeps a pod or a ReplicaSet from being counted twice, or alone where its owner has more.
+func (w *world) resolveOwner(group *podGroup) {
 	s := group.owner
 	owner := metav1.GetControllerOfNoCopy(&s.meta)
 	switch {
@@ -82,15 +82,15 @@ func (w *world) settleOwner(group *podGroup) {
 	case !s.knows("metadata.ownerReferences"):
 		group.replicas = uncounted
 	case owner == nil && s.Kind == "Pod":
-		group.maker = ""
+		group.controllerKind = ""
 	case owner != nil:
 		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
-		inSight := func(kind schema.GroupKind, name string) bool {
+		isGiven := func(kind schema.GroupKind, name string) bool {
 			return kinds.PodTemplatePath(kind) != nil && w.any(w.Named(kind, name), func(o *subject) bool { return o.namespace() == s.namespace() })
 		}
 		deployment := strings.TrimSuffix(owner.Name, "-"+s.meta.Labels[apps.DefaultDeploymentUniqueLabelKey])
-		group.maker, group.replicas = owner.Kind, uncounted
-		if inSight(kind, owner.Name) || owner.Kind == "ReplicaSet" && inSight(schema.GroupKind{Group: apps.GroupName, Kind: "Deployment"}, deployment) {
+		group.controllerKind, group.replicas = owner.Kind, uncounted
+		if isGiven(kind, owner.Name) || owner.Kind == "ReplicaSet" && isGiven(schema.GroupKind{Group: apps.GroupName, Kind: "Deployment"}, deployment) {
 			group.counted, group.replicas = true, 0
 		}
 	}
@@ -134,7 +134,7 @@ func (w *world) knowsPods(namespace string) bool {
 	if w.listed != nil {
 		known = w.listed(podKind)
 	}
-	return known && !w.hidesPods[namespace] && !w.hidesPods[""]
+	return known && !w.unknownPodsIn[namespace] && !w.unknownPodsIn[""]
 }
 
 // maySelect reports whether a selector may match some pods. A workload with no namespace may be applied to any.

@@ -10,7 +10,7 @@ import (
 
 func (s *subject) checkPolicy(w *world) {
 	s.checkMatchResources(w, s.policy.MatchConstraints, "spec.matchConstraints")
-	policy := s.typesInSight(w)
+	policy := s.visibleTypes(w)
 	policy.Expressions = s.policy.Expressions()
 	s.checkExpressions(w, policy)
 	if !s.basic {

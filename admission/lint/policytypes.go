@@ -11,8 +11,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
 )
 
-// typesInSight returns what a policy's expressions can see.
-func (s *subject) typesInSight(w *world) celcheck.Policy {
+// visibleTypes returns what a policy's expressions can see.
+func (s *subject) visibleTypes(w *world) celcheck.Policy {
 	policy := celcheck.Policy{
 		HasParams:     s.policy.ParamKind != nil || !s.knows("spec.paramKind"),
 		MoreVariables: !s.knows("spec.variables"),

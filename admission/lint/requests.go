@@ -81,8 +81,8 @@ func backendStart(namespace string, namespaceLabels labelSet, b backend) (reques
 	return requests
 }
 
-// upkeepRequests returns what else the cluster needs in kube-system, and the start of each node-critical workload.
-func upkeepRequests(w *world) (requests []request) {
+// maintenanceRequests returns what else the cluster needs in kube-system, and the start of each node-critical workload.
+func maintenanceRequests(w *world) (requests []request) {
 	labels, _ := w.namespaceLabels(metav1.NamespaceSystem)
 	for _, r := range []request{
 		{operation: admission.Create, resource: "configmaps", kind: "ConfigMap", name: "kube-root-ca.crt", user: controller("root-ca-cert-publisher")},

@@ -47,33 +47,33 @@ func (s *subject) checkAsServer() {
 func (s *subject) validate(object runtime.Object) field.ErrorList {
 	valid := metav1.ObjectMeta{Name: "valid"}
 	// The v1beta1 of webhooks allowed all that a server allows in the update of one that it stored in that version.
-	const lenient = 2
+	const duplicateHooks = 2
 	switch o := object.(type) {
 	case *registration.ValidatingWebhookConfiguration:
 		o.ObjectMeta = valid
 		for i := range o.Webhooks {
-			readyWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
+			prepareWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
 		}
 		if s.Version == v1beta1 {
-			return validation.ValidateValidatingWebhookConfigurationUpdate(o, &registration.ValidatingWebhookConfiguration{Webhooks: make([]registration.ValidatingWebhook, lenient)})
+			return validation.ValidateValidatingWebhookConfigurationUpdate(o, &registration.ValidatingWebhookConfiguration{Webhooks: make([]registration.ValidatingWebhook, duplicateHooks)})
 		}
 		return validation.ValidateValidatingWebhookConfiguration(o)
 	case *registration.MutatingWebhookConfiguration:
 		o.ObjectMeta = valid
 		for i := range o.Webhooks {
-			readyWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
+			prepareWebhook(&o.Webhooks[i].ClientConfig, o.Webhooks[i].MatchConditions)
 		}
 		if s.Version == v1beta1 {
-			return validation.ValidateMutatingWebhookConfigurationUpdate(o, &registration.MutatingWebhookConfiguration{Webhooks: make([]registration.MutatingWebhook, lenient)})
+			return validation.ValidateMutatingWebhookConfigurationUpdate(o, &registration.MutatingWebhookConfiguration{Webhooks: make([]registration.MutatingWebhook, duplicateHooks)})
 		}
 		return validation.ValidateMutatingWebhookConfiguration(o)
 	case *registration.ValidatingAdmissionPolicy:
 		o.ObjectMeta = valid
-		errs := readyValidatingPolicy(&o.Spec)
+		errs := prepareValidatingPolicy(&o.Spec)
 		return append(validation.ValidateValidatingAdmissionPolicy(o), errs...)
 	case *registration.MutatingAdmissionPolicy:
 		o.ObjectMeta = valid
-		readyMutatingPolicy(&o.Spec)
+		prepareMutatingPolicy(&o.Spec)
 		return validation.ValidateMutatingAdmissionPolicy(o)
 	case *registration.ValidatingAdmissionPolicyBinding:
 		o.ObjectMeta = valid
@@ -87,7 +87,7 @@ func (s *subject) validate(object runtime.Object) field.ErrorList {
 	return nil
 }
 
-func readyWebhook(config *registration.WebhookClientConfig, conditions []registration.MatchCondition) {
+func prepareWebhook(config *registration.WebhookClientConfig, conditions []registration.MatchCondition) {
 	blankConditions(conditions)
 	// The server reports a missing name at the namespace, and the other way round.
 	if service := config.Service; service != nil {
@@ -106,9 +106,9 @@ var (
 	celKeywords   = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
 )
 
-// readyValidatingPolicy removes the variables and checks them itself. For a policy that has any, the server builds a
+// prepareValidatingPolicy removes the variables and checks them itself. For a policy that has any, the server builds a
 // compiler, which takes longer than all the rest of lint.
-func readyValidatingPolicy(spec *registration.ValidatingAdmissionPolicySpec) (errs field.ErrorList) {
+func prepareValidatingPolicy(spec *registration.ValidatingAdmissionPolicySpec) (errs field.ErrorList) {
 	const longestAuditExpression = 5 << 10
 	blankConditions(spec.MatchConditions)
 	for i := range spec.Validations {
@@ -133,7 +133,7 @@ func readyValidatingPolicy(spec *registration.ValidatingAdmissionPolicySpec) (er
 	return errs
 }
 
-func readyMutatingPolicy(spec *registration.MutatingAdmissionPolicySpec) {
+func prepareMutatingPolicy(spec *registration.MutatingAdmissionPolicySpec) {
 	blankConditions(spec.MatchConditions)
 	for i := range spec.Variables {
 		spec.Variables[i].Expression = ""
@@ -168,7 +168,7 @@ func (s *subject) refuseAsServer(err *field.Error) {
 	case strings.HasSuffix(path, ".resourceRules.operations"):
 		s.refuseDeletions(strings.TrimSuffix(path, ".operations"))
 		return
-	case path == "spec" && s.budget != nil:
+	case path == "spec" && s.pdb != nil:
 		err.Field = maxUnavailable
 	case err.Type != field.ErrorTypeRequired:
 	case path == "spec.auditAnnotations", path == "spec.validations" && !s.knows("spec.auditAnnotations"):

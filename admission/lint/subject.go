@@ -28,7 +28,7 @@ type subject struct {
 	webhooks []webhook
 	policy   *policyspec.Policy
 	binding  *policyspec.Binding
-	budget   *policyv1.PodDisruptionBudgetSpec
+	pdb      *policyv1.PodDisruptionBudgetSpec
 
 	accepted []string
 	findings []Finding

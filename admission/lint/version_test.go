@@ -52,7 +52,7 @@ func TestAChangedExpressionIsNew(t *testing.T) {
 	assert.Equal(t, refused, severities("v1.34.3-gke.1", input))
 }
 
-func TestWithNoVersionInRangeALibraryIsOnlyDoubted(t *testing.T) {
+func TestWithNoVersionInRangeANewLibraryIsOnlyAWarning(t *testing.T) {
 	sorted, includes := lint.Input{Object: validatingWith(t, "[1].sort() == [1]")}, lint.Input{Object: validatingWith(t, "[1].includes(1)")}
 	assert.Empty(t, severities("", sorted))
 	assert.Equal(t, doubted, severities("1.28", sorted))

@@ -14,8 +14,8 @@ type podGroup struct {
 	labels labelSet
 	// replicas is uncounted when the objects do not say how many pods run.
 	replicas int
-	// maker is the kind of the pods' controller, which is empty for a bare pod.
-	maker string
+	// controllerKind is the kind of the pods' controller, which is empty for a bare pod.
+	controllerKind string
 	// counted says that these are some of the pods of another group, so that replicas is 0.
 	counted bool
 }

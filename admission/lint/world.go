@@ -27,13 +27,13 @@ type world struct {
 	pods     podIndex
 	// critical are the groups whose pods a node cannot do without.
 	critical []*podGroup
-	// hidesPods has the namespaces with an object that may run pods whose labels are not known. Under "" it is any.
-	hidesPods map[string]bool
+	// unknownPodsIn has the namespaces with an object that may run pods whose labels are not known. Under "" it is any.
+	unknownPodsIn map[string]bool
 	// minor is the version of Kubernetes, and exact says that it is the cluster's own.
 	minor uint
 	exact bool
-	// ancient says that the cluster is older than any version that is simulated.
-	ancient bool
+	// olderThanSimulated says that the cluster is older than any version that is simulated.
+	olderThanSimulated bool
 	// listed is nil if no cluster was read.
 	listed func(schema.GroupKind) bool
 	now    time.Time
@@ -57,7 +57,7 @@ func (o Options) newWorld(subjects []*subject) *world {
 	}
 	w := &world{Store: store.New(slices.Concat(patches, context, judged)), subjects: subjects, minor: release.Current()}
 	if minor, inRange, err := release.Nearest(o.KubernetesVersion); err == nil {
-		w.minor, w.exact, w.ancient = minor, inRange, !inRange && minor == release.Oldest
+		w.minor, w.exact, w.olderThanSimulated = minor, inRange, !inRange && minor == release.Oldest
 	}
 	w.listed, w.now = o.Listed, cmp.Or(o.Now, time.Now())
 	w.indexWorkloads()

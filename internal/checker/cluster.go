@@ -97,7 +97,7 @@ func (c Cluster) Engine(ctx context.Context, requests Requests) (*admission.Engi
 		if live, err = c.ReadLivePolicies(ctx); err != nil {
 			return nil, nil, err
 		}
-		live = append(live, c.Live.admissionContext(ctx, interestsOf(objectsOf(slices.Concat(live, c.Given))), requests)...)
+		live = append(live, c.Live.admissionContext(ctx, needsOf(objectsOf(slices.Concat(live, c.Given))), requests)...)
 		live = slices.DeleteFunc(live, func(document manifest.Document) bool { return c.gone[identify(document.Object)] })
 		permissions.Review, permissions.Partial, config.Partial = c.Live.reader.Review, false, c.Live.isIncomplete
 	}
@@ -134,7 +134,7 @@ func (c Cluster) ReadLivePolicies(ctx context.Context) ([]manifest.Document, err
 	if !c.LivePolicies {
 		return nil, nil
 	}
-	return c.Live.require(ctx, registrationKinds)
+	return c.Live.listRequired(ctx, registrationKinds)
 }
 
 // objectErrors takes an error of package admission apart.

@@ -40,14 +40,14 @@ func inGroup(group string, names ...string) (kinds []schema.GroupVersionKind) {
 
 // lintContext reads what the lint rules consult when they judge some objects.
 func (l *Live) lintContext(ctx context.Context, objects []map[string]any) []lint.Input {
-	documents := l.consult(ctx, lintContextKinds, clusterread.Query{})
+	documents := l.listOptional(ctx, lintContextKinds, clusterread.Query{})
 	inputs := asContext(documents)
 	// Only its pods show the labels of a workload of another kind, such as an operator's.
 	for _, namespace := range namespacesOfPods(objects) {
-		pods := l.consult(ctx, inGroup("", "Pod"), clusterread.Query{Namespace: namespace, OnlyMetadata: true})
+		pods := l.listOptional(ctx, inGroup("", "Pod"), clusterread.Query{Namespace: namespace, OnlyMetadata: true})
 		inputs = append(inputs, asContext(pods, "spec", "status")...)
 	}
-	for _, kind := range interestsOf(slices.Concat(objectsOf(documents), objects)).paramKinds {
+	for _, kind := range needsOf(slices.Concat(objectsOf(documents), objects)).paramKinds {
 		if slices.Contains(lintContextKinds, kind.GroupKind().WithVersion("")) {
 			continue
 		}
@@ -55,7 +55,7 @@ func (l *Live) lintContext(ctx context.Context, objects []map[string]any) []lint
 		if kind.GroupKind().String() == "Secret" {
 			unread = []string{"data", "type", "immutable"}
 		}
-		params := l.consult(ctx, []schema.GroupVersionKind{kind}, clusterread.Query{OnlyMetadata: unread != nil})
+		params := l.listOptional(ctx, []schema.GroupVersionKind{kind}, clusterread.Query{OnlyMetadata: unread != nil})
 		inputs = append(inputs, asContext(params, unread...)...)
 	}
 	return inputs
@@ -82,14 +82,14 @@ func namespacesOfPods(objects []map[string]any) (namespaces []string) {
 }
 
 // admissionContext reads what the policies and the default plugins consult, and the definitions of custom kinds.
-func (l *Live) admissionContext(ctx context.Context, wanted interests, requests Requests) []manifest.Document {
+func (l *Live) admissionContext(ctx context.Context, wanted policyNeeds, requests Requests) []manifest.Document {
 	kinds := inGroup("", "Namespace")
 	if !requests.OnlyExisting {
 		for _, kind := range admission.ConsultedKinds() {
 			kinds = union(kinds, inGroup(kind.Group, kind.Kind))
 		}
 	}
-	documents := l.consult(ctx, slices.Concat(kinds, wanted.paramKinds), clusterread.Query{})
+	documents := l.listOptional(ctx, slices.Concat(kinds, wanted.paramKinds), clusterread.Query{})
 	return append(documents, l.Definitions(ctx, slices.Concat(wanted.paramKinds, requests.Kinds))...)
 }
 

@@ -39,10 +39,10 @@ func (d Diff) Run(ctx context.Context) (*report.Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnOfNamesakes(before, d.Warn)
-	warnOfNamesakes(after, d.Warn)
+	warnOfDuplicates(before, d.Warn)
+	warnOfDuplicates(after, d.Warn)
 	changes := &report.Changes{}
-	before, after, changes.List = settlePatches(before, after)
+	before, after, changes.List = dropPatchOnly(before, after)
 	before, after = latest(before), latest(after)
 	if err := checkPolicies(ctx, cluster, editedAmong(after, before)); err != nil {
 		return nil, err
@@ -119,40 +119,40 @@ func editedAmong(documents, others []manifest.Document) []manifest.Document {
 	return slices.DeleteFunc(slices.Clone(documents), func(document manifest.Document) bool { return same[fmt.Sprint(document.Object)] })
 }
 
-// settlePatches leaves out each object that a stack only patches, unless it is known whole on both sides. A Patch that
+// dropPatchOnly leaves out each object that a stack only patches, unless it is known whole on both sides. A Patch that
 // comes or goes does not create or delete its target.
-func settlePatches(before, after []manifest.Document) (_, _ []manifest.Document, undecided []compare.Change) {
+func dropPatchOnly(before, after []manifest.Document) (_, _ []manifest.Document, undecided []compare.Change) {
 	whole := [2]map[identity]bool{{}, {}}
 	for side, documents := range [][]manifest.Document{before, after} {
 		for _, document := range documents {
 			whole[side][identify(document.Object)] = !isPatch(document)
 		}
 	}
-	unsettled := map[identity]bool{}
+	patchOnly := map[identity]bool{}
 	for _, document := range slices.Concat(after, before) {
 		id := identify(document.Object)
-		if document.Resource == nil || !document.Resource.Patched || whole[0][id] && whole[1][id] || unsettled[id] {
+		if document.Resource == nil || !document.Resource.Patched || whole[0][id] && whole[1][id] || patchOnly[id] {
 			continue
 		}
-		if unsettled[id] = true; isRegistration(document.Object) && !document.Resource.Unchanged {
+		if patchOnly[id] = true; isRegistration(document.Object) && !document.Resource.Unchanged {
 			undecided = append(undecided, compare.Change{
 				Effect: compare.Undecided, Kind: id.Kind, Name: id.name,
 				Message: "A Patch of it is added, edited or removed, and the whole object is not known both before and after the change.",
 			})
 		}
 	}
-	settled := func(documents []manifest.Document) []manifest.Document {
-		return slices.DeleteFunc(documents, func(document manifest.Document) bool { return unsettled[identify(document.Object)] })
+	withoutPatchOnly := func(documents []manifest.Document) []manifest.Document {
+		return slices.DeleteFunc(documents, func(document manifest.Document) bool { return patchOnly[identify(document.Object)] })
 	}
-	return settled(before), settled(after), undecided
+	return withoutPatchOnly(before), withoutPatchOnly(after), undecided
 }
 
 func (d Diff) addImpact(ctx context.Context, changes *report.Changes, cluster Cluster, before, after []manifest.Document) error {
-	halves := cluster.Live.otherHalves(ctx, slices.Concat(before, after))
+	parts := cluster.Live.missingParts(ctx, slices.Concat(before, after))
 	impact := Impact{Before: cluster, After: cluster, Progress: d.Progress}
-	impact.Before.Given, impact.After.Given = slices.Concat(halves, before), slices.Concat(halves, after)
+	impact.Before.Given, impact.After.Given = slices.Concat(parts, before), slices.Concat(parts, after)
 	// A policy that is bound on one side is not taken to be bound on the other.
-	bindings := slices.DeleteFunc(slices.Concat(halves, before, after), func(document manifest.Document) bool { return !halfOf(document.Object).binding })
+	bindings := slices.DeleteFunc(slices.Concat(parts, before, after), func(document manifest.Document) bool { return !policyPartOf(document.Object).binding })
 	for _, side := range []*Cluster{&impact.Before, &impact.After} {
 		assumed, _, err := assumeBindings(slices.Concat(bindings, side.Given), nil)
 		if err != nil {
@@ -172,23 +172,23 @@ func (d Diff) addImpact(ctx context.Context, changes *report.Changes, cluster Cl
 	return err
 }
 
-// otherHalves returns the live policies of some bindings, and the live bindings of some policies, that are not among them.
-func (l *Live) otherHalves(ctx context.Context, documents []manifest.Document) []manifest.Document {
-	given, policies := map[identity]bool{}, map[half]bool{}
+// missingParts returns the live policies of some bindings, and the live bindings of some policies, that are not among them.
+func (l *Live) missingParts(ctx context.Context, documents []manifest.Document) []manifest.Document {
+	given, policies := map[identity]bool{}, map[policyPart]bool{}
 	for _, document := range documents {
-		h := halfOf(document.Object)
-		given[identify(document.Object)], policies[half{h.policyKind, h.policy, false}] = true, true
+		h := policyPartOf(document.Object)
+		given[identify(document.Object)], policies[policyPart{h.policyKind, h.policy, false}] = true, true
 	}
 	kinds := slices.DeleteFunc(slices.Clone(registrationKinds), func(kind schema.GroupVersionKind) bool {
 		return !strings.Contains(kind.Kind, "AdmissionPolicy") || !slices.ContainsFunc(objectsOf(documents), func(object map[string]any) bool {
-			return halfOf(object).policyKind == strings.TrimSuffix(kind.Kind, "Binding")
+			return policyPartOf(object).policyKind == strings.TrimSuffix(kind.Kind, "Binding")
 		})
 	})
 	if len(kinds) == 0 {
 		l.listedAny = true // Webhooks have no impact that can be told, so there is nothing to list.
 	}
-	return slices.DeleteFunc(l.consult(ctx, kinds, clusterread.Query{}), func(document manifest.Document) bool {
-		h := halfOf(document.Object)
-		return given[identify(document.Object)] || !policies[half{h.policyKind, h.policy, false}]
+	return slices.DeleteFunc(l.listOptional(ctx, kinds, clusterread.Query{}), func(document manifest.Document) bool {
+		h := policyPartOf(document.Object)
+		return given[identify(document.Object)] || !policies[policyPart{h.policyKind, h.policy, false}]
 	})
 }

@@ -60,7 +60,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnOfIdlePolicies(policies, live, e.Warn)
+	warnOfIneffectivePolicies(policies, live, e.Warn)
 	warnOfUnknownFields(policies, e.Warn)
 	if len(live) == 0 && !slices.ContainsFunc(objectsOf(policies), isRegistration) {
 		e.Warn("the cluster has no admission policy or webhook configuration")
@@ -82,7 +82,7 @@ func (e Eval) Run(ctx context.Context) (*report.Verdicts, error) {
 		return nil, err
 	}
 	if e.Expect != "" {
-		holdTo(verdicts, expected, names, e.Warn)
+		checkExpectations(verdicts, expected, names, e.Warn)
 	}
 	if cluster.Live != nil {
 		verdicts.Unread = cluster.Live.Unread

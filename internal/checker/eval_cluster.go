@@ -36,9 +36,9 @@ var (
 
 // judgeCluster judges the objects that exist today, a page at a time.
 func (e Eval) judgeCluster(ctx context.Context, cluster Cluster, livePolicies []manifest.Document) (*report.Verdicts, error) {
-	warnOfNamesakes(cluster.Given, e.Warn)
+	warnOfDuplicates(cluster.Given, e.Warn)
 	live := cluster.Live
-	subjects := e.subjects(live, interestsOf(objectsOf(latest(slices.Concat(livePolicies, cluster.Given)))))
+	subjects := e.subjects(live, needsOf(objectsOf(latest(slices.Concat(livePolicies, cluster.Given)))))
 	if len(subjects) == 0 {
 		return nil, errors.New("nothing to judge: no rule of a policy or webhook names a resource that can be listed in the cluster")
 	}
@@ -84,7 +84,7 @@ func (e Eval) judgeCluster(ctx context.Context, cluster Cluster, livePolicies []
 }
 
 // subjects returns the resources to judge, each in the most stable version that a rule names, if one does.
-func (e Eval) subjects(live *Live, wanted interests) []clusterread.Resource {
+func (e Eval) subjects(live *Live, wanted policyNeeds) []clusterread.Resource {
 	byName := func(a, b schema.GroupVersion) int { return cmp.Compare(a.String(), b.String()) }
 	for _, groupVersion := range slices.SortedFunc(maps.Keys(live.api.Failed), byName) {
 		if wanted.matchesGroup(groupVersion.Group) {

@@ -64,9 +64,9 @@ func parseExpectations(path, text string) ([]expectation, error) {
 	return rows, nil
 }
 
-// holdTo pairs each object with the first unused row that names it. Every row needs an object, and every object
+// checkExpectations pairs each object with the first unused row that names it. Every row needs an object, and every object
 // a row, except those of a cluster that are not denied.
-func holdTo(verdicts *report.Verdicts, rows []expectation, names autoNames, warn func(string)) {
+func checkExpectations(verdicts *report.Verdicts, rows []expectation, names autoNames, warn func(string)) {
 	verdicts.Tested = true
 	unmet := func(format string, args ...any) {
 		verdicts.Unmet = append(verdicts.Unmet, fmt.Sprintf(format, args...))

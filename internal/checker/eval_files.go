@@ -21,13 +21,13 @@ func (e Eval) judgeFiles(ctx context.Context, cluster Cluster, names autoNames, 
 			documents[i] = names.inNamespace(documents[i])
 		}
 	}
-	warnOfNamesakes(olds, e.Warn)
+	warnOfDuplicates(olds, e.Warn)
 	// The objects may be one another's namespaces, definitions and parameters. Only --policies gives policies.
-	wanted := interestsOf(objectsOf(cluster.Given))
+	wanted := needsOf(objectsOf(cluster.Given))
 	consulted := slices.DeleteFunc(slices.Clone(objects), func(d manifest.Document) bool {
 		return isRegistration(d.Object) || !wanted.consults(kindOf(d.Object).GroupKind())
 	})
-	warnOfNamesakes(slices.Concat(consulted, cluster.Given), e.Warn)
+	warnOfDuplicates(slices.Concat(consulted, cluster.Given), e.Warn)
 	beside := slices.Clone(olds)
 	if e.Subresource == "" {
 		beside = append(beside, objects...)

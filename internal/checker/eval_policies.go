@@ -54,21 +54,21 @@ func lacksNotFoundAction(object map[string]any) bool {
 	return paramRef != nil && paramRef["parameterNotFoundAction"] == nil && kindOf(object).Version != "v1alpha1"
 }
 
-// warnOfIdlePolicies names what is among the given policies and takes no effect, or not the intended one.
-func warnOfIdlePolicies(given, others []manifest.Document, warn func(string)) {
-	present := map[half]bool{}
+// warnOfIneffectivePolicies names what is among the given policies and takes no effect, or not the intended one.
+func warnOfIneffectivePolicies(given, others []manifest.Document, warn func(string)) {
+	present := map[policyPart]bool{}
 	for _, document := range slices.Concat(others, given) {
-		present[halfOf(document.Object)] = true
+		present[policyPartOf(document.Object)] = true
 	}
 	for _, document := range given {
-		kind, h := kindOf(document.Object).Kind, halfOf(document.Object)
+		kind, h := kindOf(document.Object).Kind, policyPartOf(document.Object)
 		switch {
 		case !isRegistration(document.Object):
 			if strings.Contains(kind, "AdmissionPolicy") || strings.HasSuffix(kind, "WebhookConfiguration") {
 				warn(fmt.Sprintf("%s: %s is not of the group %s, so it takes no effect", document.At("apiVersion"), describe(document.Object), apiversions.AdmissionGroup))
 			}
 		case !strings.HasSuffix(h.policyKind, "AdmissionPolicy"):
-		case present[half{h.policyKind, h.policy, !h.binding}] || h.policy == admission.UnknownValue:
+		case present[policyPart{h.policyKind, h.policy, !h.binding}] || h.policy == admission.UnknownValue:
 			if lacksNotFoundAction(document.Object) {
 				warn(fmt.Sprintf("%s: %s: %s: a server requires it; it is taken to be Allow", document.At(notFoundActionPath), describe(document.Object), notFoundActionPath))
 			}
@@ -80,14 +80,14 @@ func warnOfIdlePolicies(given, others []manifest.Document, warn func(string)) {
 	}
 }
 
-// half is a policy, or a binding of it. Each needs the other.
-type half struct {
+// policyPart is a policy, or a binding of it. Each needs the other.
+type policyPart struct {
 	policyKind, policy string
 	binding            bool
 }
 
-func halfOf(object map[string]any) half {
-	h := half{policy: meta(object).GetName()}
+func policyPartOf(object map[string]any) policyPart {
+	h := policyPart{policy: meta(object).GetName()}
 	if h.policyKind, h.binding = strings.CutSuffix(kindOf(object).Kind, "Binding"); h.binding {
 		h.policy, _, _ = unstructured.NestedString(object, "spec", "policyName")
 	}

@@ -72,8 +72,8 @@ func latest(documents []manifest.Document) (kept []manifest.Document) {
 	return kept
 }
 
-// warnOfNamesakes names each document that replaces a different one.
-func warnOfNamesakes(documents []manifest.Document, warn func(string)) {
+// warnOfDuplicates names each document that replaces a different one.
+func warnOfDuplicates(documents []manifest.Document, warn func(string)) {
 	replaced := admission.Replaced(objectsOf(documents))
 	for _, i := range slices.Sorted(maps.Keys(replaced)) {
 		if earlier, later := documents[i], documents[replaced[i]]; !reflect.DeepEqual(earlier.Object, later.Object) {

@@ -38,7 +38,7 @@ func (m Impact) Each(ctx context.Context, affected func(report.Affected)) error 
 		return err
 	}
 	before, after := objectsOf(latest(slices.Concat(livePolicies, m.Before.Given))), objectsOf(latest(slices.Concat(livePolicies, m.After.Given)))
-	subjects := Eval{}.subjects(live, interestsOf(editedPolicies(before, after)))
+	subjects := Eval{}.subjects(live, needsOf(editedPolicies(before, after)))
 	if len(subjects) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (m Impact) Each(ctx context.Context, affected func(report.Affected)) error 
 		}
 		defer engines[i].Close()
 	}
-	secretParams := slices.ContainsFunc(interestsOf(slices.Concat(before, after)).paramKinds, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == secretKind })
+	secretParams := slices.ContainsFunc(needsOf(slices.Concat(before, after)).paramKinds, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == secretKind })
 	owners := map[string]string{}
 	for i, resource := range subjects {
 		listed := 0
@@ -100,22 +100,22 @@ func editedPolicies(before, after []map[string]any) (policies []map[string]any) 
 			versions[identify(object)] = pair
 		}
 	}
-	halves, kinds := map[half]bool{}, map[schema.GroupKind]bool{}
+	parts, kinds := map[policyPart]bool{}, map[schema.GroupKind]bool{}
 	for id, pair := range versions {
-		if reflect.DeepEqual(meaningOf(pair[0]), meaningOf(pair[1])) {
+		if reflect.DeepEqual(normalized(pair[0]), normalized(pair[1])) {
 			continue
 		}
 		// A new namespace has no objects yet.
 		kinds[id.GroupKind] = kinds[id.GroupKind] || id.Kind != "Namespace" || pair[0] != nil && pair[1] != nil
 		for _, object := range pair {
-			if h := halfOf(object); isRegistration(object) {
-				halves[half{h.policyKind, h.policy, false}] = true
+			if h := policyPartOf(object); isRegistration(object) {
+				parts[policyPart{h.policyKind, h.policy, false}] = true
 			}
 		}
 	}
 	for _, object := range slices.Concat(before, after) {
-		h, params := halfOf(object), interestsOf([]map[string]any{object}).paramKinds
-		if isPolicy(object) && (halves[h] || halves[half{h.policyKind, admission.UnknownValue, false}] || kinds[schema.GroupKind{Kind: "Namespace"}] ||
+		h, params := policyPartOf(object), needsOf([]map[string]any{object}).paramKinds
+		if isPolicy(object) && (parts[h] || parts[policyPart{h.policyKind, admission.UnknownValue, false}] || kinds[schema.GroupKind{Kind: "Namespace"}] ||
 			len(params) > 0 && kinds[params[0].GroupKind()]) {
 			policies = append(policies, object)
 		}
@@ -123,8 +123,8 @@ func editedPolicies(before, after []map[string]any) (policies []map[string]any) 
 	return policies
 }
 
-// meaningOf is the same for a policy as it is written and as it is stored.
-func meaningOf(object map[string]any) any {
+// normalized is the same for a policy as it is written and as it is stored.
+func normalized(object map[string]any) any {
 	if !isRegistration(object) {
 		return object
 	}

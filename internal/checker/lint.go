@@ -21,8 +21,8 @@ func Lint(ctx context.Context, sources Sources, paths []string) (report.Findings
 	}
 	ofCluster := len(paths) == 0
 	if !ofCluster {
-		warnOfNamesakes(WithoutPatches(documents, func(string) {}), sources.Warn)
-	} else if documents, err = cluster.Live.require(ctx, lintedKinds); err != nil {
+		warnOfDuplicates(WithoutPatches(documents, func(string) {}), sources.Warn)
+	} else if documents, err = cluster.Live.listRequired(ctx, lintedKinds); err != nil {
 		return report.Findings{}, err
 	} else if len(documents) == 0 {
 		sources.Warn("the cluster has no webhook configuration, admission policy or PodDisruptionBudget")

@@ -96,8 +96,8 @@ func (l *Live) list(ctx context.Context, kind schema.GroupVersionKind, query clu
 	return documentsOf(result.objects), result.err
 }
 
-// require lists kinds that the work cannot do without.
-func (l *Live) require(ctx context.Context, kinds []schema.GroupVersionKind) ([]manifest.Document, error) {
+// listRequired lists kinds that the work cannot do without.
+func (l *Live) listRequired(ctx context.Context, kinds []schema.GroupVersionKind) ([]manifest.Document, error) {
 	var all []manifest.Document
 	for _, kind := range kinds {
 		documents, err := l.list(ctx, kind, clusterread.Query{})
@@ -109,8 +109,8 @@ func (l *Live) require(ctx context.Context, kinds []schema.GroupVersionKind) ([]
 	return all, nil
 }
 
-// consult lists kinds that only inform the work, which goes on without those that cannot be listed.
-func (l *Live) consult(ctx context.Context, kinds []schema.GroupVersionKind, query clusterread.Query) []manifest.Document {
+// listOptional lists kinds that only inform the work, which goes on without those that cannot be listed.
+func (l *Live) listOptional(ctx context.Context, kinds []schema.GroupVersionKind, query clusterread.Query) []manifest.Document {
 	var all []manifest.Document
 	for _, kind := range kinds {
 		documents, err := l.list(ctx, kind, query)

@@ -69,7 +69,7 @@ type testRun struct {
 func (r *testRun) suite(ctx context.Context, s suite.Suite) error {
 	names := autoNamesIn(s.Policies)
 	policies := names.asContext(WithoutPatches(s.Policies, r.Warn))
-	warnOfNamesakes(policies, r.Warn)
+	warnOfDuplicates(policies, r.Warn)
 	policies = latest(policies)
 	var check errgroup.Group
 	check.Go(func() error { return checkPolicies(ctx, r.cluster, policies) })
@@ -93,7 +93,7 @@ func (r *testRun) suite(ctx context.Context, s suite.Suite) error {
 	if err := cmp.Or(check.Wait(), manifest.JoinProblems(problems...)); err != nil {
 		return err
 	}
-	warnOfIdlePolicies(policies, beside, r.Warn)
+	warnOfIneffectivePolicies(policies, beside, r.Warn)
 	warnOfUnknownFields(slices.Concat(policies, beside), r.Warn)
 	for i, o := range outcomes {
 		for _, path := range o.dropped {

@@ -17,16 +17,16 @@ import (
 // assumeBindings makes up a binding for each policy that has none, as libraries ship them, and says so. In a Pulumi
 // stack that would hide a forgotten binding. given is the part of the documents that is the case's own.
 func assumeBindings(documents, given []manifest.Document) (bindings []manifest.Document, assumptions []string, err error) {
-	present, taken := map[half]bool{}, map[identity]bool{}
+	present, taken := map[policyPart]bool{}, map[identity]bool{}
 	for _, document := range documents {
-		present[halfOf(document.Object)], taken[identify(document.Object)] = true, true
+		present[policyPartOf(document.Object)], taken[identify(document.Object)] = true, true
 	}
 	catalog := sync.OnceValue(func() *admission.Catalog { return admission.NewCatalog(objectsOf(documents)) })
 	params := byKind(documents)
 	maps.Copy(params, byKind(latest(given)))
 	for _, policy := range documents {
-		h := halfOf(policy.Object)
-		if !isPolicy(policy.Object) || present[half{h.policyKind, h.policy, true}] || policy.Resource != nil {
+		h := policyPartOf(policy.Object)
+		if !isPolicy(policy.Object) || present[policyPart{h.policyKind, h.policy, true}] || policy.Resource != nil {
 			continue
 		}
 		spec, how := map[string]any{"policyName": h.policy}, "bound"

@@ -30,7 +30,7 @@ func indexPolicies(documents []manifest.Document) policyIndex {
 		if !isRegistration(document.Object) {
 			continue
 		}
-		h, name := halfOf(document.Object), knownName(document.Object)
+		h, name := policyPartOf(document.Object), knownName(document.Object)
 		for _, used := range []usedName{{h.binding, name}, {h.binding, logicalName(document)}} {
 			index.names[used] = append(index.names[used], name)
 		}

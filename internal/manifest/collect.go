@@ -14,11 +14,11 @@ const SuiteAPIVersion = "k8spolicy.io/v1"
 var errUntyped = errors.New("a Kubernetes object needs apiVersion and kind")
 
 // document takes a whole document of the file.
-func (p *parser) document(value any, at place) {
+func (p *parser) document(value any, at position) {
 	object, _ := value.(map[string]any)
 	switch {
 	case p.stack != nil && isPulumiOutput(object):
-		documents, err := p.stack(Document{File: p.file, Line: at.line, Object: object, place: at})
+		documents, err := p.stack(Document{File: p.file, Line: at.line, Object: object, position: at})
 		p.documents = append(p.documents, documents...)
 		if err != nil {
 			p.report(at.line-p.linesBefore, err)
@@ -32,7 +32,7 @@ func (p *parser) document(value any, at place) {
 }
 
 // collect keeps an object, or the items of a list.
-func (p *parser) collect(value any, at place) {
+func (p *parser) collect(value any, at position) {
 	object, ok := value.(map[string]any)
 	if !ok {
 		p.report(at.line-p.linesBefore, fmt.Errorf("expected an object, found %s", describe(value)))
@@ -46,25 +46,25 @@ func (p *parser) collect(value any, at place) {
 		p.keep(object, at)
 		return
 	}
-	places := at.child("items")
+	positions := at.child("items")
 	items, ok := object["items"].([]any)
 	if !ok && object["items"] != nil {
-		p.report(places.line-p.linesBefore, fmt.Errorf("items must be a list, found %s", describe(object["items"])))
+		p.report(positions.line-p.linesBefore, fmt.Errorf("items must be a list, found %s", describe(object["items"])))
 	}
 	for i, item := range items {
 		inheritType(item, object)
-		p.collect(item, places.children[i])
+		p.collect(item, positions.children[i])
 	}
 }
 
-func (p *parser) keep(object map[string]any, at place) {
+func (p *parser) keep(object map[string]any, at position) {
 	apiVersion, _ := object["apiVersion"].(string)
 	kind, _ := object["kind"].(string)
 	if p.onlyObjects && (apiVersion == "" || kind == "") {
 		p.report(at.line-p.linesBefore, errUntyped)
 		return
 	}
-	p.documents = append(p.documents, Document{File: p.file, Line: at.line, Object: object, place: at})
+	p.documents = append(p.documents, Document{File: p.file, Line: at.line, Object: object, position: at})
 }
 
 func (p *parser) warn(line int, message string) {

@@ -19,8 +19,8 @@ const (
 )
 
 // convert turns a syntax tree into a plain value. Aliased says that the node was reached through an alias.
-func (p *parser) convert(node *yaml.Node, depth int, aliased bool) (any, place) {
-	at := place{line: p.linesBefore + node.Line}
+func (p *parser) convert(node *yaml.Node, depth int, aliased bool) (any, position) {
+	at := position{line: p.linesBefore + node.Line}
 	if !p.withinLimits(node, depth, aliased) {
 		return nil, at
 	}
@@ -34,7 +34,7 @@ func (p *parser) convert(node *yaml.Node, depth int, aliased bool) (any, place) 
 		return object, at
 	case yaml.SequenceNode:
 		list := make([]any, len(node.Content))
-		at.isList, at.children = true, make([]place, len(list))
+		at.isList, at.children = true, make([]position, len(list))
 		for i, entry := range node.Content {
 			list[i], at.children[i] = p.convert(entry, depth+1, aliased)
 		}
@@ -61,10 +61,10 @@ func (p *parser) withinLimits(node *yaml.Node, depth int, aliased bool) bool {
 	return !p.stopped
 }
 
-func (p *parser) object(node *yaml.Node, at *place, depth int, aliased bool) map[string]any {
+func (p *parser) object(node *yaml.Node, at *position, depth int, aliased bool) map[string]any {
 	object := make(map[string]any, len(node.Content)/2)
 	written := map[string]int{}
-	at.children = make([]place, 0, len(node.Content)/2)
+	at.children = make([]position, 0, len(node.Content)/2)
 	for pair := range slices.Chunk(node.Content, 2) {
 		value, child := p.convert(pair[1], depth, aliased)
 		if pair[0].Tag == mergeTag {
@@ -83,10 +83,10 @@ func (p *parser) object(node *yaml.Node, at *place, depth int, aliased bool) map
 }
 
 // merge applies "<<" as kubectl does: it overrides the keys above it, and in a list the first object wins.
-func (p *parser) merge(object map[string]any, at *place, value any, from place) {
-	sources, places := []any{value}, []place{from}
+func (p *parser) merge(object map[string]any, at *position, value any, from position) {
+	sources, positions := []any{value}, []position{from}
 	if list, ok := value.([]any); ok {
-		sources, places = list, from.children
+		sources, positions = list, from.children
 	}
 	for i, source := range slices.Backward(sources) {
 		fields, ok := source.(map[string]any)
@@ -94,7 +94,7 @@ func (p *parser) merge(object map[string]any, at *place, value any, from place) 
 			p.report(from.line-p.linesBefore, errors.New(`"<<" merges an object or a list of objects`))
 		}
 		maps.Copy(object, fields)
-		at.children = append(at.children, places[i].children...)
+		at.children = append(at.children, positions[i].children...)
 	}
 }
 

@@ -15,15 +15,15 @@ type Document struct {
 	// Resource is set for an object of a Pulumi stack.
 	Resource *Resource
 
-	place place
+	position position
 }
 
-// place is where a value stood. A field stands at its key.
-type place struct {
+// position is where a value stood. A field stands at its key.
+type position struct {
 	key      string
 	line     int
 	isList   bool
-	children []place
+	children []position
 }
 
 // LineOf returns the line of the value at a path such as webhooks[0].clientConfig. A key may also be written
@@ -31,7 +31,7 @@ type place struct {
 // the nearest value that would hold it.
 func (d Document) LineOf(path string) int {
 	line := d.Line
-	for at := &d.place; path != ""; line = at.line {
+	for at := &d.position; path != ""; line = at.line {
 		if at, path = at.step(path); at == nil {
 			break
 		}
@@ -48,7 +48,7 @@ func (d Document) At(path string) string {
 }
 
 // step follows the first element of path, and returns the rest. Keys may hold dots, so the longest one wins.
-func (p *place) step(path string) (*place, string) {
+func (p *position) step(path string) (*position, string) {
 	path = strings.TrimPrefix(path, ".")
 	if inner, bracketed := strings.CutPrefix(path, "["); bracketed {
 		key, rest, _ := strings.Cut(inner, "]")
@@ -58,7 +58,7 @@ func (p *place) step(path string) (*place, string) {
 		}
 		return p.child(key), rest
 	}
-	var found *place
+	var found *position
 	for i := range p.children {
 		child := &p.children[i]
 		rest, ok := strings.CutPrefix(path, child.key)
@@ -73,7 +73,7 @@ func (p *place) step(path string) (*place, string) {
 	return found, path[len(found.key):]
 }
 
-func (p *place) child(key string) *place {
+func (p *position) child(key string) *position {
 	if p.isList {
 		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(p.children) {
 			return &p.children[i]

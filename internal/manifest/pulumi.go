@@ -15,12 +15,12 @@ type Resource struct {
 // Part returns an object that was made from the value at a path, with that value's lines.
 func (d Document) Part(path string, object map[string]any) Document {
 	part := Document{File: d.File, Line: d.LineOf(path), Object: object}
-	at := &d.place
+	at := &d.position
 	for at != nil && path != "" {
 		at, path = at.step(path)
 	}
 	if at != nil {
-		part.place = *at
+		part.position = *at
 	}
 	return part
 }

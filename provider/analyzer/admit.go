@@ -20,15 +20,15 @@ import (
 // simulation puts the objects of one cluster to its policies.
 type simulation struct {
 	*findings
-	engine  *admission.Engine
-	catalog *admission.Catalog
-	secrecy secrecy
+	engine        *admission.Engine
+	catalog       *admission.Catalog
+	messageFilter messageFilter
 	// malformed holds the objects whose faults have been reported.
 	malformed map[*object]bool
 }
 
 func (j *judge) admit(ctx context.Context, catalog *admission.Catalog, malformed map[*object]bool) error {
-	whole := slices.DeleteFunc(slices.Clone(j.objects), func(o *object) bool { return o.patch || o.opaque })
+	whole := slices.DeleteFunc(slices.Clone(j.objects), func(o *object) bool { return o.patch || o.onlyTypeKnown })
 	cluster := j.cluster
 	cluster.Given = slices.Clone(cluster.Given)
 	for _, o := range whole {
@@ -44,7 +44,7 @@ func (j *judge) admit(ctx context.Context, catalog *admission.Catalog, malformed
 	}
 	defer engine.Close()
 
-	s := simulation{j.findings, engine, catalog, newSecrecy(j.objects, slices.Concat(j.livePolicies, j.cluster.Given)), malformed}
+	s := simulation{j.findings, engine, catalog, newMessageFilter(j.objects, slices.Concat(j.livePolicies, j.cluster.Given)), malformed}
 	for _, fault := range faults {
 		if i := fault.Given - len(j.cluster.Given); i >= 0 {
 			s.leaveOut(whole[i], fault.Err)
@@ -55,7 +55,7 @@ func (j *judge) admit(ctx context.Context, catalog *admission.Catalog, malformed
 	for _, o := range j.objects {
 		switch {
 		case o.external || o.patch:
-		case o.opaque:
+		case o.onlyTypeKnown:
 			s.report(o, undecided, "The items of the list are not known yet.")
 		default:
 			if err := s.judge(ctx, o); err != nil {
@@ -102,7 +102,7 @@ func (s simulation) judge(ctx context.Context, o *object) error {
 	}
 	unchanged := o.stored != nil && result.Verdict == admission.Deny && s.changesNothing(ctx, o, result)
 	for _, reason := range result.Reasons {
-		subject, message := report.Subject(reason), s.secrecy.message(o, reason)
+		subject, message := report.Subject(reason), s.messageFilter.message(o, reason)
 		if o.stored != nil && reason.Created == "" {
 			subject = "its update"
 		}

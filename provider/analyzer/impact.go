@@ -24,7 +24,7 @@ func (j *judge) reportImpact(ctx context.Context, catalog *admission.Catalog) {
 	before.Given, after.Given = slices.Clone(before.Given), slices.Clone(after.Given)
 	for _, o := range j.objects {
 		switch {
-		case o.patch || o.opaque || o.external:
+		case o.patch || o.onlyTypeKnown || o.external:
 		case o.stored == nil:
 			after.Given = append(after.Given, manifest.Document{Object: o.fields})
 		default:

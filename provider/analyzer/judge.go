@@ -111,11 +111,11 @@ func (j *judge) lint(ctx context.Context) map[*object]bool {
 	inputs := make([]lint.Input, len(j.objects))
 	for i, o := range j.objects {
 		inputs[i] = lint.Input{Object: o.fields, Partial: o.patch, Context: o.external}
-		if o.opaque {
+		if o.onlyTypeKnown {
 			inputs[i].Unknown = []string{""}
 		}
 	}
-	malformed, secrecy := map[*object]bool{}, newSecrecy(j.objects, slices.Concat(j.livePolicies, j.cluster.Given))
+	malformed, messageFilter := map[*object]bool{}, newMessageFilter(j.objects, slices.Concat(j.livePolicies, j.cluster.Given))
 	for i, findings := range j.cluster.Lint(ctx, inputs) {
 		o := j.objects[i]
 		for _, f := range findings {
@@ -124,7 +124,7 @@ func (j *judge) lint(ctx context.Context) map[*object]bool {
 			aboutValue := f.Rule == "invalid" || strings.HasPrefix(f.Rule, "cel-")
 			// An expression that ran may have put a part of any secret that it read in its error.
 			quotesError := f.Rule == "cel-error" || f.Rule == "mutation-fails"
-			if aboutValue && o.secretAt(f.Path) || quotesError && secrecy.shared {
+			if aboutValue && o.secretAt(f.Path) || quotesError && messageFilter.shared {
 				f.Message = "The details are withheld, because the value is secret."
 			}
 			j.violations = append(j.violations, violation{o, f.Rule, strings.TrimPrefix(f.Path+": "+f.Message, ": "), f.Severity == lint.Note})

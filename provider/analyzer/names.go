@@ -70,7 +70,7 @@ func renamer(definition value.Object, kind kubeschema.GroupVersionKind) func(val
 // spreadUnlisted is all that can be done without a definition.
 func spreadUnlisted(v any) any {
 	fields, _ := v.(value.Object)
-	unlisted, ok := markedInside(fields[model.Unlisted]).(value.Object)
+	unlisted, ok := pushSecretDown(fields[model.Unlisted]).(value.Object)
 	if !ok {
 		return v
 	}

@@ -32,8 +32,8 @@ type object struct {
 	patch bool
 	// isPatchResource stays set once the target is known.
 	isPatchResource bool
-	// opaque is set when nothing but the type is known.
-	opaque bool
+	// onlyTypeKnown is set when nothing but the type is known.
+	onlyTypeKnown bool
 	// result is the whole object after a patch, if a server gave it.
 	result value.Object
 	// stored is the object as the cluster has it now, if the cluster is read and has it.
@@ -100,26 +100,26 @@ func objectsOf(r resource) []*object {
 	}
 	newObject := func(fields value.Object, kind string) *object {
 		o := &object{urn: r.urn, pkg: token[0], target: r.target, external: r.external}
-		o.set(identified(fields, apiVersion, kind))
+		o.set(withTypeAndName(fields, apiVersion, kind))
 		return o
 	}
 	itemKind, isList := strings.CutSuffix(kind, "List")
 	if items, has := properties["items"]; isList && has && value.At[any](value.Reveal(properties), "metadata", "name") == nil {
 		var objects []*object
 		for _, item := range itemsOf(items) {
-			opaque := len(item) == 1 && value.Contains[value.Unknown](item)
+			onlyTypeKnown := len(item) == 1 && value.Contains[value.Unknown](item)
 			o := newObject(item, itemKind)
-			o.opaque, objects = opaque, append(objects, o)
+			o.onlyTypeKnown, objects = onlyTypeKnown, append(objects, o)
 		}
 		return objects
 	}
 	o := newObject(properties, kind)
 	o.patch = strings.Contains(strings.TrimPrefix(token[2], kind), "Patch") && !r.external
 	o.isPatchResource = o.patch
-	answered, _ := markedInside(r.outputs["metadata"]).(value.Object)
+	answered, _ := pushSecretDown(r.outputs["metadata"]).(value.Object)
 	switch {
 	case o.patch && value.At[string](value.Reveal(answered), "uid") != "":
-		o.result = identified(r.outputs, apiVersion, kind)
+		o.result = withTypeAndName(r.outputs, apiVersion, kind)
 	case value.Annotation(o.fields, settings.AutoNamed) == "true" && answered["name"] != nil:
 		// A replacement gets its new name only after the engine has shown the inputs.
 		value.At[value.Object](o.marked, "metadata")["name"] = answered["name"]
@@ -144,7 +144,7 @@ func typeOf(pkg, module, name string, properties value.Object) (apiVersion, kind
 
 // itemsOf gives an object with unknown metadata and nothing else in place of an unknown list or item.
 func itemsOf(items any) []value.Object {
-	switch items := markedInside(items).(type) {
+	switch items := pushSecretDown(items).(type) {
 	case []any:
 		var objects []value.Object
 		for _, item := range items {
@@ -160,8 +160,8 @@ func itemsOf(items any) []value.Object {
 	}
 }
 
-// markedInside moves the secret mark of an object or a list onto its entries.
-func markedInside(v any) any {
+// pushSecretDown moves the secret mark of an object or a list onto its entries.
+func pushSecretDown(v any) any {
 	secret, ok := v.(value.Secret)
 	if !ok {
 		return v
@@ -180,14 +180,14 @@ func markedInside(v any) any {
 		}
 		return marked
 	case value.Secret, value.Unknown:
-		return markedInside(inner)
+		return pushSecretDown(inner)
 	default:
 		return v
 	}
 }
 
-// identified fills in the type, and a name that the provider has yet to choose.
-func identified(fields value.Object, apiVersion, kind string) value.Object {
+// withTypeAndName fills in the type, and a name that the provider has yet to choose.
+func withTypeAndName(fields value.Object, apiVersion, kind string) value.Object {
 	for key := range fields {
 		if strings.HasPrefix(key, "__") {
 			delete(fields, key)
@@ -199,7 +199,7 @@ func identified(fields value.Object, apiVersion, kind string) value.Object {
 	if fields["metadata"] == nil {
 		fields["metadata"] = value.Object{}
 	}
-	fields["metadata"] = markedInside(fields["metadata"])
+	fields["metadata"] = pushSecretDown(fields["metadata"])
 	if metadata, ok := fields["metadata"].(value.Object); ok && metadata["name"] == nil {
 		metadata["name"] = value.Unknown{}
 	}

@@ -50,7 +50,7 @@ func documentsOf(output manifest.Document, states []savedState, context []value.
 
 	var documents []manifest.Document
 	for _, o := range mergePatches(catalog, objects, context) {
-		if o.opaque {
+		if o.onlyTypeKnown {
 			return nil, fmt.Errorf("the items of %s are not known yet", pulumi.URN(o.urn).Name())
 		}
 		document := output.Part(paths[o.urn], o.fields)

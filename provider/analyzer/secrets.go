@@ -62,17 +62,17 @@ func redact(violations []violation, objects []*object) []violation {
 	return violations
 }
 
-// secrecy decides which of the policies' messages may be shown. An expression can cut or encode a secret that it
+// messageFilter decides which of the policies' messages may be shown. An expression can cut or encode a secret that it
 // reads, so looking for the secret in the message is not enough.
-type secrecy struct {
+type messageFilter struct {
 	// shared says that a policy, a parameter or a namespace holds a secret, which any message could show.
 	shared bool
 	// fixed are the messages that policies spell out, which show nothing.
 	fixed []string
 }
 
-func newSecrecy(objects []*object, context []manifest.Document) secrecy {
-	var s secrecy
+func newMessageFilter(objects []*object, context []manifest.Document) messageFilter {
+	var s messageFilter
 	sharedKinds := map[string]bool{}
 	for _, kind := range admission.ConsultedKinds() {
 		sharedKinds[kind.Kind] = true
@@ -103,7 +103,7 @@ func newSecrecy(objects []*object, context []manifest.Document) secrecy {
 	return s
 }
 
-func (s secrecy) message(o *object, reason admission.Reason) string {
+func (s messageFilter) message(o *object, reason admission.Reason) string {
 	if !s.shared && !o.hasSecret() {
 		return reason.Message
 	}

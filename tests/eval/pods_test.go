@@ -137,7 +137,7 @@ func (s *server) rollOut(t *testing.T, workload object) (failure string) {
 func testChildren(t *testing.T, s *server, workload object) {
 	name := clone(workload).GetName()
 	request := admission.Request{Object: workload, User: users[0], Pods: true}
-	recorded := &recorder{plugins.NewHandler(plugins.Create), map[string]sighting{}}
+	recorded := &recorder{plugins.NewHandler(plugins.Create), map[string]observed{}}
 	_, err := newEngine(t, s.given, admission.Plugin{Name: "Recorder", Plugin: recorded}).Evaluate(t.Context(), request)
 	require.NoError(t, err)
 	delete(recorded.byKind, clone(workload).GetKind())
@@ -160,32 +160,32 @@ func testChildren(t *testing.T, s *server, workload object) {
 	}
 }
 
-// sighting is an object as the validating phase saw it, and who created it.
-type sighting struct {
+// observed is an object as the validating phase saw it, and who created it.
+type observed struct {
 	user   string
 	object object
 }
 
 type recorder struct {
 	*plugins.Handler
-	byKind map[string]sighting
+	byKind map[string]observed
 }
 
 func (r *recorder) Validate(_ context.Context, a plugins.Attributes, _ plugins.ObjectInterfaces) error {
 	plain, err := runtime.DefaultUnstructuredConverter.ToUnstructured(a.GetObject())
-	r.byKind[a.GetKind().Kind] = sighting{a.GetUserInfo().GetName(), plain}
+	r.byKind[a.GetKind().Kind] = observed{a.GetUserInfo().GetName(), plain}
 	return err
 }
 
 // childrenOf returns what controllers created for a workload, by kind. Two random values that the engine takes as
 // known get its stand-ins.
-func (s *server) childrenOf(t *testing.T, name string) map[string]sighting {
+func (s *server) childrenOf(t *testing.T, name string) map[string]observed {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	children := map[string]sighting{}
+	children := map[string]observed{}
 	for _, request := range slices.Backward(s.created) {
 		if request.Kind.Kind != "Event" && strings.Contains(request.Name, name) {
-			children[request.Kind.Kind] = sighting{request.UserInfo.Username, withStandIns(t, request)}
+			children[request.Kind.Kind] = observed{request.UserInfo.Username, withStandIns(t, request)}
 		}
 	}
 	return children

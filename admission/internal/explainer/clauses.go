@@ -43,7 +43,7 @@ func (s *search) outcome(e ast.Expr, in scope) explain.Outcome {
 		return explain.Unknown
 	}
 	var value ref.Val
-	if doubts := s.Watch(func() { value = in.evaluate(textOf(e)) }); len(doubts) > 0 {
+	if whyUnknown := s.Watch(func() { value = in.evaluate(textOf(e)) }); len(whyUnknown) > 0 {
 		return explain.Unknown
 	}
 	return outcomeOf(value)

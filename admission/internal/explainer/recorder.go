@@ -178,7 +178,7 @@ func (r *Recorder) step(path string, result Result) explain.Step {
 	switch {
 	case len(result.Doubts) > 0:
 		step.Outcome, step.Detail = explain.Unknown, result.Doubts[0]
-	case result.Err != nil && r.nearSecret(): // An error may quote a value.
+	case result.Err != nil && r.canReadSecret(): // An error may quote a value.
 		step.Outcome = explain.Failed
 	case result.Err != nil:
 		step.Outcome, step.Detail = explain.Failed, result.Err.Error()

@@ -11,8 +11,8 @@ var (
 	publicField = regexp.MustCompile(`^\w+\.\??(apiVersion|kind|type|immutable|metadata\.\??(name|namespace|labels))\b`)
 )
 
-// nearSecret reports whether the current expressions can read a secret.
-func (r *Recorder) nearSecret() bool {
+// canReadSecret reports whether the current expressions can read a secret.
+func (r *Recorder) canReadSecret() bool {
 	return r.SecretObject || r.copiedSecret || r.current.SecretParameter
 }
 
@@ -26,5 +26,5 @@ func (r *Recorder) mayBeSecret(path string) bool {
 	case "params":
 		return r.current.SecretParameter && !publicField.MatchString(path)
 	}
-	return r.nearSecret()
+	return r.canReadSecret()
 }

@@ -31,8 +31,8 @@ func (s *search) reads(clause ast.Expr, in scope) (values []explain.Value) {
 			read := explain.Value{Name: textOf(e)}
 			if !slices.ContainsFunc(values, func(v explain.Value) bool { return v.Name == read.Name }) {
 				var value ref.Val
-				doubts := s.Watch(func() { value = in.evaluate(read.Name) })
-				read.Value = s.show(read.Name, value, len(doubts) > 0)
+				whyUnknown := s.Watch(func() { value = in.evaluate(read.Name) })
+				read.Value = s.show(read.Name, value, len(whyUnknown) > 0)
 				values = append(values, read)
 			}
 			return
@@ -89,7 +89,7 @@ func (s *search) locate(list ast.Expr, key, element ref.Val) string {
 		return s.show("", element, false)
 	}
 	path := fmt.Sprintf("%s[%s]", textOf(list), s.render(key))
-	if _, isIndex := key.(types.Int); !isIndex && s.nearSecret() {
+	if _, isIndex := key.(types.Int); !isIndex && s.canReadSecret() {
 		return hidden
 	}
 	if rootOf(list) != "object" {
@@ -100,7 +100,7 @@ func (s *search) locate(list ast.Expr, key, element ref.Val) string {
 			}
 		}
 	}
-	if name, named := fields.Find(types.String("name")); named && !s.nearSecret() {
+	if name, named := fields.Find(types.String("name")); named && !s.canReadSecret() {
 		path += ", named " + s.render(name)
 	}
 	return path
@@ -148,7 +148,7 @@ func (r *Recorder) render(value ref.Val) string {
 	for _, key := range keysOf(value) {
 		var element ref.Val
 		part := unknownText
-		if doubts := r.Watch(func() { element = elementOf(value, key) }); len(doubts) == 0 {
+		if whyUnknown := r.Watch(func() { element = elementOf(value, key) }); len(whyUnknown) == 0 {
 			part = r.render(element)
 		}
 		if isMap {

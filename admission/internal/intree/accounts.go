@@ -30,8 +30,8 @@ func hasServiceAccount(r *request) bool {
 func admitServiceAccount(r *request, run func()) {
 	pod := r.object.(*api.Pod)
 	if _, mirror := pod.Annotations[api.MirrorPodAnnotationKey]; !mirror && r.GetOperation() == admission.Create {
-		r.doubtServiceAccount(pod)
-		r.doubtTokenVolume(&pod.Spec)
+		r.markAccountUnknowns(pod)
+		r.markTokenVolumeUnknown(&pod.Spec)
 	}
 	volumes := len(pod.Spec.Volumes)
 	if run(); len(pod.Spec.Volumes) > volumes {
@@ -55,8 +55,8 @@ func renameTokenVolume(spec *api.PodSpec, volume *api.Volume) {
 	}
 }
 
-// doubtServiceAccount records what the pod gets from its account, if the account or its effect is not known.
-func (r *request) doubtServiceAccount(pod *api.Pod) {
+// markAccountUnknowns records what the pod gets from its account, if the account or its effect is not known.
+func (r *request) markAccountUnknowns(pod *api.Pod) {
 	const why = "depends on the pod's service account, which is not known yet"
 	accounts, unknowns := r.sets[accountKind], r.Unknowns.Object
 	unidentified := len(accounts.Items) > 0 && cmp.Or(unknowns.At("metadata", "namespace"), unknowns.At("spec", "serviceAccountName")) != nil
@@ -80,8 +80,8 @@ func (r *request) doubtServiceAccount(pod *api.Pod) {
 	r.setUnknown(why, "spec", "volumes")
 }
 
-// doubtTokenVolume records that the token's volume is there only if a container lacks the mount, where that is unknown.
-func (r *request) doubtTokenVolume(spec *api.PodSpec) {
+// markTokenVolumeUnknown records that the token's volume is there only if a container lacks the mount, where that is unknown.
+func (r *request) markTokenVolumeUnknown(spec *api.PodSpec) {
 	if spec.AutomountServiceAccountToken != nil && !*spec.AutomountServiceAccountToken {
 		return
 	}

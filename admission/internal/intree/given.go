@@ -65,7 +65,7 @@ func (g given) informers(client kubernetes.Interface) informers.SharedInformerFa
 		}
 		for _, item := range set.Items {
 			if item.Kind.GroupVersionKind == gvk {
-				_ = indexer.Add(dated(item))
+				_ = indexer.Add(withCreationTime(item))
 			}
 		}
 		switch gvk {
@@ -85,9 +85,9 @@ func (g given) informers(client kubernetes.Interface) informers.SharedInformerFa
 	return factory
 }
 
-// dated gives an object that no server has stored a creation time, later than any that one has. The newest default
+// withCreationTime gives an object that no server has stored a creation time, later than any that one has. The newest default
 // class wins, and so the last that was given.
-func dated(item *cluster.Item) runtime.Object {
+func withCreationTime(item *cluster.Item) runtime.Object {
 	if created := item.GetCreationTimestamp(); !created.IsZero() {
 		return item.Object
 	}

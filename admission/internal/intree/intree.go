@@ -52,7 +52,7 @@ func New(c *cluster.Cluster, authz authorizer.Authorizer) *Plugins {
 	p := &Plugins{given: load(c)}
 	initializers := sync.OnceValue(func() admission.PluginInitializer {
 		clients := c.EmptyClients()
-		return initializer.New(clients.Typed, clients.Dynamic, p.given.informers(clients.Typed), presumingAuthorizer(authz),
+		return initializer.New(clients.Typed, clients.Dynamic, p.given.informers(clients.Typed), allowUnlessKnown(authz),
 			feature.DefaultFeatureGate, release.Effective(), nil, nil)
 	})
 	for _, each := range plugins() {
@@ -65,8 +65,8 @@ func New(c *cluster.Cluster, authz authorizer.Authorizer) *Plugins {
 	return p
 }
 
-// presumingAuthorizer allows what it cannot ask about, as the request itself is taken to be allowed.
-func presumingAuthorizer(authz authorizer.Authorizer) authorizer.AuthorizerFunc {
+// allowUnlessKnown allows what it cannot ask about, as the request itself is taken to be allowed.
+func allowUnlessKnown(authz authorizer.Authorizer) authorizer.AuthorizerFunc {
 	return func(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 		if authz == nil || trace.From(ctx).NoUser() {
 			return authorizer.DecisionAllow, "", nil
@@ -160,7 +160,7 @@ func (p *Plugins) each(r *request, visit func(plugin, admission.Interface)) (err
 func (r *request) call(ctx context.Context, p plugin, side func(context.Context, admission.Attributes, admission.ObjectInterfaces) error) {
 	var warned trace.Warnings
 	var err error
-	doubts := r.Watch(func() {
+	whyUnknown := r.Watch(func() {
 		err = side(warning.WithWarningRecorder(ctx, &warned), r, interfaces)
 		if p.reads != nil {
 			if part := p.reads(r); part != nil {
@@ -170,7 +170,7 @@ func (r *request) call(ctx context.Context, p plugin, side func(context.Context,
 			r.Doubt("parts of the object are not known")
 		}
 	})
-	r.AddPluginAnswer(p.name, doubts, warned, err)
+	r.AddPluginAnswer(p.name, whyUnknown, warned, err)
 }
 
 // setUnknown records that a field of the object is unknown.

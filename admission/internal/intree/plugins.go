@@ -97,7 +97,7 @@ func hasNode(r *request) bool {
 // admitDefaultClass records that a class is unknown, if none was filled in and the cluster may have a default.
 func admitDefaultClass(r *request, run func()) {
 	run()
-	doubt := func(class schema.GroupVersionKind, field string) {
+	markUnknown := func(class schema.GroupVersionKind, field string) {
 		if r.sets[class].Partial {
 			r.setUnknown("is not known, since the cluster may have a default class", "spec", field)
 		}
@@ -105,11 +105,11 @@ func admitDefaultClass(r *request, run func()) {
 	switch object := r.object.(type) {
 	case *api.PersistentVolumeClaim:
 		if !helper.PersistentVolumeClaimHasClass(object) {
-			doubt(storageClassKind, "storageClassName")
+			markUnknown(storageClassKind, "storageClassName")
 		}
 	case *networking.Ingress:
 		if _, annotated := object.Annotations[networkingv1beta1.AnnotationIngressClass]; !annotated && object.Spec.IngressClassName == nil {
-			doubt(ingressClassKind, "ingressClassName")
+			markUnknown(ingressClassKind, "ingressClassName")
 		}
 	}
 }

@@ -91,26 +91,26 @@ func (c *Catalog) patchType(object map[string]any) (typed.ParseableType, error) 
 			return
 		}
 		for i := range types.Types {
-			admitMarks(&types.Types[i].Atom)
+			allowUnknownValues(&types.Types[i].Atom)
 		}
 		m.patchType = typed.ParseableType{Schema: types, TypeRef: mergeschema.TypeRef{NamedType: &kind.Definition}}
 	})
 	return m.patchType, m.patchTypeErr
 }
 
-// admitMarks lets a string, and so the mark of an unknown value, stand wherever the type wants something else.
-func admitMarks(atom *mergeschema.Atom) {
+// allowUnknownValues lets a string, and so the mark of an unknown value, stand wherever the type wants something else.
+func allowUnknownValues(atom *mergeschema.Atom) {
 	if *atom == (mergeschema.Atom{}) {
 		return // The reference is by name.
 	}
 	atom.Scalar = new(mergeschema.Untyped)
 	if atom.List != nil {
-		admitMarks(&atom.List.ElementType.Inlined)
+		allowUnknownValues(&atom.List.ElementType.Inlined)
 	}
 	if atom.Map != nil {
-		admitMarks(&atom.Map.ElementType.Inlined)
+		allowUnknownValues(&atom.Map.ElementType.Inlined)
 		for i := range atom.Map.Fields {
-			admitMarks(&atom.Map.Fields[i].Type.Inlined)
+			allowUnknownValues(&atom.Map.Fields[i].Type.Inlined)
 		}
 	}
 }

@@ -39,8 +39,8 @@ type pairing struct {
 	kind, policyName, bindingName string
 	constraints, resources        *registration.MatchResources
 	params                        *params
-	// matchDoubts say why the binding may not match, and policyDoubts why the policy cannot be evaluated at all.
-	matchDoubts, policyDoubts []string
+	// whyMatchUnknown say why the binding may not match, and whyPolicyUnknown why the policy cannot be evaluated at all.
+	whyMatchUnknown, whyPolicyUnknown []string
 }
 
 // load compiles the policies, and pairs each with its bindings.
@@ -111,7 +111,7 @@ func (f policyType[P, B, E]) pairing(c *cluster.Cluster, p cluster.Registered[P]
 	policy, binding := f.policy(p.V1), f.binding(b.V1)
 	t := pairing{kind: f.kind, policyName: p.Name, bindingName: b.Name, constraints: policy.GetMatchConstraints(), resources: binding.GetMatchResources()}
 	if part := p.Unknowns.At("spec"); part != nil {
-		t.policyDoubts = append(t.policyDoubts, "part of the policy "+part.AnyWhy())
+		t.whyPolicyUnknown = append(t.whyPolicyUnknown, "part of the policy "+part.AnyWhy())
 	}
 	if p.Unknowns.At("spec", "matchConstraints") != nil {
 		t.constraints = &registration.MatchResources{NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}}
@@ -121,26 +121,26 @@ func (f policyType[P, B, E]) pairing(c *cluster.Cluster, p cluster.Registered[P]
 		if part == nil {
 			continue
 		}
-		doubt := "the binding's " + field + " " + part.AnyWhy()
+		reason := "the binding's " + field + " " + part.AnyWhy()
 		switch field {
 		case "matchResources":
 			t.resources = nil
 			fallthrough
 		case "policyName":
-			t.matchDoubts = append(t.matchDoubts, doubt)
+			t.whyMatchUnknown = append(t.whyMatchUnknown, reason)
 		default:
-			t.policyDoubts = append(t.policyDoubts, doubt)
+			t.whyPolicyUnknown = append(t.whyPolicyUnknown, reason)
 		}
 	}
-	if len(t.policyDoubts) == 0 && policy.GetParamKind() != nil {
-		t.params, t.policyDoubts = loadParams(c, policy.GetParamKind(), binding.GetParamRef())
+	if len(t.whyPolicyUnknown) == 0 && policy.GetParamKind() != nil {
+		t.params, t.whyPolicyUnknown = loadParams(c, policy.GetParamKind(), binding.GetParamRef())
 	}
 	return t
 }
 
 // widened returns the pairing for one request, with what is unknown of that among its doubts.
 func (t pairing) widened(run *trace.Trace, a admission.Attributes) pairing {
-	t.matchDoubts = slices.Concat(t.matchDoubts, run.Watch(func() {
+	t.whyMatchUnknown = slices.Concat(t.whyMatchUnknown, run.Watch(func() {
 		t.constraints, t.resources = run.Widen(t.constraints, a), run.Widen(t.resources, a)
 	}))
 	return t
@@ -155,8 +155,8 @@ func (t pairing) subject() string {
 	return fmt.Sprintf("%s '%s' with binding '%s'", t.kind, t.policyName, t.bindingName)
 }
 
-func (t pairing) undecided(doubts ...[]string) trace.Finding {
-	return t.finding(trace.Unknown, trace.Explain(t.subject(), slices.Concat(doubts...)))
+func (t pairing) undecided(whyUnknown ...[]string) trace.Finding {
+	return t.finding(trace.Unknown, trace.Explain(t.subject(), slices.Concat(whyUnknown...)))
 }
 
 // ignored returns the finding for an expression that failed under failurePolicy Ignore.

@@ -47,8 +47,8 @@ func Roster(c *cluster.Cluster) (roster []explain.Evaluation) {
 
 func (t pairing) evaluation() explain.Evaluation {
 	e := explain.Evaluation{Kind: t.kind, Policy: t.policyName, Binding: t.bindingName}
-	if len(t.matchDoubts) > 0 {
-		e.Unknown = t.matchDoubts[0]
+	if len(t.whyMatchUnknown) > 0 {
+		e.Unknown = t.whyMatchUnknown[0]
 	}
 	return e
 }
@@ -65,7 +65,7 @@ func (t pairing) explainMatch(run *trace.Trace, a admission.Attributes, o admiss
 			e.Skipped.InBinding = true
 		}
 	}
-	missing := slices.Concat(t.policyDoubts, t.params.missing(run, a.GetNamespace()))
+	missing := slices.Concat(t.whyPolicyUnknown, t.params.missing(run, a.GetNamespace()))
 	switch {
 	case e.Skipped != nil:
 	case len(missing) > 0:
@@ -130,15 +130,15 @@ func (m *mutation) explainStart(a admission.Attributes, param runtime.Object) {
 	}
 }
 
-func (p patcher) explainPatch(object, patched runtime.Object, err error, doubts []string) {
+func (p patcher) explainPatch(object, patched runtime.Object, err error, whyUnknown []string) {
 	if p.run.Recorder == nil || p.real == nil {
 		return
 	}
 	var before, after map[string]any
-	if err == nil && len(doubts) == 0 {
+	if err == nil && len(whyUnknown) == 0 {
 		if before, err = kinds.Plain(object); err == nil {
 			after, err = kinds.Plain(patched)
 		}
 	}
-	p.run.Recorder.Mutation(before, after, explainer.Result{Err: err, Doubts: doubts})
+	p.run.Recorder.Mutation(before, after, explainer.Result{Err: err, Doubts: whyUnknown})
 }

@@ -89,8 +89,8 @@ func denial(hooks []mutatingHook, message string) trace.Finding {
 type mutation struct {
 	mutatingHook
 	run *trace.Trace
-	// doubts are the reasons why it is not known whether the mutations apply.
-	doubts []string
+	// whyUnknown are the reasons why it is not known whether the mutations apply.
+	whyUnknown []string
 }
 
 // hook returns the binding as the server's dispatcher takes it. One that may or may not apply gets a single
@@ -99,7 +99,7 @@ func (m *mutation) hook(namespace string) mutating.PolicyHook {
 	policy, binding := *m.policy, *m.binding
 	policy.Spec.MatchConstraints, binding.Spec.MatchResources = m.constraints, m.resources
 	hook := mutating.PolicyHook{Policy: &policy, Bindings: []*mutating.PolicyBinding{&binding}}
-	if m.doubts = slices.Concat(m.matchDoubts, m.policyDoubts, m.params.missing(m.run, namespace)); len(m.doubts) > 0 {
+	if m.whyUnknown = slices.Concat(m.whyMatchUnknown, m.whyPolicyUnknown, m.params.missing(m.run, namespace)); len(m.whyUnknown) > 0 {
 		policy.Spec.ParamKind, policy.Spec.Mutations = nil, make([]registration.Mutation, 1)
 		hook.Evaluator.Mutators = []patch.Patcher{patcher{m, nil}}
 		return hook
@@ -127,10 +127,10 @@ func (m *mutation) Match(ctx context.Context, a *admission.VersionedAttributes, 
 	}
 	m.run.Assumed, m.run.IgnoredFailure = nil, nil
 	result := m.evaluator.Matcher.Match(ctx, a, param, authz)
-	if m.doubts = m.run.Assumed; result.Error != nil && len(m.doubts) > 0 {
+	if m.whyUnknown = m.run.Assumed; result.Error != nil && len(m.whyUnknown) > 0 {
 		return matchconditions.MatchResult{Matches: true}
 	}
-	if m.run.IgnoredFailure != nil && len(m.doubts) == 0 {
+	if m.run.IgnoredFailure != nil && len(m.whyUnknown) == 0 {
 		m.run.Add(m.ignored(m.run.IgnoredFailure.Error()))
 	}
 	return result
@@ -143,25 +143,25 @@ type patcher struct {
 
 // Patch applies a mutation. If its effect is not known, nothing of the object is known from then on.
 func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patched runtime.Object, err error) {
-	object, doubts := r.VersionedAttributes.VersionedObject.Object(), p.doubts
+	object, whyUnknown := r.VersionedAttributes.VersionedObject.Object(), p.whyUnknown
 	if seenAs := r.VersionedAttributes.VersionedKind; p.run.Kind.UnknownsIn(seenAs, p.run.Unknowns.Object) != p.run.Unknowns.Object {
-		doubts = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", in which the object is not known"}
+		whyUnknown = []string{"it changes the object in " + seenAs.GroupVersion().String() + ", in which the object is not known"}
 	}
-	if _, missing := r.TypeConverter.(unpublished); missing && len(doubts) == 0 {
+	if _, missing := r.TypeConverter.(unpublished); missing && len(whyUnknown) == 0 {
 		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("Resource kind %s not found. There can be a delay between when "+
 			"CustomResourceDefinitions are created and when they are available.", r.VersionedAttributes.VersionedKind))
 	}
-	if len(doubts) == 0 {
-		doubts = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
+	if len(whyUnknown) == 0 {
+		whyUnknown = p.run.Watch(func() { patched, err = p.real.Patch(ctx, r, budget) })
 	}
-	if len(doubts) == 0 && err != nil {
-		doubts = p.doubtFailure(r)
+	if len(whyUnknown) == 0 && err != nil {
+		whyUnknown = p.whyFailureUnknown(r)
 	}
-	if len(doubts) == 0 && err == nil && scalesCustomResource(r) {
+	if len(whyUnknown) == 0 && err == nil && scalesCustomResource(r) {
 		patched, err = nil, errCustomScale
 	}
-	p.explainPatch(object, patched, err, doubts)
-	if len(doubts) == 0 {
+	p.explainPatch(object, patched, err, whyUnknown)
+	if len(whyUnknown) == 0 {
 		// The server denies on an error that has a status, whatever the policy says.
 		if _, denies := errors.AsType[*apierrors.StatusError](err); err != nil && !denies && *p.policy.Spec.FailurePolicy == registration.Ignore {
 			p.run.Add(p.ignored(err.Error()))
@@ -169,7 +169,7 @@ func (p patcher) Patch(ctx context.Context, r patch.Request, budget int64) (patc
 		p.run.Unknowns.Object = p.run.Unknowns.Object.Reordered()
 		return patched, err
 	}
-	p.run.Add(p.undecided(doubts))
+	p.run.Add(p.undecided(whyUnknown))
 	if p.run.Unknowns.Object.Why() == "" {
 		p.run.Unknowns.Object = unknown.Whole("may be changed by " + p.subject())
 	}
@@ -185,8 +185,8 @@ func scalesCustomResource(r patch.Request) bool {
 	return r.VersionedAttributes.GetSubresource() == "scale" && strings.Contains(r.MatchedResource.Group, ".")
 }
 
-// doubtFailure returns the reasons why a mutation that failed here may not fail on a server.
-func (p patcher) doubtFailure(r patch.Request) []string {
+// whyFailureUnknown returns the reasons why a mutation that failed here may not fail on a server.
+func (p patcher) whyFailureUnknown(r patch.Request) []string {
 	if p.run.Undefined() {
 		return []string{"it fails on an object whose schema " + p.run.UndefinedWhy()}
 	}

@@ -65,8 +65,8 @@ func newValidatingDispatch(authz authorizer.UnconditionalAuthorizer, matcher *ma
 type validation struct {
 	validatingHook
 	run *trace.Trace
-	// doubts are those of the result that the server's code is acting on.
-	doubts []string
+	// whyUnknown are those of the result that the server's code is acting on.
+	whyUnknown []string
 	// failed is true if that result is an expression's error.
 	failed bool
 }
@@ -80,30 +80,30 @@ type outcome struct {
 // judge lets the server's dispatcher match and evaluate the binding while it keeps the results back. It then hands
 // the dispatcher each failure alone, to learn what the server would do and say about it.
 func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace string) {
-	missing := slices.Concat(v.policyDoubts, v.params.missing(v.run, namespace))
+	missing := slices.Concat(v.whyPolicyUnknown, v.params.missing(v.run, namespace))
 	if len(missing) > 0 {
 		_ = dispatch(v.hook(nil, func(evaluate) validating.ValidateResult {
 			if v.deniesWithoutParams() {
-				v.run.Add(v.undecided(v.matchDoubts, missing))
+				v.run.Add(v.undecided(v.whyMatchUnknown, missing))
 			} else {
-				v.doubt(v.matchDoubts, missing)
+				v.reportUnknown(v.whyMatchUnknown, missing)
 			}
 			return validating.ValidateResult{}
 		}))
-		if len(v.policyDoubts) > 0 || v.run.Unknowns.NamespaceName != nil {
+		if len(v.whyPolicyUnknown) > 0 || v.run.Unknowns.NamespaceName != nil {
 			return
 		}
 	}
 	var outcomes []outcome
-	v.doubts = v.matchDoubts
+	v.whyUnknown = v.whyMatchUnknown
 	err := dispatch(v.hook(v.params, func(real evaluate) validating.ValidateResult {
 		v.run.Assumed, v.run.Undecided, v.run.IgnoredFailure = nil, nil, nil
 		result := real()
-		if len(v.matchDoubts)+len(v.run.Assumed) == 0 {
-			v.remark(result)
+		if len(v.whyMatchUnknown)+len(v.run.Assumed) == 0 {
+			v.recordNotes(result)
 		}
 		if len(v.run.Undecided) > 0 {
-			v.doubt(v.matchDoubts, v.run.Assumed, v.run.Undecided)
+			v.reportUnknown(v.whyMatchUnknown, v.run.Assumed, v.run.Undecided)
 		}
 		outcomes = append(outcomes, outcome{result, v.run.Assumed})
 		return validating.ValidateResult{}
@@ -112,7 +112,7 @@ func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace
 		v.deny(err)
 	}
 	for _, o := range outcomes {
-		v.doubts = slices.Concat(v.matchDoubts, o.assumed)
+		v.whyUnknown = slices.Concat(v.whyMatchUnknown, o.assumed)
 		for _, failure := range failures(o.result) {
 			v.failed = len(failure.Decisions) == 0 || failure.Decisions[0].Evaluation == validating.EvalError
 			v.deny(dispatch(v.hook(nil, func(evaluate) validating.ValidateResult { return failure })))
@@ -121,8 +121,8 @@ func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace
 	}
 }
 
-// remark records the parts of a result that leave the verdict as it is: ignored errors and audit annotations.
-func (v *validation) remark(result validating.ValidateResult) {
+// recordNotes records the parts of a result that leave the verdict as it is: ignored errors and audit annotations.
+func (v *validation) recordNotes(result validating.ValidateResult) {
 	if v.run.IgnoredFailure != nil {
 		v.run.Add(v.ignored(v.run.IgnoredFailure.Error()))
 	}
@@ -200,8 +200,8 @@ func (v *validation) AddWarning(_, text string) {
 }
 
 func (v *validation) report(verdict trace.Verdict, message string) {
-	if len(v.doubts) > 0 {
-		v.doubt(v.doubts)
+	if len(v.whyUnknown) > 0 {
+		v.reportUnknown(v.whyUnknown)
 	} else {
 		finding := v.finding(verdict, message)
 		finding.Failed, finding.Audited = v.failed, verdict == trace.Allow
@@ -209,9 +209,9 @@ func (v *validation) report(verdict trace.Verdict, message string) {
 	}
 }
 
-// doubt records that the outcome is unknown. A binding that only audits leaves the verdict as it is.
-func (v *validation) doubt(doubts ...[]string) {
-	finding := v.undecided(doubts...)
+// reportUnknown records that the outcome is unknown. A binding that only audits leaves the verdict as it is.
+func (v *validation) reportUnknown(whyUnknown ...[]string) {
+	finding := v.undecided(whyUnknown...)
 	if v.onlyAudits() {
 		finding.Verdict = trace.Allow
 	}

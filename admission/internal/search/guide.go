@@ -78,8 +78,8 @@ type branch struct {
 	result  byte
 }
 
-// reading is what the guide makes of a request.
-type reading struct {
+// coverage is what the guide makes of a request.
+type coverage struct {
 	// outcome has a letter for each match condition, validation and mutation.
 	outcome  string
 	branches []branch
@@ -87,8 +87,8 @@ type reading struct {
 	passed int
 }
 
-// way sums up which branches were taken, in whatever order.
-func (r reading) way() (sum uint64) {
+// signature sums up which branches were taken, in whatever order.
+func (r coverage) signature() (sum uint64) {
 	for _, b := range r.branches {
 		sum += rand.NewPCG(uint64(b.program.number)<<8|uint64(b.result), uint64(b.part)).Uint64() // It serves as a hash.
 	}
@@ -96,7 +96,7 @@ func (r reading) way() (sum uint64) {
 }
 
 // read runs the policies' expressions on a draft, and charges their cost to the search.
-func (s *Search) read(e Endpoint, d draft) (r reading) {
+func (s *Search) read(e Endpoint, d draft) (r coverage) {
 	var outcome []byte
 	inputs := inputsOf(e, d)
 	for _, p := range s.policies {
@@ -132,7 +132,7 @@ func skips(p *Policy, results []byte) bool {
 	return slices.ContainsFunc(results[:min(len(results), len(p.Spec.MatchConditions))], func(result byte) bool { return result != isTrue })
 }
 
-func (s *Search) run(p *program, inputs map[string]any, r *reading) ref.Val {
+func (s *Search) run(p *program, inputs map[string]any, r *coverage) ref.Val {
 	value, details, err := p.ContextEval(cancelled, inputs) // Any other error is a value too.
 	if errors.Is(err, context.Canceled) {
 		s.spent += 10 * maxIterations

@@ -12,7 +12,7 @@ import (
 )
 
 // repaired fills in what validation asks for only beside another value, such as the name of an ExternalName Service.
-func (t *site) repaired(d draft) draft {
+func (t *endpointSearch) repaired(d draft) draft {
 	if d[objectPart] == nil {
 		return d
 	}

@@ -45,8 +45,8 @@ type Search struct {
 	reached map[branch]bool
 	// recipes are the keys of the edits that made the requests which were kept. Most work for other kinds too.
 	recipes [][]string
-	// futile counts how often an edit promised a new branch and led to none, less the times that it did.
-	futile map[string]int
+	// fruitless counts how often an edit promised a new branch and led to none, less the times that it did.
+	fruitless map[string]int
 }
 
 // Found is a request that a search has kept.
@@ -58,7 +58,7 @@ type Found struct {
 // Search searches the requests that any of some policies match. The policies may be of another cluster, as when two
 // versions are compared; this one gives the namespaces and the definitions.
 func (c *Cluster) Search(effort Effort, policies ...*Policy) *Search {
-	s := &Search{cluster: c, policies: policies, effort: effort, reads: readsOf(policies), reached: map[branch]bool{}, futile: map[string]int{}}
+	s := &Search{cluster: c, policies: policies, effort: effort, reads: readsOf(policies), reached: map[branch]bool{}, fruitless: map[string]int{}}
 	var endpoints []Endpoint
 	for _, p := range policies {
 		for _, rule := range p.Scope.rules() {
@@ -88,7 +88,7 @@ type Neighbour struct {
 func (s *Search) Neighbours(f Found, under ...string) iter.Seq[Neighbour] {
 	return func(yield func(Neighbour) bool) {
 		limit := s.spent + s.effort.Cost/4
-		for _, e := range f.state.site.edits {
+		for _, e := range f.state.endpointSearch.edits {
 			path := e.path()
 			if s.spent > limit || e.parts[0] != objectPart || !hasPrefix(path, under) {
 				continue

@@ -47,7 +47,7 @@ func (a activation) ResolveName(name string) (any, bool) {
 		}
 	case admissioncel.RequestResourceAuthorizerVarName:
 		if identity := unknown.Merge(t.Unknowns.Name.Under("name"), t.Unknowns.NamespaceName.Under("namespace")); identity != nil {
-			location{t, "the object that authorizer.requestResource asks about", identity}.doubt()
+			location{t, "the object that authorizer.requestResource asks about", identity}.reportRead()
 		} else if t.Undefined() {
 			t.Doubt(t.UndefinedDoubt())
 		}

@@ -7,9 +7,9 @@ type Warnings []string
 func (w *Warnings) AddWarning(_, text string) { *w = append(*w, text) }
 
 // AddPluginAnswer records the warnings and the denial of a plugin written in Go. With doubts, neither counts.
-func (t *Trace) AddPluginAnswer(name string, doubts, warnings []string, denial error) {
-	if len(doubts) > 0 {
-		t.Add(Finding{Verdict: Unknown, Policy: name, Message: Explain("the plugin "+name, doubts)})
+func (t *Trace) AddPluginAnswer(name string, whyUnknown, warnings []string, denial error) {
+	if len(whyUnknown) > 0 {
+		t.Add(Finding{Verdict: Unknown, Policy: name, Message: Explain("the plugin "+name, whyUnknown)})
 		return
 	}
 	for _, text := range warnings {

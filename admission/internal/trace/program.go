@@ -27,32 +27,32 @@ type program struct {
 
 func (p program) ContextEval(ctx context.Context, input any) (value ref.Val, details *cel.EvalDetails, err error) {
 	t := From(ctx)
-	doubts := t.Watch(func() {
+	whyUnknown := t.Watch(func() {
 		value, details, err = p.Program.ContextEval(ctx, activation{input.(interpreter.Activation), t})
 		if _, isPatch := p.source.(*patch.JSONPatchCondition); isPatch {
 			t.readPatchPaths(value)
 		}
 	})
 	if t.Recorder != nil {
-		t.Recorder.Expression(p.source, activation{input.(interpreter.Activation), t}, explainer.Result{Value: value, Err: err, Doubts: doubts})
+		t.Recorder.Expression(p.source, activation{input.(interpreter.Activation), t}, explainer.Result{Value: value, Err: err, Doubts: whyUnknown})
 	}
 	if variable, ok := p.source.(*validating.Variable); ok {
 		if t.variables == nil {
 			t.variables = map[string][]string{}
 		}
-		t.variables[variable.Name] = doubts
-	} else if len(doubts) > 0 {
+		t.variables[variable.Name] = whyUnknown
+	} else if len(whyUnknown) > 0 {
 		switch p.source.(type) {
 		case *matchconditions.MatchCondition:
-			t.Assumed = append(t.Assumed, doubts...)
+			t.Assumed = append(t.Assumed, whyUnknown...)
 			return types.True, details, nil
 		case *validating.ValidationCondition:
-			t.Undecided = append(t.Undecided, doubts...)
+			t.Undecided = append(t.Undecided, whyUnknown...)
 			return types.True, details, nil
 		case *validating.AuditAnnotationCondition:
 			return types.NullValue, details, nil
 		case *patch.JSONPatchCondition, *patch.ApplyConfigurationCondition:
-			t.Doubt(doubts...)
+			t.Doubt(whyUnknown...)
 		}
 	}
 	return value, details, err
@@ -78,7 +78,7 @@ func (t *Trace) readPatchPaths(operations ref.Val) {
 			read = read.field(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
 		}
 		if read.unknowns != nil {
-			read.doubt()
+			read.reportRead()
 		}
 	}
 }

@@ -32,20 +32,20 @@ func (p location) widen(selector *metav1.LabelSelector) *metav1.LabelSelector {
 	if p.unknowns == nil || selector == nil {
 		return selector
 	}
-	doubted := func(key string) bool {
+	isUnknown := func(key string) bool {
 		label := p.field(key)
 		if label.unknowns != nil {
-			label.doubt()
+			label.reportRead()
 		}
 		return label.unknowns != nil
 	}
 	wider := selector.DeepCopy()
 	for _, key := range slices.Sorted(maps.Keys(wider.MatchLabels)) {
-		if doubted(key) {
+		if isUnknown(key) {
 			delete(wider.MatchLabels, key)
 		}
 	}
-	wider.MatchExpressions = slices.DeleteFunc(wider.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return doubted(r.Key) })
+	wider.MatchExpressions = slices.DeleteFunc(wider.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return isUnknown(r.Key) })
 	return wider
 }
 
@@ -60,7 +60,7 @@ func (t *Trace) Widen(match *registration.MatchResources, a admission.Attributes
 	name := location{t, "request.name", t.Unknowns.Name}
 	named := func(rule registration.NamedRuleWithOperations) bool { return len(rule.ResourceNames) > 0 }
 	if name.unknowns != nil && slices.ContainsFunc(slices.Concat(match.ResourceRules, match.ExcludeResourceRules), named) {
-		name.doubt()
+		name.reportRead()
 		wider.ExcludeResourceRules = slices.DeleteFunc(slices.Clone(match.ExcludeResourceRules), named)
 		wider.ResourceRules = slices.Clone(match.ResourceRules)
 		for i := range wider.ResourceRules {

@@ -127,10 +127,10 @@ func (t *Trace) Denied() bool {
 }
 
 // Doubt records that what is being evaluated rests on something unknown.
-func (t *Trace) Doubt(doubts ...string) {
-	for _, doubt := range doubts {
-		if !slices.Contains(t.reads, doubt) {
-			t.reads = append(t.reads, doubt)
+func (t *Trace) Doubt(whyUnknown ...string) {
+	for _, reason := range whyUnknown {
+		if !slices.Contains(t.reads, reason) {
+			t.reads = append(t.reads, reason)
 		}
 	}
 }
@@ -152,12 +152,12 @@ func (t *Trace) Changed() {
 }
 
 // Explain is the message of an Unknown finding. It names the first few doubts.
-func Explain(subject string, doubts []string) string {
+func Explain(subject string, whyUnknown []string) string {
 	const most = 3
 	var distinct []string
-	for _, doubt := range doubts {
-		if len(distinct) < most && !slices.Contains(distinct, doubt) {
-			distinct = append(distinct, doubt)
+	for _, reason := range whyUnknown {
+		if len(distinct) < most && !slices.Contains(distinct, reason) {
+			distinct = append(distinct, reason)
 		}
 	}
 	return subject + " cannot be decided: " + strings.Join(distinct, "; ")

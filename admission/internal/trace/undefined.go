@@ -66,20 +66,20 @@ func (t *Trace) WidenRules(rules []registration.RuleWithOperations) []registrati
 }
 
 func (t *Trace) widenNamedRules(match *registration.MatchResources) {
-	unsure := func(rule registration.NamedRuleWithOperations) bool {
+	mayMatch := func(rule registration.NamedRuleWithOperations) bool {
 		may, surely := t.matchUndefined(rule.RuleWithOperations)
 		return may && !surely
 	}
-	sure := func(rule registration.NamedRuleWithOperations) bool {
+	surelyMatches := func(rule registration.NamedRuleWithOperations) bool {
 		_, surely := t.matchUndefined(rule.RuleWithOperations)
 		return surely && len(rule.ResourceNames) == 0
 	}
-	if slices.ContainsFunc(match.ResourceRules, unsure) && !slices.ContainsFunc(match.ResourceRules, sure) {
+	if slices.ContainsFunc(match.ResourceRules, mayMatch) && !slices.ContainsFunc(match.ResourceRules, surelyMatches) {
 		t.Doubt(t.UndefinedDoubt())
 		match.ResourceRules = []registration.NamedRuleWithOperations{{RuleWithOperations: MatchEverything()}}
 	}
-	if slices.ContainsFunc(match.ExcludeResourceRules, unsure) {
+	if slices.ContainsFunc(match.ExcludeResourceRules, mayMatch) {
 		t.Doubt(t.UndefinedDoubt())
-		match.ExcludeResourceRules = slices.DeleteFunc(slices.Clone(match.ExcludeResourceRules), unsure)
+		match.ExcludeResourceRules = slices.DeleteFunc(slices.Clone(match.ExcludeResourceRules), mayMatch)
 	}
 }

@@ -54,8 +54,8 @@ func watchedAuthorizer(ctx context.Context, real authorizer.UnconditionalAuthori
 			t.Doubt(NoUserDoubt)
 		default:
 			decision, reason, err := real.Authorize(ctx, a)
-			if doubt, ok := errors.AsType[UnknownPermission](err); ok {
-				t.Doubt(string(doubt))
+			if reason, ok := errors.AsType[UnknownPermission](err); ok {
+				t.Doubt(string(reason))
 			}
 			return decision, reason, err
 		}

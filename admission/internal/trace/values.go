@@ -19,8 +19,8 @@ type location struct {
 	unknowns *unknown.Tree
 }
 
-// doubt reports that something unknown in the value was read.
-func (p location) doubt() {
+// reportRead reports that something unknown in the value was read.
+func (p location) reportRead() {
 	p.trace.Doubt(p.path + " " + p.unknowns.AnyWhy())
 }
 
@@ -41,7 +41,7 @@ func (p location) watch(value ref.Val) ref.Val {
 			return p.watchList(value)
 		}
 	}
-	p.doubt()
+	p.reportRead()
 	return value
 }
 
@@ -86,15 +86,15 @@ func (m watchedMap) readKeys() {
 	keys, open := m.unknowns.Keys()
 	absent := slices.IndexFunc(keys, func(key string) bool { return m.Mapper.Contains(types.String(key)) != types.True })
 	if absent >= 0 {
-		m.field(keys[absent]).doubt()
+		m.field(keys[absent]).reportRead()
 	} else if open {
-		m.doubt()
+		m.reportRead()
 	}
 }
 
 func (m watchedMap) Equal(other ref.Val) ref.Val {
 	if _, isMap := other.(traits.Mapper); isMap {
-		m.doubt()
+		m.reportRead()
 	}
 	return m.Mapper.Equal(other)
 }
@@ -107,12 +107,12 @@ func (m watchedMap) ConvertToType(to ref.Type) ref.Val {
 }
 
 func (m watchedMap) ConvertToNative(to reflect.Type) (any, error) {
-	m.doubt()
+	m.reportRead()
 	return m.Mapper.ConvertToNative(to)
 }
 
 func (m watchedMap) Value() any {
-	m.doubt()
+	m.reportRead()
 	return m.Mapper.Value()
 }
 
@@ -146,12 +146,12 @@ func (l *watchedList) NativeToValue(native any) ref.Val {
 }
 
 func (l *watchedList) ConvertToNative(to reflect.Type) (any, error) {
-	l.doubt()
+	l.reportRead()
 	return l.elements.ConvertToNative(to)
 }
 
 func (l *watchedList) Value() any {
-	l.doubt()
+	l.reportRead()
 	return l.elements.Value()
 }
 

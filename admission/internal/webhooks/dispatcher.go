@@ -27,28 +27,28 @@ type hook struct {
 	namespaces, objects *metav1.LabelSelector
 	conditions          []registration.MatchCondition
 	matcher             matchconditions.Matcher
-	doubts              []string
+	whyUnknown          []string
 }
 
 func newHook(accessor webhook.WebhookAccessor, path string, unknowns *unknown.Tree) (hook, error) {
 	h := hook{WebhookAccessor: accessor, path: path, rules: accessor.GetRules(), conditions: accessor.GetMatchConditions(),
 		namespaces: accessor.GetNamespaceSelector(), objects: accessor.GetObjectSelector()}
-	doubted := func(field string) bool {
+	noteUnknown := func(field string) bool {
 		if part := unknowns.At(field); part != nil {
-			h.doubts = append(h.doubts, "its "+field+" "+part.AnyWhy())
+			h.whyUnknown = append(h.whyUnknown, "its "+field+" "+part.AnyWhy())
 		}
 		return unknowns.At(field) != nil
 	}
-	if doubted("rules") {
+	if noteUnknown("rules") {
 		h.rules = []registration.RuleWithOperations{trace.MatchEverything()}
 	}
-	if doubted("namespaceSelector") {
+	if noteUnknown("namespaceSelector") {
 		h.namespaces = &metav1.LabelSelector{}
 	}
-	if doubted("objectSelector") {
+	if noteUnknown("objectSelector") {
 		h.objects = &metav1.LabelSelector{}
 	}
-	if doubted("matchConditions") || len(h.conditions) == 0 {
+	if noteUnknown("matchConditions") || len(h.conditions) == 0 {
 		h.conditions = nil
 		return h, nil
 	}
@@ -83,11 +83,11 @@ func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admi
 	var calls []trace.Call
 	for _, h := range hooks {
 		_, mutating := h.GetMutatingWebhook()
-		matches, doubts, err := d.match(ctx, h.(hook), a, o)
+		matches, whyUnknown, err := d.match(ctx, h.(hook), a, o)
 		switch {
-		case len(doubts) > 0 && (matches || err != nil):
+		case len(whyUnknown) > 0 && (matches || err != nil):
 			subject := fmt.Sprintf("whether the webhook %q is called", h.GetName())
-			run.Add(trace.Finding{Verdict: trace.Unknown, Policy: h.GetConfigurationName(), Message: trace.Explain(subject, doubts)})
+			run.Add(trace.Finding{Verdict: trace.Unknown, Policy: h.GetConfigurationName(), Message: trace.Explain(subject, whyUnknown)})
 		case err != nil:
 			run.Add(trace.Finding{Verdict: trace.Deny, Policy: h.GetConfigurationName(), Message: err.Error(), Failed: true})
 			if mutating { // Validating webhooks are all matched before any is called.
@@ -95,13 +95,13 @@ func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admi
 			}
 			return err
 		case !matches:
-			if run.IgnoredFailure != nil && len(doubts) == 0 {
+			if run.IgnoredFailure != nil && len(whyUnknown) == 0 {
 				message := trace.Ignored(fmt.Sprintf("a match condition of the webhook %q", h.GetName()), run.IgnoredFailure.Error())
 				run.Add(trace.Finding{Verdict: trace.Allow, Policy: h.GetConfigurationName(), Message: message, Failed: true})
 			}
 			continue
 		}
-		calls = append(calls, trace.Call{Configuration: h.GetConfigurationName(), Name: h.GetName(), Mutating: mutating, Certain: len(doubts) == 0})
+		calls = append(calls, trace.Call{Configuration: h.GetConfigurationName(), Name: h.GetName(), Mutating: mutating, Certain: len(whyUnknown) == 0})
 	}
 	run.Calls = append(run.Calls, calls...)
 	return nil
@@ -117,14 +117,14 @@ func (d dispatcher) match(ctx context.Context, h hook, a admission.Attributes, o
 		}
 	})
 	run.Assumed, run.IgnoredFailure = nil, nil
-	h.explainMatch(run, a, o, slices.Concat(h.doubts, widened))
+	h.explainMatch(run, a, o, slices.Concat(h.whyUnknown, widened))
 	invocation, refusal := d.plugin.ShouldCallHook(ctx, h, a, o, versioned{a, o})
 	run.Recorder.End()
-	doubts := slices.Concat(h.doubts, widened, run.Assumed)
+	whyUnknown := slices.Concat(h.whyUnknown, widened, run.Assumed)
 	if refusal != nil {
-		return false, doubts, refusal
+		return false, whyUnknown, refusal
 	}
-	return invocation != nil, doubts, nil
+	return invocation != nil, whyUnknown, nil
 }
 
 type versioned struct {

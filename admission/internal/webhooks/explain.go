@@ -10,7 +10,7 @@ import (
 )
 
 // explainMatch begins the webhook's evaluation, to which its match conditions then add their steps.
-func (h hook) explainMatch(run *trace.Trace, a admission.Attributes, o admission.ObjectInterfaces, doubts []string) {
+func (h hook) explainMatch(run *trace.Trace, a admission.Attributes, o admission.ObjectInterfaces, whyUnknown []string) {
 	if run.Recorder == nil || !run.Recorder.Full() && len(h.conditions) == 0 {
 		return
 	}
@@ -18,8 +18,8 @@ func (h hook) explainMatch(run *trace.Trace, a admission.Attributes, o admission
 	if _, mutating := h.GetMutatingWebhook(); mutating {
 		e.Kind = "MutatingWebhookConfiguration"
 	}
-	if len(doubts) > 0 {
-		e.Unknown = doubts[0]
+	if len(whyUnknown) > 0 {
+		e.Unknown = whyUnknown[0]
 	}
 	match := registration.MatchResources{NamespaceSelector: h.namespaces, ObjectSelector: h.objects, MatchPolicy: h.GetMatchPolicy()}
 	for _, rule := range h.rules {

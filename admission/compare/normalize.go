@@ -16,24 +16,24 @@ import (
 // variableUse also matches a quoted string, so that nothing inside one is taken for a variable.
 var variableUse = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bvariables\b(?:\.(\w+))?`)
 
-// speller writes CEL with no trace of its layout, comments and quotes, or of the names of a policy's variables.
-type speller struct {
+// normalizer writes CEL with no trace of its layout, comments and quotes, or of the names of a policy's variables.
+type normalizer struct {
 	// digests are those of the variables' definitions, by name. The one of them all is under "".
 	digests map[string]string
-	// doubt is that of the variables.
-	doubt string
+	// unknownTag is that of the variables.
+	unknownTag string
 }
 
-func newSpeller(variables []admissionv1.Variable, doubt string) speller {
-	s := speller{map[string]string{}, doubt}
+func newNormalizer(variables []admissionv1.Variable, unknownTag string) normalizer {
+	s := normalizer{map[string]string{}, unknownTag}
 	for _, v := range variables {
-		s.digests[v.Name] = fmt.Sprintf("%x", sha256.Sum256([]byte(s.spell(v.Expression))))
+		s.digests[v.Name] = fmt.Sprintf("%x", sha256.Sum256([]byte(s.normalize(v.Expression))))
 		s.digests[""] += v.Name + s.digests[v.Name]
 	}
 	return s
 }
 
-func (s speller) spell(source string) string {
+func (s normalizer) normalize(source string) string {
 	text := source
 	if tree := celflow.Parse([]celcheck.Expression{{Source: source}})[0].Tree; tree != nil {
 		text = debug.ToDebugString(tree.NativeRep().Expr())
@@ -45,15 +45,15 @@ func (s speller) spell(source string) string {
 		if digest, defined := s.digests[variableUse.FindStringSubmatch(use)[1]]; defined {
 			use = "<" + digest + ">"
 		}
-		return use + s.doubt
+		return use + s.unknownTag
 	})
 }
 
 // conditions are a set: their names and their order mean nothing.
-func (s speller) conditions(list []admissionv1.MatchCondition) (spelled []string) {
+func (s normalizer) conditions(list []admissionv1.MatchCondition) (normalized []string) {
 	for _, condition := range list {
-		spelled = append(spelled, s.spell(condition.Expression))
+		normalized = append(normalized, s.normalize(condition.Expression))
 	}
-	slices.Sort(spelled)
-	return slices.Compact(spelled)
+	slices.Sort(normalized)
+	return slices.Compact(normalized)
 }

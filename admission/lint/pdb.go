@@ -18,7 +18,7 @@ const (
 	wholePercent   = 100
 )
 
-func (s *subject) checkBudget() {
+func (s *subject) checkPDB() {
 	if path := s.forbidsEviction(); path != "" && (!s.selectsNothing() || !s.knows("spec.selector")) {
 		s.report(pdbBlocksDrain, path, "The PodDisruptionBudget allows no eviction, however many pods there are")
 	}
@@ -26,10 +26,10 @@ func (s *subject) checkBudget() {
 
 // forbidsEviction returns the path of an amount that spares no pod at any scale, or "".
 func (s *subject) forbidsEviction() string {
-	if most, ok := scaled(s.budget.MaxUnavailable, wholePercent); ok && most == 0 && s.knows(maxUnavailable) {
+	if most, ok := scaled(s.pdb.MaxUnavailable, wholePercent); ok && most == 0 && s.knows(maxUnavailable) {
 		return maxUnavailable
 	}
-	if least, ok := scaled(s.budget.MinAvailable, wholePercent); ok && least == wholePercent && s.budget.MinAvailable.Type == intstr.String {
+	if least, ok := scaled(s.pdb.MinAvailable, wholePercent); ok && least == wholePercent && s.pdb.MinAvailable.Type == intstr.String {
 		return minAvailable
 	}
 	return ""
@@ -43,20 +43,20 @@ func scaled(amount *intstr.IntOrString, pods int) (int, bool) {
 
 // selectsNothing is true of an absent selector and, in v1beta1 only, of an empty one.
 func (s *subject) selectsNothing() bool {
-	return s.budget.Selector == nil || equality.Semantic.DeepEqual(s.budget.Selector, policy.NonV1beta1MatchNoneSelector)
+	return s.pdb.Selector == nil || equality.Semantic.DeepEqual(s.pdb.Selector, policy.NonV1beta1MatchNoneSelector)
 }
 
 // podSelector is nil unless the budget selects pods, and it is known which.
 func (s *subject) podSelector() labels.Selector {
-	if s.budget == nil || s.Patch || s.selectsNothing() || !s.knows("spec.selector", "metadata.namespace") {
+	if s.pdb == nil || s.Patch || s.selectsNothing() || !s.knows("spec.selector", "metadata.namespace") {
 		return nil
 	}
-	selector, _ := metav1.LabelSelectorAsSelector(s.budget.Selector)
+	selector, _ := metav1.LabelSelectorAsSelector(s.pdb.Selector)
 	return selector
 }
 
-func (w *world) checkBudgets(judged []*subject) {
-	rivals := w.rivalBudgets()
+func (w *world) checkPDBs(judged []*subject) {
+	overlaps := w.overlappingPDBs()
 	// Budgets that differ only in their names have the same finding.
 	headroom := map[string]string{}
 	for _, s := range judged {
@@ -64,7 +64,7 @@ func (w *world) checkBudgets(judged []*subject) {
 		if s.checkSelection(w, selector); selector == nil {
 			continue
 		}
-		if least := s.budget.MinAvailable; least != nil && s.forbidsEviction() == "" {
+		if least := s.pdb.MinAvailable; least != nil && s.forbidsEviction() == "" {
 			key := fmt.Sprint(s.namespace(), " ", selector, " ", least)
 			if _, done := headroom[key]; !done {
 				headroom[key] = lackOfHeadroom(least, w.pods.selected(s.namespace(), selector))
@@ -73,8 +73,8 @@ func (w *world) checkBudgets(judged []*subject) {
 				s.report(pdbBlocksDrain, minAvailable, headroom[key])
 			}
 		}
-		if rival := rivals[s]; rival != nil {
-			s.report(pdbOverlap, "spec.selector", fmt.Sprintf("The PodDisruptionBudget %q selects some of the same pods", rival.meta.Name))
+		if overlapping := overlaps[s]; overlapping != nil {
+			s.report(pdbOverlap, "spec.selector", fmt.Sprintf("The PodDisruptionBudget %q selects some of the same pods", overlapping.meta.Name))
 		}
 	}
 }
@@ -108,7 +108,7 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 
 // checkSelection finds a budget that selects no pods, or some that its controller cannot count. selector may be nil.
 func (s *subject) checkSelection(w *world, selector labels.Selector) {
-	if s.budget == nil || s.basic || s.Patch || !s.knows("spec", "metadata.namespace") {
+	if s.pdb == nil || s.basic || s.Patch || !s.knows("spec", "metadata.namespace") {
 		return
 	}
 	switch {
@@ -120,9 +120,9 @@ func (s *subject) checkSelection(w *world, selector labels.Selector) {
 	}
 	// A number in minAvailable needs no total. For any other amount, the controller asks the pods' owners for their scale.
 	path := maxUnavailable
-	if least := s.budget.MinAvailable; least != nil && least.Type == intstr.String {
+	if least := s.pdb.MinAvailable; least != nil && least.Type == intstr.String {
 		path = minAvailable
-	} else if s.budget.MaxUnavailable == nil {
+	} else if s.pdb.MaxUnavailable == nil {
 		return
 	}
 	if selector == nil || s.forbidsEviction() != "" {
@@ -139,9 +139,9 @@ func (w *world) lackOfScale(namespace string, selector labels.Selector) string {
 	var bare *podGroup
 	owned := false
 	for group := range w.pods.selected(namespace, selector) {
-		switch group.maker {
+		switch group.controllerKind {
 		case "Job", "CronJob", "DaemonSet":
-			return fmt.Sprintf("The PodDisruptionBudget selects the pods of %s %s, and a %s has no scale", group.owner.Kind, group.owner.meta.Name, group.maker)
+			return fmt.Sprintf("The PodDisruptionBudget selects the pods of %s %s, and a %s has no scale", group.owner.Kind, group.owner.meta.Name, group.controllerKind)
 		case "":
 			bare = cmp.Or(bare, group)
 		default:

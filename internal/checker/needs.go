@@ -11,14 +11,14 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 )
 
-// interests are the resources that policies and webhooks match, and the kinds that they take as parameters.
-type interests struct {
+// policyNeeds are the resources that policies and webhooks match, and the kinds that they take as parameters.
+type policyNeeds struct {
 	rules      []registration.Rule
 	paramKinds []schema.GroupVersionKind
 }
 
-func interestsOf(objects []map[string]any) interests {
-	var all interests
+func needsOf(objects []map[string]any) policyNeeds {
+	var all policyNeeds
 	for _, object := range objects {
 		if !isRegistration(object) {
 			continue
@@ -57,14 +57,14 @@ func interestsOf(objects []map[string]any) interests {
 }
 
 // matches reports whether a rule names a version of a resource.
-func (i interests) matches(resource schema.GroupVersionResource) bool {
+func (i policyNeeds) matches(resource schema.GroupVersionResource) bool {
 	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool {
 		return namesResource(rule, resource.GroupResource()) && names(rule.APIVersions, resource.Version)
 	})
 }
 
 // matchesAnyVersion is matches for a request that a server converts to the version of the rule.
-func (i interests) matchesAnyVersion(resource schema.GroupResource) bool {
+func (i policyNeeds) matchesAnyVersion(resource schema.GroupResource) bool {
 	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool { return namesResource(rule, resource) })
 }
 
@@ -74,12 +74,12 @@ func namesResource(rule registration.Rule, resource schema.GroupResource) bool {
 	return named && names(rule.APIGroups, resource.Group)
 }
 
-func (i interests) matchesGroup(group string) bool {
+func (i policyNeeds) matchesGroup(group string) bool {
 	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool { return names(rule.APIGroups, group) })
 }
 
 // consults reports whether objects of a kind bear on the verdicts of others.
-func (i interests) consults(kind schema.GroupKind) bool {
+func (i policyNeeds) consults(kind schema.GroupKind) bool {
 	return kind == definitionKind.GroupKind() || slices.Contains(admission.ConsultedKinds(), kind) ||
 		slices.ContainsFunc(i.paramKinds, func(param schema.GroupVersionKind) bool { return param.GroupKind() == kind })
 }

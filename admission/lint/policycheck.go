@@ -12,8 +12,8 @@ import (
 // maxBindings bounds the bindings with which one policy is searched.
 const maxBindings = 8
 
-// trial is a policy with one binding, on which requests are tried.
-type trial struct {
+// policyCheck is a policy with one binding, on which requests are tried.
+type policyCheck struct {
 	*world
 	*search.Policy
 }
@@ -25,7 +25,7 @@ func (w *world) checkByRequests(judged []*subject) {
 		case s.basic || s.Patch || slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Severity == Error }):
 		case s.policy != nil:
 			for i, p := range w.simulated().Bound(s.Entry) {
-				t := trial{w, p}
+				t := policyCheck{w, p}
 				if t.checkLockouts(s, "spec.matchConstraints"); i < maxBindings && t.canRun() {
 					found := w.cluster.Search(search.Quick, p)
 					t.checkFailures(s, found)
@@ -37,7 +37,7 @@ func (w *world) checkByRequests(judged []*subject) {
 			if policy := w.first(s.policyGroupKind(), s.binding.PolicyName); policy != nil && policy.context && policy.policy != nil {
 				for _, p := range w.simulated().Bound(policy.Entry) {
 					if p.Binding == s.Entry {
-						trial{w, p}.checkLockouts(s, "spec.matchResources")
+						policyCheck{w, p}.checkLockouts(s, "spec.matchResources")
 					}
 				}
 			}
@@ -45,7 +45,7 @@ func (w *world) checkByRequests(judged []*subject) {
 	}
 }
 
-func (t trial) checkLockouts(s *subject, path string) {
+func (t policyCheck) checkLockouts(s *subject, path string) {
 	accepts := func(index int) bool { return slices.Contains(t.subjects[index].accepted, lockoutSystem) }
 	if t.Assumed || !t.Known() || !t.Denies() || accepts(t.Index) || accepts(t.Binding.Index) {
 		return
@@ -56,7 +56,7 @@ func (t trial) checkLockouts(s *subject, path string) {
 }
 
 // canRun reports whether all is in sight that the policy's answers rest on.
-func (t trial) canRun() bool {
+func (t policyCheck) canRun() bool {
 	switch {
 	case !t.Known():
 		return false
@@ -67,10 +67,12 @@ func (t trial) canRun() bool {
 }
 
 // isInForce counts a policy with no binding only if it is judged.
-func (t trial) isInForce(p *search.Policy) bool { return !p.Assumed || !t.subjects[p.Index].context }
+func (t policyCheck) isInForce(p *search.Policy) bool {
+	return !p.Assumed || !t.subjects[p.Index].context
+}
 
 // others returns the other policies that may deny or change a request.
-func (t trial) others(r search.Request) (mutating, validating []*search.Policy) {
+func (t policyCheck) others(r search.Request) (mutating, validating []*search.Policy) {
 	for _, p := range t.cluster.Policies() {
 		switch {
 		case p.Kind == t.Kind && p.Name == t.Name && (p.Binding == t.Binding || p.Mutates() || t.Assumed):
@@ -85,13 +87,13 @@ func (t trial) others(r search.Request) (mutating, validating []*search.Policy) 
 }
 
 // judge returns what the policy makes of a request, after the mutating policies.
-func (t trial) judge(r search.Request) admission.Result {
+func (t policyCheck) judge(r search.Request) admission.Result {
 	mutating, _ := t.others(r)
 	return t.cluster.Judge(r, append(mutating, t.Policy)...)
 }
 
 // denial returns the policy's first reason to deny a request.
-func (t trial) denial(r search.Request) (reason admission.Reason, denied bool) {
+func (t policyCheck) denial(r search.Request) (reason admission.Reason, denied bool) {
 	for _, reason := range t.judge(r).Reasons {
 		if reason.Verdict == admission.Deny && reason.Policy == t.Name {
 			return reason, true
@@ -100,12 +102,12 @@ func (t trial) denial(r search.Request) (reason admission.Reason, denied bool) {
 	return reason, false
 }
 
-func (t trial) failsOn(r search.Request) bool {
+func (t policyCheck) failsOn(r search.Request) bool {
 	return slices.ContainsFunc(t.judge(r).Reasons, func(reason admission.Reason) bool { return reason.Failed })
 }
 
-// objectors returns up to some number of the other validating policies that do not surely admit a request.
-func (t trial) objectors(r search.Request, most int) (found []*search.Policy) {
+// otherDeniers returns up to some number of the other validating policies that do not surely admit a request.
+func (t policyCheck) otherDeniers(r search.Request, most int) (found []*search.Policy) {
 	mutating, validating := t.others(r)
 	for _, p := range validating {
 		if len(found) < most && !search.Admitted(t.cluster.Judge(r, append(slices.Clip(mutating), p)...)) {
@@ -115,19 +117,19 @@ func (t trial) objectors(r search.Request, most int) (found []*search.Policy) {
 	return found
 }
 
-// withCompanions searches for requests that also suit the other policies which object to one. It finds nothing if those
+// searchWithDeniers searches for requests that also suit the other policies which object to one. It finds nothing if those
 // are none, or too many.
-func (t trial) withCompanions(r search.Request) *search.Search {
+func (t policyCheck) searchWithDeniers(r search.Request) *search.Search {
 	const most = 3
-	companions := t.objectors(r, most+1)
-	if len(companions) == 0 || len(companions) > most {
+	deniers := t.otherDeniers(r, most+1)
+	if len(deniers) == 0 || len(deniers) > most {
 		return &search.Search{}
 	}
-	return t.cluster.Search(search.Quick, append(companions, t.Policy)...)
+	return t.cluster.Search(search.Quick, append(deniers, t.Policy)...)
 }
 
 // example returns a request as a case. expect is the policy's own part, to which it adds that of all the others.
-func (t trial) example(name string, r search.Request, expect testcase.Expectation) *testcase.Case {
+func (t policyCheck) example(name string, r search.Request, expect testcase.Expectation) *testcase.Case {
 	all := slices.DeleteFunc(t.cluster.Policies(), func(p *search.Policy) bool { return !t.isInForce(p) || !p.MayMatch(r) })
 	if !slices.ContainsFunc(all, func(p *search.Policy) bool { return p != t.Policy }) {
 		return r.Case(name, t.Policy, expect)

@@ -9,15 +9,15 @@ import (
 
 // state is a request, and how it was made.
 type state struct {
-	site *site
+	endpointSearch *endpointSearch
 	// view is the draft as policies see it, with the server's defaults.
 	draft, view draft
 	recipe      []string
-	reading
+	coverage
 }
 
-// site is the search of one endpoint.
-type site struct {
+// endpointSearch is the search of one endpoint.
+type endpointSearch struct {
 	*Search
 	Endpoint
 	edits []*edit
@@ -31,14 +31,14 @@ type site struct {
 	misses       map[string]int
 	combinations int
 	// queue and detours are to be edited further.
-	queue, detours []*state
-	ways           map[uint64]bool
+	queue, fallbacks []*state
+	signatures       map[uint64]bool
 }
 
 func (s *Search) explore(e Endpoint) {
-	t := &site{
+	t := &endpointSearch{
 		Search: s, Endpoint: e, byKey: map[string]*edit{}, limit: min(s.spent+s.effort.Cost, 5*s.effort.Cost),
-		outcomes: map[string]bool{}, tried: map[string]bool{}, misses: map[string]int{}, ways: map[uint64]bool{},
+		outcomes: map[string]bool{}, tried: map[string]bool{}, misses: map[string]int{}, signatures: map[uint64]bool{},
 	}
 	for _, p := range s.policies {
 		if d := s.cluster.firstDraft(e, p); d != nil {
@@ -59,7 +59,7 @@ func (s *Search) explore(e Endpoint) {
 		t.byKey[each.key] = each
 	}
 	t.combine(t.queue[0])
-	for combined, detours := (*state)(nil), 0; s.spent < t.limit; {
+	for combined, fallbacks := (*state)(nil), 0; s.spent < t.limit; {
 		var next *state
 		switch {
 		case len(t.queue) > 0:
@@ -69,8 +69,8 @@ func (s *Search) explore(e Endpoint) {
 			combined = t.best
 			t.combine(combined)
 			continue
-		case len(t.detours) > 0 && detours < s.effort.Detours:
-			next, t.detours, detours = t.detours[0], t.detours[1:], detours+1
+		case len(t.fallbacks) > 0 && fallbacks < s.effort.Detours:
+			next, t.fallbacks, fallbacks = t.fallbacks[0], t.fallbacks[1:], fallbacks+1
 		default:
 			return
 		}
@@ -89,14 +89,14 @@ func (s *Search) repeatsCreation(e Endpoint) bool {
 }
 
 // combine tries on a request what made the others.
-func (t *site) combine(from *state) {
+func (t *endpointSearch) combine(from *state) {
 	for _, recipe := range slices.Clip(t.recipes) {
 		t.try(from, recipe)
 	}
 }
 
 // follow applies the edits of a recipe. It is false if they change nothing, or are not for this endpoint.
-func (t *site) follow(recipe []string, d draft) (draft, bool) {
+func (t *endpointSearch) follow(recipe []string, d draft) (draft, bool) {
 	changed := false
 	for _, key := range recipe {
 		if t.byKey[key] == nil {
@@ -110,49 +110,49 @@ func (t *site) follow(recipe []string, d draft) (draft, bool) {
 }
 
 // try edits a request, and keeps the result if it is valid and shows something new.
-func (t *site) try(from *state, recipe []string) {
-	const patience = 2
+func (t *endpointSearch) try(from *state, recipe []string) {
+	const maxMisses = 2
 	view, changed := t.follow(recipe, from.view)
 	if !changed || t.spent > t.limit {
 		return
 	}
 	last, guess := t.Subresource+" "+recipe[len(recipe)-1], t.read(t.Endpoint, view)
 	// The guide does not apply mutations, so it cannot tell which objects make one fail.
-	blind := from.recipe == nil && slices.ContainsFunc(t.policies, (*Policy).Mutates)
-	promising := blind || t.misses[last] < patience && (t.combinesAnew(guess) || t.futile[last] < patience && t.branchesOut(guess))
-	if !promising && (t.effort.Detours == 0 || t.ways[guess.way()]) {
+	unpredictable := from.recipe == nil && slices.ContainsFunc(t.policies, (*Policy).Mutates)
+	promising := unpredictable || t.misses[last] < maxMisses && (t.hasNewOutcome(guess) || t.fruitless[last] < maxMisses && t.reachesNewBranch(guess))
+	if !promising && (t.effort.Detours == 0 || t.signatures[guess.signature()]) {
 		return
 	}
 	d, _ := t.follow(recipe, from.draft)
 	recipe = slices.Concat(from.recipe, recipe)
 	if !promising {
-		t.ways[guess.way()], t.detours = true, append(t.detours, &state{t, d, view, recipe, guess})
+		t.signatures[guess.signature()], t.fallbacks = true, append(t.fallbacks, &state{t, d, view, recipe, guess})
 		return
 	}
 	made := t.validated(d, recipe)
-	if made == nil || !blind && !t.branchesOut(made.reading) && !t.combinesAnew(made.reading) {
+	if made == nil || !unpredictable && !t.reachesNewBranch(made.coverage) && !t.hasNewOutcome(made.coverage) {
 		t.misses[last]++
-		t.futile[last]++
+		t.fruitless[last]++
 		return
 	}
-	t.futile[last] -= patience
-	if t.branchesOut(made.reading) {
+	t.fruitless[last] -= maxMisses
+	if t.reachesNewBranch(made.coverage) {
 		t.queue, t.recipes = append(t.queue, made), append(t.recipes, recipe)
 	} else if !t.outcomes[made.outcome] {
-		t.detours, t.combinations = append(t.detours, made), t.combinations+1
+		t.fallbacks, t.combinations = append(t.fallbacks, made), t.combinations+1
 	}
 	t.keep(made)
 }
 
-func (t *site) branchesOut(r reading) bool {
+func (t *endpointSearch) reachesNewBranch(r coverage) bool {
 	return slices.ContainsFunc(r.branches, func(b branch) bool { return !t.reached[b] })
 }
 
-func (t *site) combinesAnew(r reading) bool {
+func (t *endpointSearch) hasNewOutcome(r coverage) bool {
 	return !t.outcomes[r.outcome] && (t.combinations < t.effort.Combinations || r.passed > t.best.passed)
 }
 
-func (t *site) keep(made *state) {
+func (t *endpointSearch) keep(made *state) {
 	for _, b := range made.branches {
 		t.reached[b] = true
 	}
@@ -163,7 +163,7 @@ func (t *site) keep(made *state) {
 }
 
 // validated returns the state of a draft, or nil if a server would refuse its request or it was tried before.
-func (t *site) validated(d draft, recipe []string) *state {
+func (t *endpointSearch) validated(d draft, recipe []string) *state {
 	key := encode(d)
 	if t.tried[key] {
 		return nil

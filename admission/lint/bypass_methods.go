@@ -18,21 +18,21 @@ const (
 	ephemeralContainers = "ephemeralContainers"
 )
 
-var ways = []way{
-	{"kubectl scale", trial.readsReplicas, trial.byScaling},
-	{"an init container", func(t trial, e search.Endpoint) bool { return t.readsInPod(e, containers) }, trial.byInitContainer},
-	{"an ephemeral container", func(t trial, e search.Endpoint) bool {
+var bypassMethods = []bypassMethod{
+	{"kubectl scale", policyCheck.readsReplicas, policyCheck.byScaling},
+	{"an init container", func(t policyCheck, e search.Endpoint) bool { return t.readsInPod(e, containers) }, policyCheck.byInitContainer},
+	{"an ephemeral container", func(t policyCheck, e search.Endpoint) bool {
 		return e.Kind.GroupKind() == podKind && (t.readsInPod(e, containers) || t.readsInPod(e, ephemeralContainers))
-	}, trial.byEphemeralContainer},
-	{"an update", trial.maySkipUpdates, trial.byUpdating},
+	}, policyCheck.byEphemeralContainer},
+	{"an update", policyCheck.maySkipUpdates, policyCheck.byUpdating},
 }
 
-func (t trial) reads(path []string) bool {
+func (t policyCheck) reads(path []string) bool {
 	return t.Analysis().Uses(slices.Concat([]string{"object"}, path)...)
 }
 
 // covers reports whether the rules of the policy and the binding match a request.
-func (t trial) covers(r search.Request) bool { return t.Scope.Covers(r.Endpoint, r.Name()) }
+func (t policyCheck) covers(r search.Request) bool { return t.Scope.Covers(r.Endpoint, r.Name()) }
 
 func replicasPath(kind *kinds.Kind) []string {
 	if kind.Custom != nil {
@@ -41,12 +41,12 @@ func replicasPath(kind *kinds.Kind) []string {
 	return []string{"spec", "replicas"}
 }
 
-func (t trial) readsReplicas(e search.Endpoint) bool {
+func (t policyCheck) readsReplicas(e search.Endpoint) bool {
 	return e.Kind.Subresource("scale") != nil && t.reads(replicasPath(e.Kind))
 }
 
-func (t trial) byScaling(found *search.Search, start search.Found) iter.Seq[detour] {
-	return func(yield func(detour) bool) {
+func (t policyCheck) byScaling(found *search.Search, start search.Found) iter.Seq[bypassRequest] {
+	return func(yield func(bypassRequest) bool) {
 		path := replicasPath(start.Kind)
 		for n := range found.Neighbours(start, path...) {
 			replicas := valueAt(n.Object, path...)
@@ -64,20 +64,20 @@ func (t trial) byScaling(found *search.Search, start search.Found) iter.Seq[deto
 			} else {
 				advice += fmt.Sprintf("Match UPDATE on %s too. Its object is a Scale, whose spec has only replicas, and lacks that at 0: read object.spec.?replicas.orValue(0).", r.Resource())
 			}
-			if !yield(detour{r, "replicas", rulesPath, advice}) {
+			if !yield(bypassRequest{r, "replicas", rulesPath, advice}) {
 				return
 			}
 		}
 	}
 }
 
-func (t trial) maySkipUpdates(e search.Endpoint) bool {
+func (t policyCheck) maySkipUpdates(e search.Endpoint) bool {
 	update := search.Endpoint{Kind: e.Kind, Operation: admission.Update}
 	return e.Operation == admission.Create && (!t.Scope.Covers(update, "") || t.Analysis().Uses("oldObject") || t.Analysis().Uses("request", "operation"))
 }
 
-func (t trial) byUpdating(found *search.Search, start search.Found) iter.Seq[detour] {
-	return func(yield func(detour) bool) {
+func (t policyCheck) byUpdating(found *search.Search, start search.Found) iter.Seq[bypassRequest] {
+	return func(yield func(bypassRequest) bool) {
 		for n := range found.Neighbours(start) {
 			r := start.Then("", n.Object)
 			if n.Name() != start.Name() || len(n.Given) > len(start.Given) || !t.cluster.Valid(r) || !t.forbids(n.Request) {
@@ -89,7 +89,7 @@ func (t trial) byUpdating(found *search.Search, start search.Found) iter.Seq[det
 			} else {
 				advice += "Add UPDATE to the operations."
 			}
-			if !yield(detour{r, n.Path[len(n.Path)-1], rulesPath, advice}) {
+			if !yield(bypassRequest{r, n.Path[len(n.Path)-1], rulesPath, advice}) {
 				return
 			}
 		}
@@ -104,7 +104,7 @@ func inPod(kind *kinds.Kind, field string) []string {
 	return nil
 }
 
-func (t trial) readsInPod(e search.Endpoint, list string) bool {
+func (t policyCheck) readsInPod(e search.Endpoint, list string) bool {
 	path := inPod(e.Kind, list)
 	return path != nil && t.reads(path)
 }
@@ -135,7 +135,7 @@ func withContainer(r search.Request, list string, container map[string]any) sear
 
 // forbiddenContainers yields containers that the policy denies beside those of an admitted request. It yields none if
 // the admitted one could not be in another list: a check for probes, say, is not meant for init containers.
-func (t trial) forbiddenContainers(found *search.Search, start search.Found, list string) iter.Seq[map[string]any] {
+func (t policyCheck) forbiddenContainers(found *search.Search, start search.Found, list string) iter.Seq[map[string]any] {
 	return func(yield func(map[string]any) bool) {
 		admitted := extraContainer(start.Request, containers)
 		if !t.cluster.Valid(withContainer(start.Request, list, admitted)) || t.forbids(withContainer(start.Request, containers, admitted)) {
@@ -150,21 +150,21 @@ func (t trial) forbiddenContainers(found *search.Search, start search.Found, lis
 	}
 }
 
-func (t trial) byInitContainer(found *search.Search, start search.Found) iter.Seq[detour] {
-	return func(yield func(detour) bool) {
+func (t policyCheck) byInitContainer(found *search.Search, start search.Found) iter.Seq[bypassRequest] {
+	return func(yield func(bypassRequest) bool) {
 		spec := "object." + strings.TrimSuffix(strings.Join(inPod(start.Kind, ""), "."), ".")
 		advice := fmt.Sprintf("A container that it denies among containers is admitted among initContainers, where it runs with the same rights. "+
 			"Check both lists, as in (%s.containers + %[1]s.?initContainers.orValue([])).all(...).", spec)
 		for container := range t.forbiddenContainers(found, start, initContainers) {
-			if !yield(detour{withContainer(start.Request, initContainers, container), initContainers, validationsPath, advice}) {
+			if !yield(bypassRequest{withContainer(start.Request, initContainers, container), initContainers, validationsPath, advice}) {
 				return
 			}
 		}
 	}
 }
 
-func (t trial) byEphemeralContainer(found *search.Search, start search.Found) iter.Seq[detour] {
-	return func(yield func(detour) bool) {
+func (t policyCheck) byEphemeralContainer(found *search.Search, start search.Found) iter.Seq[bypassRequest] {
+	return func(yield func(bypassRequest) bool) {
 		offer := func(container map[string]any) bool {
 			r, path := withContainer(start.Request, ephemeralContainers, container), rulesPath
 			advice := "A container that it denies is admitted when kubectl debug adds it to a running pod. "
@@ -176,7 +176,7 @@ func (t trial) byEphemeralContainer(found *search.Search, start search.Found) it
 			default:
 				advice += "Match UPDATE on pods/ephemeralcontainers too, and check object.spec.?ephemeralContainers.orValue([]) like the other containers."
 			}
-			return yield(detour{r, ephemeralContainers, path, advice})
+			return yield(bypassRequest{r, ephemeralContainers, path, advice})
 		}
 		for container := range t.forbiddenContainers(found, start, ephemeralContainers) {
 			if !offer(container) {

@@ -15,19 +15,19 @@ import (
 // maxSearches bounds the bindings with which one policy is searched.
 const maxSearches = 8
 
-// probe returns a guard as a validating policy that can be searched and judged alone.
-func (g *guard) probe() *search.Policy {
+// standalone returns a guard as a validating policy that can be searched and judged alone.
+func (g *guard) standalone() *search.Policy {
 	binding := g.binding
 	binding.PolicyName = "probe"
 	key := encode(g.spec, binding)
-	if g.side.probes[key] == nil {
+	if g.side.standalones[key] == nil {
 		object := func(kind string, spec any) map[string]any {
 			plain, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(spec) // It was decoded from plain data.
 			return map[string]any{"apiVersion": admissionv1.SchemeGroupVersion.String(), "kind": kind, "metadata": map[string]any{"name": "probe"}, "spec": plain}
 		}
-		g.side.probes[key] = g.side.Pair(object(policyspec.Validating, &g.spec), object(policyspec.Validating+"Binding", &binding))
+		g.side.standalones[key] = g.side.Pair(object(policyspec.Validating, &g.spec), object(policyspec.Validating+"Binding", &binding))
 	}
-	return g.side.probes[key]
+	return g.side.standalones[key]
 }
 
 // judge leaves the other guards out, except for the mutating policies, whose results a validating guard sees.
@@ -36,10 +36,10 @@ func (g *guard) judge(r search.Request) admission.Result {
 	if !g.mutates {
 		policies = g.side.mutators(r)
 	}
-	return g.side.Judge(r, append(policies, g.probe())...)
+	return g.side.Judge(r, append(policies, g.standalone())...)
 }
 
-func (g *guard) objectsTo(r search.Request) bool {
+func (g *guard) denies(r search.Request) bool {
 	return slices.ContainsFunc(g.judge(r).Reasons, func(reason admission.Reason) bool {
 		return reason.Policy == "probe" && reason.Verdict == admission.Deny
 	})
@@ -48,7 +48,7 @@ func (g *guard) objectsTo(r search.Request) bool {
 func (g *guard) admits(r search.Request) bool { return search.Admitted(g.judge(r)) }
 
 func (g *guard) canRun() bool {
-	return g.owner != nil && g.vague == nil && !g.unreadable && len(g.spec.MatchConstraints.ResourceRules) > 0
+	return g.owner != nil && g.unknownField == nil && !g.unknownCEL && len(g.spec.MatchConstraints.ResourceRules) > 0
 }
 
 // lacksParameters reports whether a policy has parameters that are out of sight.
@@ -56,37 +56,37 @@ func (g *guard) lacksParameters() bool {
 	return g.spec.ParamKind != nil && len(g.policy.Params) == 0 && (g.assumed || g.binding.ParamRef != nil)
 }
 
-// trial is a search for requests that tell the content of two guards apart.
-type trial struct {
-	// blind says that neither version has its parameters in sight.
-	blind bool
+// pairSearch is a search for requests that tell the content of two guards apart.
+type pairSearch struct {
+	// paramsMissing says that neither version has its parameters in sight.
+	paramsMissing bool
 	// requests is nil until it is needed.
 	requests []search.Request
 	searched bool
 	// decided has the edits that a request has shown to have an effect.
-	decided map[place]bool
+	decided map[fieldRef]bool
 }
 
-func (c *comparison) trialOf(older, newer *guard) *trial {
+func (c *comparison) pairSearchOf(older, newer *guard) *pairSearch {
 	key := [2]*guard{older, newer}
-	if c.trials[key] == nil {
-		c.trials[key] = &trial{blind: older.lacksParameters() && newer.lacksParameters(), decided: map[place]bool{}}
+	if c.pairSearches[key] == nil {
+		c.pairSearches[key] = &pairSearch{paramsMissing: older.lacksParameters() && newer.lacksParameters(), decided: map[fieldRef]bool{}}
 	}
-	return c.trials[key]
+	return c.pairSearches[key]
 }
 
 // emptyParameter stands in for one that is out of sight.
 var emptyParameter = map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "empty", "namespace": "default"}}
 
 // isolate returns a guard's content with the scope and the failure policy of another, so that only content differs.
-func (t *trial) isolate(g, frame *guard) *guard {
+func (t *pairSearch) isolate(g, frame *guard) *guard {
 	return g.edited(func(e *guard) {
 		e.spec.MatchConstraints, e.binding.MatchResources = frame.spec.MatchConstraints, frame.binding.MatchResources
 		e.spec.FailurePolicy, e.binding.ValidationActions = frame.spec.FailurePolicy, deny
 		if e.binding.ParamRef != nil && frame.binding.ParamRef != nil {
 			e.binding.ParamRef.ParameterNotFoundAction = frame.binding.ParamRef.ParameterNotFoundAction
 		}
-		if t.blind {
+		if t.paramsMissing {
 			// An expression that comes to need its parameter then fails, and so does not pass the request.
 			e.spec.ParamKind, e.binding.ParamRef = &admissionv1.ParamKind{APIVersion: "v1", Kind: "ConfigMap"}, nil
 			e.spec.FailurePolicy = new(admissionv1.Fail)
@@ -95,9 +95,9 @@ func (t *trial) isolate(g, frame *guard) *guard {
 }
 
 // passes reports whether isolated content admits a request. Without its parameters, it must not need any.
-func (t *trial) passes(g *guard, r search.Request) bool {
-	if !t.blind || !g.admits(r) {
-		return !t.blind && g.admits(r)
+func (t *pairSearch) passes(g *guard, r search.Request) bool {
+	if !t.paramsMissing || !g.admits(r) {
+		return !t.paramsMissing && g.admits(r)
 	}
 	r.Given = append(slices.Clip(r.Given), emptyParameter)
 	return g.edited(func(e *guard) {
@@ -105,47 +105,47 @@ func (t *trial) passes(g *guard, r search.Request) bool {
 	}).admits(r)
 }
 
-// witness is what a search has shown of an edit.
-type witness struct {
+// evidence is what a search has shown of an edit.
+type evidence struct {
 	proves  bool
 	request search.Request
 	example *testcase.Case
-	// objector names a policy that keeps the request from being an example, if nothing is proved.
-	objector string
+	// denier names a policy that keeps the request from being an example, if nothing is proved.
+	denier string
 }
 
-// witness looks for a request that g objects to and h does not, because of an edit.
-func (d direction) witness(t *trial, g, h *guard, e *edit) (found witness) {
+// evidence looks for a request that g objects to and h does not, because of an edit.
+func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence) {
 	if !g.canRun() || !h.canRun() {
 		return found
 	}
 	strict, lax := t.isolate(g, g), t.isolate(h, g)
 	if policy := g.kind + g.name + g.webhook; !t.searched && d.searches[policy] < maxSearches {
 		d.searches[policy]++
-		t.searched, t.requests = true, d.search(search.Thorough, strict.probe(), t.isolate(h, h).probe())
+		t.searched, t.requests = true, d.search(search.Thorough, strict.standalone(), t.isolate(h, h).standalone())
 	}
 	shows := func(r search.Request) bool {
-		return strict.objectsTo(r) && t.passes(lax, r) && t.isDueTo(e, strict, lax, r)
+		return strict.denies(r) && t.passes(lax, r) && t.isDueTo(e, strict, lax, r)
 	}
 	// Only a denial can be made up for by another policy's.
-	decidesAlone := t.blind || g.rank() < denies || h.rank() < denies && d.effect == Weaker || g.mutates || g.webhook != ""
-	if decidesAlone && (d.NoExamples || t.blind) {
+	decidesAlone := t.paramsMissing || g.rank() < rankDeny || h.rank() < rankDeny && d.effect == Weaker || g.mutates || g.webhook != ""
+	if decidesAlone && (d.NoExamples || t.paramsMissing) {
 		if i := slices.IndexFunc(t.requests, shows); i >= 0 {
 			found.proves, found.request = true, t.requests[i]
 		}
 		return found
 	}
-	found = d.amongAll(g, t.requests, shows, strict.probe(), lax.probe())
+	found = d.confirm(g, t.requests, shows, strict.standalone(), lax.standalone())
 	found.proves = found.proves || decidesAlone && found.request.Kind != nil
 	return found
 }
 
 // isDueTo tells which of several edits lets a request through.
-func (t *trial) isDueTo(e *edit, strict, lax *guard, r search.Request) bool {
-	if len(lax.terms) > 0 && !sameText(strict.terms[0], lax.terms[0]) {
+func (t *pairSearch) isDueTo(e *edit, strict, lax *guard, r search.Request) bool {
+	if len(lax.settings) > 0 && !sameText(strict.settings[0], lax.settings[0]) {
 		// Either the new conditions pass the request over, or the old ones failed on it.
 		skips := lax.edited(func(v *guard) { v.spec.Validations = denyAll }).admits(r)
-		failed := strict.edited(func(v *guard) { v.spec.Validations, v.spec.AuditAnnotations = passAll, nil }).objectsTo(r)
+		failed := strict.edited(func(v *guard) { v.spec.Validations, v.spec.AuditAnnotations = passAll, nil }).denies(r)
 		if skips || failed || e.role == conditions {
 			return (skips || failed) && e.role == conditions
 		}
@@ -162,9 +162,9 @@ func (t *trial) isDueTo(e *edit, strict, lax *guard, r search.Request) bool {
 	case check == nil:
 		return false
 	case e.role == annotation:
-		return strict.edited(func(v *guard) { v.spec.Validations = passAll }).objectsTo(r)
+		return strict.edited(func(v *guard) { v.spec.Validations = passAll }).denies(r)
 	default:
-		return only(*check).objectsTo(r)
+		return only(*check).denies(r)
 	}
 }
 

@@ -7,17 +7,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// rivalBudgets maps a budget to another that shares pods with it: those of a given workload, or all the pods of one of
+// overlappingPDBs maps a budget to another that shares pods with it: those of a given workload, or all the pods of one of
 // the two. It looks no further than it must to find one rival for each.
-func (w *world) rivalBudgets() map[*subject]*subject {
-	rivals := map[*subject]*subject{}
+func (w *world) overlappingPDBs() map[*subject]*subject {
+	overlaps := map[*subject]*subject{}
 	pair := func(a, b *subject) {
-		rivals[a], rivals[b] = cmp.Or(rivals[a], b), cmp.Or(rivals[b], a)
+		overlaps[a], overlaps[b] = cmp.Or(overlaps[a], b), cmp.Or(overlaps[b], a)
 	}
 	// A budget stands for the pods that have just the labels which it requires.
 	implied, firstWithSelector := podIndex{}, map[string]*subject{}
 	var distinct []*subject
-	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: policyv1.GroupName, Kind: budgetKind})) {
+	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: policyv1.GroupName, Kind: pdbKind})) {
 		selector := s.podSelector()
 		if selector == nil {
 			continue
@@ -33,11 +33,11 @@ func (w *world) rivalBudgets() map[*subject]*subject {
 		claims := claims{index: index, first: map[*podGroup]*subject{}, unsettled: map[podKey][]*podGroup{}, pair: pair}
 		for _, s := range distinct {
 			for _, key := range index.narrowest(s.namespace(), s.podSelector()) {
-				claims.claim(s, key, func() bool { return rivals[s] != nil })
+				claims.claim(s, key, func() bool { return overlaps[s] != nil })
 			}
 		}
 	}
-	return rivals
+	return overlaps
 }
 
 // claims records which budget first selected each group of pods.
@@ -50,7 +50,7 @@ type claims struct {
 }
 
 // claim gives a budget the groups that it selects in one list of the index, and pairs it with those that came first.
-func (c claims) claim(s *subject, key podKey, hasRival func() bool) {
+func (c claims) claim(s *subject, key podKey, hasOverlap func() bool) {
 	selector := s.podSelector()
 	candidates, narrowed := c.unsettled[key]
 	if !narrowed {
@@ -58,7 +58,7 @@ func (c claims) claim(s *subject, key podKey, hasRival func() bool) {
 	}
 	var remaining []*podGroup
 	for _, group := range candidates {
-		if group.owner.budget != nil {
+		if group.owner.pdb != nil {
 			c.first[group] = group.owner
 		}
 		if group.labels.satisfies(selector) == yes {
@@ -72,7 +72,7 @@ func (c claims) claim(s *subject, key podKey, hasRival func() bool) {
 	c.unsettled[key] = remaining
 	// A shared group tells nothing new of the budgets that have it already, but it may give this one its rival.
 	for _, group := range c.index[key] {
-		if hasRival() {
+		if hasOverlap() {
 			return
 		}
 		if first := c.first[group]; first != nil && first != s && group.labels.satisfies(selector) == yes {
