@@ -32,7 +32,7 @@ type Permissions struct {
 // NewAuthorizer returns an authorizer for [Config.Authorizer]. It is nil, so that every permission is unknown, if there
 // is no RBAC object and no Review. The error joins an [*ObjectError] for each unusable RBAC object.
 func NewAuthorizer(permissions Permissions) (authorizer.Authorizer, error) {
-	// Other objects give way to blanks, which keep the indices. Their faults are for New to report.
+	// Objects of other groups are set to nil, so that errors keep their indices. New reports the errors in those.
 	objects := slices.Clone(permissions.Objects)
 	for i, object := range objects {
 		if kinds.Of(object).Group != rbacv1.GroupName {
@@ -60,7 +60,7 @@ type permissionChecker struct {
 
 func (p *permissionChecker) authorize(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 	decision, reason, err := p.decide(ctx, a)
-	// An expression's checks are watched, but a plugin's come straight here.
+	// A CEL expression's checks pass through the trace, but a Go plugin's come straight here and must be recorded.
 	if unanswered, ok := errors.AsType[trace.UnknownPermission](err); ok && trace.From(ctx) != nil {
 		trace.From(ctx).Doubt(string(unanswered))
 	}
@@ -90,7 +90,7 @@ func (p *permissionChecker) review(ctx context.Context, a authorizer.Attributes)
 	switch {
 	case err != nil:
 		if ctx.Err() != nil {
-			p.reviews.Delete(string(key)) // Another request may have the time.
+			p.reviews.Delete(string(key)) // Do not cache a cancellation: a later request may succeed.
 		}
 		return authorizer.DecisionNoOpinion, "", trace.UnknownPermission("authorizer is not known, since the server could not be asked: " + err.Error())
 	case status.Allowed:

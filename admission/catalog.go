@@ -21,7 +21,7 @@ func NewCatalog(objects []map[string]any) *Catalog {
 type Kind struct {
 	Resource   schema.GroupVersionResource
 	Namespaced bool
-	// Subresources are those that admission sees.
+	// Subresources are those whose requests go through admission.
 	Subresources []Subresource
 }
 

@@ -1,7 +1,7 @@
 // Package admission says what a Kubernetes API server would do with a request, without a server.
 //
-// An [Engine] is a simulated cluster. [New] makes one from plain objects: policies, bindings, webhook
-// configurations, and whatever they consult. [Engine.Evaluate] sends it one [Request], which goes the server's way:
+// An [Engine] is a simulated cluster. [New] makes one from plain objects: policies, bindings, webhook configurations,
+// and whatever they consult. [Engine.Evaluate] sends it one [Request], which takes the same steps as on a server:
 //
 //  1. The request is routed to a resource or a subresource, and its object is decoded and defaulted.
 //  2. The mutating phase runs: the server's default plugins, your plugins, MutatingAdmissionPolicy, and the matching of

@@ -90,7 +90,7 @@ type Engine struct {
 	defaultPlugins *intree.Plugins
 	chain          chain
 	noAuthorizer   bool
-	// roster has every binding, for explanations.
+	// roster lists every binding, so that an explanation can name those that a request never reached.
 	roster []explain.Evaluation
 
 	informers informers.SharedInformerFactory

@@ -25,7 +25,7 @@ func (e *Engine) Evaluate(ctx context.Context, request Request) (Result, error) 
 }
 
 // judge runs a request, and again in the opposite order of the mutating policies if that may matter. A server runs them
-// in no fixed order, so an answer that changes with the order is no answer.
+// in no fixed order, so a verdict that depends on the order is Unknown.
 func (e *Engine) judge(ctx context.Context, s submission) (Result, *exchange, error) {
 	result, x, err := e.run(ctx, s, false)
 	// Even an empty patch can depend on the order: of changes made in two versions, the server keeps the last.
@@ -47,7 +47,7 @@ func (e *Engine) judge(ctx context.Context, s submission) (Result, *exchange, er
 	return result, x, err
 }
 
-// run sends a request the server's way, up to the first step that denies it.
+// run takes a request through the steps of admission, up to the first step that denies it.
 func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, *exchange, error) {
 	x, err := e.receive(s)
 	if err != nil {
@@ -67,7 +67,7 @@ func (e *Engine) run(ctx context.Context, s submission, reversed bool) (Result, 
 	if validated {
 		result.Object, err = e.validate(ctx, x)
 	}
-	// An expression that is interrupted fails, which would pass for a denial.
+	// An expression that is interrupted fails, which would look like a denial.
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return Result{}, nil, err
 	}
@@ -93,7 +93,7 @@ func (e *Engine) mutate(ctx context.Context, x *exchange) ([]PatchOperation, err
 	}
 	before := x.object.DeepCopyObject()
 	err := e.chain.Admit(ctx, a, e.catalog)
-	// In the second pass, a container that a policy added gets its token.
+	// The default plugins run again too, so that a container that a policy added gets its service account token.
 	if state := a.GetReinvocationContext(); err == nil && state.ShouldReinvoke() {
 		state.SetIsReinvoke()
 		if err = defaults(); err == nil && !x.Denied() {

@@ -25,14 +25,14 @@ import (
 // submission is a request from the caller, or from a workload's controller.
 type submission struct {
 	Request
-	// controllerUnknowns are the parts of Object in which a controller's choice has a stand-in. Unlike values that the caller left
-	// unknown, they leave the object whole.
+	// controllerUnknowns are the parts of Object that a controller chooses, such as a hash. They hold placeholders, so
+	// unlike values that the caller left unknown, they do not keep the object from being validated.
 	controllerUnknowns *unknown.Tree
 	// ownerIncomplete is true if the caller left parts of the workload unknown.
 	ownerIncomplete bool
 }
 
-// exchange is a request on its way through the engine.
+// exchange is the state of one request while the engine evaluates it.
 type exchange struct {
 	*trace.Trace
 	route
@@ -143,7 +143,7 @@ func (x *exchange) identify(object metav1.Object, unknowns *unknown.Tree) error 
 	switch {
 	case object.GetName() != "" || x.Undefined() && metadata.At("name") == nil:
 	case metadata.At("name") != nil:
-		object.SetName("unknown") // It only holds the place: the server's code takes no name for no object.
+		object.SetName("unknown") // A placeholder, since the server's code treats an empty name as no object.
 	case x.operation != Create || object.GetGenerateName() == "" && metadata.At("generateName") == nil:
 		return strictdecode.Errorf("metadata", "metadata.name is required")
 	}
@@ -154,7 +154,7 @@ func (x *exchange) identify(object metav1.Object, unknowns *unknown.Tree) error 
 	return nil
 }
 
-// locate settles what is known of the request's namespace. That of a request for a Namespace is that Namespace.
+// locate records what is unknown of the request's namespace. For a Namespace object, that is the object itself.
 func (x *exchange) locate(namespaces cluster.Namespaces) {
 	if x.is(schema.GroupKind{Kind: "Namespace"}) {
 		x.namespace, x.Unknowns.NamespaceName = x.name, x.Unknowns.Name
@@ -176,12 +176,13 @@ func (x *exchange) ready() error {
 		return nil
 	}
 	if x.operation == Create {
-		// An object with a UID came from a server, whose plugins have been through it.
+		// An object with a UID came from a server, whose mutating plugins have already run on it.
 		if x.skipMutators = object.GetUID() != ""; x.request.Existing {
 			prepare.AsNew(x.body, object)
 		}
 	} else {
-		// What the plugins would add to an old object that was written by hand must not look like a change.
+		// An old object with no UID was written by hand and lacks what the plugins add. Adding that to the new object
+		// alone would look like a change.
 		x.skipMutators = x.stored.GetUID() == ""
 	}
 	if pod, ok := object.(*core.Pod); ok && x.operation == Update && x.subresource == "" && addsEphemeralContainers(pod, x.stored.(*core.Pod)) &&

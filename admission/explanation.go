@@ -20,7 +20,8 @@ func (e *Engine) recorder(x *exchange) *explainer.Recorder {
 	return &explainer.Recorder{Level: x.request.Explain, Namespaces: e.namespaces, Watch: x.Watch, SecretObject: x.is(schema.GroupKind{Kind: "Secret"})}
 }
 
-// evaluations returns what the plugins recorded. A full account also has the bindings that the request never reached.
+// evaluations returns what the plugins recorded. A full explanation also has the bindings that the request never
+// reached.
 func (e *Engine) evaluations(x *exchange, validated bool) []explain.Evaluation {
 	if x.Recorder == nil {
 		return nil
@@ -38,7 +39,7 @@ func (e *Engine) evaluations(x *exchange, validated bool) []explain.Evaluation {
 			}
 		}
 	}
-	// The kinds' names sort as their phases do.
+	// Sorting by kind gives the order of the phases: mutating before validating, and policies before webhooks.
 	slices.SortStableFunc(all, func(a, b explain.Evaluation) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Binding, b.Binding))
 	})

@@ -12,7 +12,7 @@ import (
 // Verdict is the answer to a request.
 type Verdict string
 
-// The verdicts, mildest first. A result has the gravest of its reasons.
+// The verdicts, mildest first. A result has the most severe verdict of its reasons.
 const (
 	Allow Verdict = "allow"
 	// Warn admits the request with a warning.
@@ -22,7 +22,7 @@ const (
 	Deny    Verdict = "deny"
 )
 
-// Graver reports whether a verdict outranks another.
+// Graver reports whether a verdict is more severe than another.
 func (v Verdict) Graver(other Verdict) bool {
 	order := []Verdict{Allow, Warn, Unknown, Deny}
 	return slices.Index(order, v) > slices.Index(order, other)
@@ -39,7 +39,7 @@ type Result struct {
 	Audited []Reason
 	// AuditAnnotations are those of validating policies, by "policy/key". Several values are joined by commas.
 	AuditAnnotations map[string]string
-	// Invalid is what the server's validation finds in the object as it was given, and no mutation mends. It changes
+	// Invalid is what the server's validation finds in the object as it was given, and no mutation fixes. It changes
 	// the verdict only under [Request.Validate].
 	Invalid []Invalid
 	// Webhooks are those that the server would call, the mutating ones first.
@@ -53,11 +53,12 @@ type Result struct {
 	Namespace string
 	// Dropped are the paths of fields that the object's kind does not have. Policies do not see them.
 	Dropped []string
-	// Evaluations say what each binding and webhook made of the request, if [Request.Explain] asks for that.
+	// Evaluations say how each binding and webhook evaluated the request, if [Request.Explain] asks for that.
 	Evaluations []explain.Evaluation
 }
 
-// Reason is one denial, warning or doubt. One whose verdict is Allow is a remark, such as an audited failure.
+// Reason is one denial, one warning, or one cause of an Unknown verdict. One whose verdict is Allow is a remark, such
+// as an audited failure.
 type Reason struct {
 	Verdict Verdict
 	// Policy names a policy, a webhook configuration or a plugin, and is empty for validation.

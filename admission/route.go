@@ -32,7 +32,7 @@ type route struct {
 	operation      Operation
 }
 
-// route settles where a request goes.
+// route works out a request's resource, subresource and operation.
 func (e *Engine) route(request Request) (route, error) {
 	if request.Subresource != "" {
 		return e.routeToSubresource(request)
@@ -76,7 +76,7 @@ func (e *Engine) kindOf(object map[string]any, existing bool) (*kinds.Kind, erro
 		return nil, errors.New("apiVersion and kind are required")
 	}
 	kind := e.catalog.Lookup(gvk)
-	// A version that has a schema is one that a server of the snapshot served.
+	// A built-in version with a schema needs no check: the schema was captured from a server that served it.
 	if !existing && (kind == nil || kind.Definition == "" || kind.Custom != nil) {
 		if err := e.catalog.CheckServed(gvk); err != nil {
 			return nil, &strictdecode.FieldError{Path: "apiVersion", Err: err}

@@ -44,7 +44,8 @@ func (e *Engine) store(ctx context.Context, x *exchange, validate bool) (errs fi
 	}), nil
 }
 
-// checkValidity stores the object, and denies it for the faults that a mutation brought about. It returns the others.
+// checkValidity prepares the object for storage and validates it. It denies the request for errors that a mutation
+// caused, and returns the errors that the object already had.
 func (e *Engine) checkValidity(ctx context.Context, s submission, x *exchange, patch []PatchOperation) ([]Invalid, error) {
 	errs, err := e.store(ctx, x, len(patch) > 0 || !s.Existing)
 	// The server reports a wrong selector at the template's labels, where store drops it if they are unknown.

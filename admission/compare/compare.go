@@ -35,10 +35,10 @@ type Change struct {
 
 // Options are the settings of a comparison.
 type Options struct {
-	// OnlyBound takes a policy with no binding on either side to be out of force, and calls its changes undecided.
+	// OnlyBound treats a policy with no binding on either side as not enforced, and calls its changes undecided.
 	// Otherwise it is compared as if it were bound with Deny.
 	OnlyBound bool
-	// NoExamples searches only where that decides an effect.
+	// NoExamples leaves Change.Example out, and so searches for requests only where that decides an effect.
 	NoExamples bool
 	// Unchanged reports whether an object is known to be the same on both sides, in its unknown values too.
 	Unchanged func(object map[string]any) bool
@@ -68,7 +68,7 @@ type comparison struct {
 	Options
 	before, after *side
 	findings      []finding
-	// pairSearches are the searches of pairs of guards, and searches counts them by policy.
+	// pairSearches caches the search for each old and new guard. searches counts them by policy.
 	pairSearches map[[2]*guard]*pairSearch
 	searches     map[string]int
 }
@@ -83,7 +83,7 @@ type fieldRef struct {
 type finding struct {
 	Change
 	guard *guard
-	// isDecided, if it is set, reports whether the other direction has found what this one did not.
+	// isDecided, if it is set, reports whether the other direction has since found a request that decides this edit.
 	isDecided func() bool
 }
 
@@ -94,7 +94,7 @@ type direction struct {
 	effect   Effect
 }
 
-// pick picks the text for this direction.
+// pick returns the wording for this direction.
 func (d direction) pick(weaker, stricter string) string {
 	if d.effect == Weaker {
 		return weaker
@@ -124,7 +124,7 @@ func (d direction) report(effect Effect, g *guard, at fieldRef, message string, 
 	d.findings = append(d.findings, finding{Change: change, guard: g})
 }
 
-// conclude keeps one change for a cause that several bindings share.
+// conclude sorts the findings, and merges those that several bindings of one policy have in common.
 func (c *comparison) conclude() (changes []Change) {
 	order := []Effect{Weaker, Undecided, Stricter}
 	slices.SortStableFunc(c.findings, func(a, b finding) int {

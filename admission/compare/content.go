@@ -17,12 +17,12 @@ type edit struct {
 	role role
 	// at is in the new version, if that has it.
 	at fieldRef
-	// checks are the old and the new form of an edited check. One is nil if there are more of the others.
+	// checks are the old and the new form of an edited check. One is nil if the check has no counterpart.
 	checks  map[*side]*content
 	unknown bool
 }
 
-// compareContent reports what is lost of a guard's content, in each guard that succeeds it.
+// compareContent reports the content of a guard that its successors on the other side no longer have.
 func (d direction) compareContent(g *guard) {
 	if g.unknownField != nil {
 		return
@@ -32,7 +32,7 @@ func (d direction) compareContent(g *guard) {
 		if !d.isSuccessor(h, g, counterpart) || h.unknownField != nil {
 			continue
 		}
-		// Another binding of the policy matters only where it stands in for the counterpart.
+		// Another binding of the policy matters only for requests that the counterpart no longer covers.
 		if h != counterpart && (!h.isAsStrongAs(g) || counterpart != nil && counterpart.isAsStrongAs(g) && d.after.uncovered([]*guard{g}, []*guard{counterpart}) == nil ||
 			d.after.uncovered([]*guard{g, h}, nil) == nil) {
 			continue
@@ -117,7 +117,7 @@ func (d direction) compareEdits(g, h *guard, lost []content) {
 
 func isUnknown(at fieldRef) bool { return at.Unknowns.AtPath(at.path) != nil }
 
-// decide reports an edit as what a request shows it to be, and as undecided if none shows either effect.
+// decide searches for a request that shows the effect of an edit. If there is none, it reports the edit as undecided.
 func (d direction) decide(g, h *guard, e *edit) {
 	older, newer := d.inOrder(g, h)
 	t := d.pairSearchOf(older, newer)
@@ -189,7 +189,7 @@ func editedParameter(older, newer *guard) fieldRef {
 	return newer.whole()
 }
 
-// dotted returns the path that holds all of some changes.
+// dotted returns the longest path that all the changes are under, written with dots.
 func dotted(changes []jsondiff.Operation) string {
 	common := strings.Split(changes[0].Path, "/")
 	for _, change := range changes[1:] {

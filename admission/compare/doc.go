@@ -2,8 +2,8 @@
 // weaker or stricter. It compares what they mean, and not how they are written.
 //
 // Each side is reduced to guards. A guard is a policy with one binding, or a webhook. It has a scope, which is a set of
-// requests; a strength, from its actions and what it does on a failure; and content, which is its checks and the terms
-// on which they run.
+// requests; a strength, from its validationActions and failurePolicy; and content. Its content is its checks
+// (validations and audit annotations) and the settings that affect them all, such as match conditions and parameters.
 //
 // A guard of one side is lost where no guard of the other applies the same check as strongly. What the old side loses is
 // weaker, and what the new side would lose on the way back is stricter, so one piece of code finds both. Scope and

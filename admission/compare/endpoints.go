@@ -17,13 +17,15 @@ const wildcard = "*"
 
 type rule = admissionv1.NamedRuleWithOperations
 
-// endpoint is an operation on a resource that a cluster has, or may have. Any of its names may be other.
+// endpoint is an operation on a resource that a cluster has, or may have. Any of its names may be the constant other,
+// which stands for every name that no rule mentions.
 type endpoint struct {
 	schema.GroupVersionResource
 	subresource string
 	operation   admissionv1.OperationType
 	namespaced  bool
-	// equivalents are the versions that a server converts its objects to. They are nil if nothing in sight defines it.
+	// equivalents are the versions that a server converts its objects to. They are nil if the resource is not built in
+	// and its CRD was not given.
 	equivalents []schema.GroupVersionResource
 }
 
@@ -81,7 +83,8 @@ func (e endpoint) String() string {
 	return name
 }
 
-// ruleNames is the names that some rules mention. With other, they are all the names that those rules tell apart.
+// ruleNames is the names that some rules mention. Each list ends with the constant other, so it has one entry for each
+// case that the rules can tell apart.
 type ruleNames struct{ groups, versions, resources, subresources []string }
 
 func ruleNamesOf(rules []rule) (v ruleNames) {
@@ -142,7 +145,8 @@ func (s *side) endpointsOf(rules []rule, v ruleNames) []endpoint {
 	return slices.DeleteFunc(append(known, undefined...), func(e endpoint) bool { return !slices.ContainsFunc(rules, e.isNamedBy) })
 }
 
-// knownEndpoints adds a version that is yet to come, which is what a matchPolicy is for.
+// knownEndpoints returns the endpoints of each served version, and of one future version, on which matchPolicy Exact
+// and Equivalent differ.
 func (s *side) knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
 	// A built-in version with no schema is one that servers have dropped.
 	served := slices.DeleteFunc(slices.Clone(versions), func(k *kinds.Kind) bool {

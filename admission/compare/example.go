@@ -13,13 +13,14 @@ import (
 )
 
 const (
-	// maxCandidates bounds the requests of one search that are put to all the policies.
+	// maxCandidates bounds how many requests of one search are evaluated with all the policies in force.
 	maxCandidates = 48
-	// maxRounds bounds how often a search is repeated with the policies that were in its way.
+	// maxRounds bounds how often a search is repeated to satisfy other policies that denied its requests.
 	maxRounds = 3
 )
 
-// example returns one that shows what a guard loses by an edit of its structure, or nil. With no variant it is removed.
+// example returns a request that g denies and variant admits, or nil. variant is g with one edit to its scope or
+// strength, or nil if g is removed.
 func (d direction) example(g, variant *guard) *testcase.Case {
 	if d.NoExamples || !g.canRun() || g.rank() < rankWarn || g.mutates && g.webhook == "" {
 		return nil
@@ -79,8 +80,8 @@ func (d direction) confirm(g *guard, requests []search.Request, shows func(searc
 	}
 }
 
-// asStored gives an existing object what the server added when it was created, which an update would otherwise seem to
-// take away. A pod mounts no token, whose volume has a random name.
+// asStored adds to an update's objects what the server fills in on creation, since the update would otherwise seem to
+// remove it. It turns off a pod's service account token, whose volume has a random name.
 func (d direction) asStored(r search.Request) search.Request {
 	if r.OldObject == nil {
 		return r
@@ -107,7 +108,8 @@ func (d direction) asStored(r search.Request) search.Request {
 	return r
 }
 
-// prove returns a request as an example if the sides treat it differently. If not, it returns the policies in the way.
+// prove returns a request as an example if the sides treat it differently. If not, it returns the other policies that
+// deny it.
 func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.Policy) {
 	lax := d.to.answer(r)
 	if lax.verdict == admission.Unknown && r.User.Name == "" {
@@ -145,7 +147,7 @@ func (d direction) prove(g *guard, r search.Request) (*testcase.Case, []*search.
 	return r.Case(name, about, expect), nil
 }
 
-// answer is what all of a side's guards make of a request.
+// answer is the combined result of all of a side's guards for a request.
 type answer struct {
 	verdict admission.Verdict
 	// deniers are the policies that do not surely admit it.

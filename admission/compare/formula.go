@@ -28,7 +28,7 @@ type variable struct{ holder, key string }
 // No label or name can have these values.
 const (
 	absent = "/absent"
-	// other stands for all that nothing mentions.
+	// other stands for every value that no rule or selector mentions.
 	other = "/other"
 )
 
@@ -110,7 +110,7 @@ type assignment struct {
 	value string
 }
 
-// solve returns values with which a formula holds. It takes its work from a budget, and finds nothing once that is
+// solve returns values with which a formula holds. It subtracts its work from workLeft, and gives up once that is
 // negative.
 func (f *formula) solve(workLeft *int) (values []assignment, holds bool) {
 	if f == always || f == never || *workLeft < 0 {
@@ -124,7 +124,7 @@ func (f *formula) solve(workLeft *int) (values []assignment, holds bool) {
 	for _, atom := range atoms {
 		candidates = append(candidates, atom.values...)
 	}
-	// Of the values that are in the same sets, one stands for all.
+	// Values that satisfy the same atoms give the same result, so only one of them is tried.
 	tried := map[string]bool{}
 	for _, value := range append(candidates, absent, other) {
 		var sets []bool

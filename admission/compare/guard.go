@@ -12,18 +12,18 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 )
 
-// guard is a policy with one binding, or a webhook. One that does not validate by CEL is written as a policy that denies
-// all that it matches.
+// guard is a policy with one binding, or a webhook. A webhook or a mutating policy is modelled as a validating policy
+// that denies every request that it matches.
 type guard struct {
 	side *side
 	// kind is that of its policy or configuration, and name is that object's.
 	kind, name string
-	// owner is the policy or the configuration. It is nil for a binding whose policy is out of sight.
+	// owner is the policy or the configuration. It is nil for a binding whose policy was not given.
 	owner *store.Entry
-	// bindingEntry is nil for a webhook. It is made up if assumed is set.
+	// bindingEntry is nil for a webhook. If assumed is set, the policy has no binding and this one is synthetic.
 	bindingEntry *store.Entry
 	assumed      bool
-	// policy is nil unless a policy is in sight.
+	// policy is nil for a webhook, and for a binding whose policy was not given.
 	policy *search.Policy
 	// webhook is a webhook's name.
 	webhook string
@@ -35,9 +35,10 @@ type guard struct {
 	spec    admissionv1.ValidatingAdmissionPolicySpec
 	binding policyspec.Binding
 
-	// checks each stand alone, and terms bear on them all. Two guards of a kind have the same terms, in one order.
+	// checks are independent of each other, as validations are. settings, such as match conditions and parameters,
+	// affect every check. Guards of one kind list their settings in the same order.
 	checks, settings []content
-	// unknownField is an unknown field that leaves the scope or the strength open.
+	// unknownField is the first field of the scope or the strength whose value is unknown, or nil.
 	unknownField *fieldRef
 	// unknownCEL says that some of the CEL is not known.
 	unknownCEL bool
@@ -50,14 +51,14 @@ type content struct {
 	role role
 	at   fieldRef
 	text string
-	// index is a validation's.
+	// index is the position of a validation in spec.validations.
 	index int
 }
 
 type role int
 
 const (
-	// opaque content is beyond a search, as what a webhook's server does.
+	// opaque marks content whose effect no search can show, such as a webhook's clientConfig.
 	opaque role = iota
 	validation
 	annotation
@@ -88,7 +89,8 @@ const (
 	rankDeny
 )
 
-// rank gives Deny the same with Audit as without, since the audit log has every denial.
+// rank orders a binding's actions by strength. Deny ranks the same with or without Audit, since the audit log has every
+// denial.
 func (g *guard) rank() int {
 	has := func(action admissionv1.ValidationAction) bool {
 		return slices.Contains(g.binding.ValidationActions, action)
@@ -110,13 +112,13 @@ func (g *guard) failsClosed() bool {
 	return ptr.Deref(g.spec.FailurePolicy, admissionv1.Fail) == admissionv1.Fail
 }
 
-// needsParameters reports whether the binding objects to a request for which it finds no parameter.
+// needsParameters reports whether the binding denies a request for which it finds no parameter.
 func (g *guard) needsParameters() bool {
 	ref := g.binding.ParamRef
 	return ref != nil && ptr.Deref(ref.ParameterNotFoundAction, admissionv1.AllowAction) == admissionv1.DenyAction
 }
 
-// isAsStrongAs leaves scope and content aside.
+// isAsStrongAs compares validationActions, failurePolicy and parameterNotFoundAction, and ignores scope and content.
 func (g *guard) isAsStrongAs(h *guard) bool {
 	return g.rank() >= h.rank() && (!h.failsClosed() || g.failsClosed() && (!h.needsParameters() || g.needsParameters() || g.binding.ParamRef == nil))
 }
@@ -127,7 +129,7 @@ func (g *guard) has(check content) bool {
 	return slices.ContainsFunc(g.checks, func(own content) bool { return sameText(own, check) })
 }
 
-// repeats reports whether a guard has a check of another, on the same terms.
+// repeats reports whether a guard has a check of another, with the same settings.
 func (g *guard) repeats(h *guard, check content) bool {
 	return g.kind == h.kind && g.has(check) && slices.EqualFunc(g.settings, h.settings, sameText)
 }
@@ -140,7 +142,7 @@ func (g *guard) edited(edit func(*guard)) *guard {
 	return &copied
 }
 
-// counterpart returns what has become of a guard on the other side, or nil.
+// counterpart returns the same guard on the other side, which may have been renamed, or nil.
 func (d direction) counterpart(g *guard) *guard {
 	sameOwner := func(h *guard) bool { return h.name == g.name }
 	sameMember := func(h *guard) bool { return h.member() == g.member() }

@@ -18,9 +18,10 @@ var variableUse = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bvariables\b(?:\.(\w+))
 
 // normalizer writes CEL with no trace of its layout, comments and quotes, or of the names of a policy's variables.
 type normalizer struct {
-	// digests are those of the variables' definitions, by name. The one of them all is under "".
+	// digests are those of the variables' definitions, by name. The key "" has a digest of all of them.
 	digests map[string]string
-	// unknownTag is that of the variables.
+	// unknownTag is appended to each use of a variable. It is empty unless the variables are unknown; see
+	// side.unknownTag.
 	unknownTag string
 }
 

@@ -51,14 +51,14 @@ func (g *guard) canRun() bool {
 	return g.owner != nil && g.unknownField == nil && !g.unknownCEL && len(g.spec.MatchConstraints.ResourceRules) > 0
 }
 
-// lacksParameters reports whether a policy has parameters that are out of sight.
+// lacksParameters reports whether a policy takes parameters, and none was given.
 func (g *guard) lacksParameters() bool {
 	return g.spec.ParamKind != nil && len(g.policy.Params) == 0 && (g.assumed || g.binding.ParamRef != nil)
 }
 
 // pairSearch is a search for requests that tell the content of two guards apart.
 type pairSearch struct {
-	// paramsMissing says that neither version has its parameters in sight.
+	// paramsMissing says that the parameters of neither version were given.
 	paramsMissing bool
 	// requests is nil until it is needed.
 	requests []search.Request
@@ -75,7 +75,7 @@ func (c *comparison) pairSearchOf(older, newer *guard) *pairSearch {
 	return c.pairSearches[key]
 }
 
-// emptyParameter stands in for one that is out of sight.
+// emptyParameter is used in place of a parameter that was not given.
 var emptyParameter = map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "empty", "namespace": "default"}}
 
 // isolate returns a guard's content with the scope and the failure policy of another, so that only content differs.
@@ -114,7 +114,7 @@ type evidence struct {
 	denier string
 }
 
-// evidence looks for a request that g objects to and h does not, because of an edit.
+// evidence looks for a request that g denies and h does not, because of an edit.
 func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence) {
 	if !g.canRun() || !h.canRun() {
 		return found
@@ -127,7 +127,7 @@ func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence
 	shows := func(r search.Request) bool {
 		return strict.denies(r) && t.passes(lax, r) && t.isDueTo(e, strict, lax, r)
 	}
-	// Only a denial can be made up for by another policy's.
+	// Another policy can compensate for a lost denial, but not for a lost warning, audit, mutation or webhook call.
 	decidesAlone := t.paramsMissing || g.rank() < rankDeny || h.rank() < rankDeny && d.effect == Weaker || g.mutates || g.webhook != ""
 	if decidesAlone && (d.NoExamples || t.paramsMissing) {
 		if i := slices.IndexFunc(t.requests, shows); i >= 0 {
@@ -140,10 +140,10 @@ func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence
 	return found
 }
 
-// isDueTo tells which of several edits lets a request through.
+// isDueTo reports whether e, rather than another edit of the same guard, is what lets a request through.
 func (t *pairSearch) isDueTo(e *edit, strict, lax *guard, r search.Request) bool {
 	if len(lax.settings) > 0 && !sameText(strict.settings[0], lax.settings[0]) {
-		// Either the new conditions pass the request over, or the old ones failed on it.
+		// Either the new match conditions skip the request, or the old ones failed on it.
 		skips := lax.edited(func(v *guard) { v.spec.Validations = denyAll }).admits(r)
 		failed := strict.edited(func(v *guard) { v.spec.Validations, v.spec.AuditAnnotations = passAll, nil }).denies(r)
 		if skips || failed || e.role == conditions {

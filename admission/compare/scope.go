@@ -14,7 +14,7 @@ import (
 // maxWork bounds one comparison of scopes, in parts of formulas.
 const maxWork = 5_000_000
 
-// The holders of variables.
+// The objects whose labels a variable can stand for.
 const (
 	namespaceHolder = "namespace"
 	objectHolder    = "object"

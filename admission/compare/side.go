@@ -37,9 +37,9 @@ type side struct {
 	name    string
 	options Options
 	guards  []*guard
-	// members has the kind, the name and the member of each guard.
+	// members holds each guard's kind, its name, and the name of its binding or webhook.
 	members map[[3]string]bool
-	// standalones are by their objects, so that each is compiled once.
+	// standalones caches the results of guard.standalone, so that each is compiled once.
 	standalones map[string]*search.Policy
 }
 
@@ -119,7 +119,8 @@ func (g *guard) noteUnknownField(e *store.Entry, root string, fields ...string) 
 	}
 }
 
-// unknownTag is empty for a known field. For an unknown one, it differs between the sides unless the object is unchanged.
+// unknownTag returns text to append to a field's encoded value, so that unknown values compare as different. It is
+// empty for a known field, and the same on both sides only if the object is unchanged.
 func (s *side) unknownTag(at fieldRef) string {
 	switch {
 	case at.Unknowns.AtPath(at.path) == nil:
@@ -140,7 +141,7 @@ func (s *side) policyGuard(p *search.Policy) *guard {
 		spec: p.Spec.ValidatingAdmissionPolicySpec, binding: *p.BindingSpec,
 	}
 	if g.spec.ParamKind == nil {
-		g.binding.ParamRef = nil // A server pays it no heed.
+		g.binding.ParamRef = nil // A server ignores it.
 	}
 	at := func(field string) fieldRef { return fieldRef{p.Entry, g.field(field)} }
 	g.noteUnknownField(p.Entry, "spec", "matchConstraints", "failurePolicy", "paramKind")
@@ -203,7 +204,7 @@ func (g *guard) partRead(param *store.Entry) map[string]any {
 	return read
 }
 
-// bindingOnlyGuard takes a policy that is out of sight to match every request.
+// bindingOnlyGuard is for a binding whose policy was not given. That policy is assumed to match every request.
 func (s *side) bindingOnlyGuard(kind string, e *store.Entry, binding *policyspec.Binding) *guard {
 	g := &guard{kind: kind, name: binding.PolicyName, bindingEntry: e, root: "spec", mutates: kind == policyspec.Mutating, binding: *binding, checks: []content{{}}}
 	if g.spec.MatchConstraints = (&admissionv1.MatchResources{ResourceRules: everything}); g.mutates {

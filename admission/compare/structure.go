@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// inForce reports whether a guard can make up for another.
+// inForce reports whether h is surely enforced, so that it can count as a replacement for g.
 func (d direction) inForce(h, g *guard) bool {
 	return h.unknownField == nil && (!h.assumed || !d.OnlyBound || g.assumed)
 }
@@ -20,8 +20,9 @@ func (d direction) isSuccessor(h, g, counterpart *guard) bool {
 	return h == counterpart || h.kind == g.kind && h.name == g.name && h.webhook == g.webhook
 }
 
-// lost returns requests of a guard for which one of its checks is not taken over by a guard that is fit. Those that
-// succeed it count with any content, which is compared apart. within and without narrow the requests down.
+// lost returns the requests for which some check of g has no replacement on the other side that passes fit, or nil. A
+// successor of g counts whatever its content is, since compareContent handles that. The requests must also match every
+// guard in within, and none in without.
 func (d direction) lost(g *guard, fit func(*guard) bool, within, without []*guard) *requestSet {
 	counterpart := d.counterpart(g)
 	var tried [][]*guard
@@ -58,7 +59,7 @@ func (d direction) compareStructure(g, h *guard) {
 		before := len(d.findings)
 		d.compareStrength(g, h)
 		d.compareScope(g, h)
-		if len(d.findings) == before { // No field does it alone.
+		if len(d.findings) == before { // No single field explains the loss.
 			_, newer := d.inOrder(g, h)
 			d.report(d.effect, g, newer.whole(), "It "+d.pick("no longer", "now")+" enforces as much on "+all.String()+".", d.example(g, h))
 		}
@@ -89,7 +90,7 @@ func (d direction) compareUnknown(g, h *guard) {
 	if h == nil {
 		return
 	}
-	// The rest of a guard may be plain to see.
+	// The fields that are known can still be compared.
 	for _, s := range strengths {
 		known := func(each *guard) bool {
 			return s.at(each).Entry != nil && s.at(each).Unknowns.AtPath(s.at(each).path) == nil
@@ -120,7 +121,7 @@ type strength struct {
 	value   func(*guard) string
 	// copy gives a guard the value of another.
 	copy func(to, from *guard)
-	// weaker and stricter say what follows.
+	// weaker and stricter end the message with the consequence.
 	weaker, stricter string
 }
 
@@ -185,7 +186,8 @@ var scopeFields = []struct {
 	{"objectSelector", func(to, from *admissionv1.MatchResources) { to.ObjectSelector = from.ObjectSelector }},
 }
 
-// compareScope blames each field whose edit alone loses requests that are lost in the end.
+// compareScope reports each match field whose edit, applied alone, drops requests that nothing on the other side
+// covers.
 func (d direction) compareScope(g, h *guard) {
 	_, newer := d.inOrder(g, h)
 	reportFields := func(match func(*guard) *admissionv1.MatchResources, subject string, at func(field string) fieldRef) {

@@ -1,21 +1,21 @@
-// Package explain holds the account that package admission gives of a request, if the request asks for one.
+// Package explain holds the explanation that package admission gives of a verdict, if the request asks for one.
 //
 // There is an [Evaluation] for each binding of each policy, for each parameter that the binding selects, and for each
-// webhook. It says what let the request by, or else has a [Step] for each match condition, validation and mutation. A
-// step that came out false, or failed, has the [Clause] that made it so.
+// webhook. It names the rule, selector or match condition that skipped the request, or else has a [Step] for each match
+// condition, validation and mutation. A step that came out false, or failed, has the [Clause] that made it so.
 //
 // No value of a Secret is shown, and none that may have been computed from one.
 package explain
 
-// Level says how much of an account is wanted.
+// Level says how detailed an explanation is.
 type Level int
 
 const (
-	// None gives no account.
+	// None gives no explanation.
 	None Level = iota
 	// Outcomes gives the steps of the bindings and webhooks whose expressions ran. It costs little.
 	Outcomes
-	// Full also gives variables and clauses, and says why each other binding and webhook let the request by.
+	// Full also gives variables and clauses, and says why each other binding and webhook skipped the request.
 	Full
 )
 
@@ -31,7 +31,7 @@ type Evaluation struct {
 	Created string `json:"created,omitempty"`
 	// Reinvoked marks the second run of a mutating policy.
 	Reinvoked bool `json:"reinvoked,omitempty"`
-	// Skipped is nil if no rule, selector or match condition let the request by.
+	// Skipped is nil if no rule, selector or match condition skipped the request.
 	Skipped *Skip `json:"skipped,omitempty"`
 	// Unknown says why it is not known whether, or how, the policy applies.
 	Unknown string `json:"unknown,omitempty"`
@@ -44,7 +44,7 @@ type Evaluation struct {
 	Steps     []Step  `json:"steps,omitempty"`
 }
 
-// Skip is what let a request by.
+// Skip says why a binding or a webhook does not apply to a request.
 type Skip struct {
 	// InBinding says that Path leads to a field of the binding, and not of the policy.
 	InBinding bool `json:"inBinding"`
@@ -53,7 +53,7 @@ type Skip struct {
 	Why  string `json:"why"`
 }
 
-// Outcome is what a step came to.
+// Outcome is the result of a step.
 type Outcome string
 
 // A match condition or a validation is True or False, and a mutation is Applied or Unchanged.

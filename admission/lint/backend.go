@@ -24,7 +24,7 @@ func serviceOf(hook *webhook) (name serviceName, named bool) {
 	return name, name.namespace != ""
 }
 
-// service returns a Service that is in sight in full, or nil.
+// service returns the given Service of a name, or nil if there is none or only a patch.
 func (w *world) service(name serviceName) *subject {
 	for s := range w.subjectsOf(w.Named(serviceKind, name.name)) {
 		if s.namespace() == name.namespace && !s.Patch {
@@ -38,11 +38,11 @@ func (w *world) service(name serviceName) *subject {
 type backend struct {
 	// service has the labels of the Service's EndpointSlices.
 	pods, service labelSet
-	// kind is that of the pods' workload. One that is out of sight is taken for a Deployment.
+	// kind is that of the pods' workload. A workload that was not given is assumed to be a Deployment.
 	kind string
 }
 
-// backendsOf returns the pods that a Service selects, as far as they are in sight.
+// backendsOf returns the pods that a Service selects, as far as the given objects show them.
 func (w *world) backendsOf(name serviceName) []backend {
 	var selector labels.Set
 	s := w.service(name)
@@ -109,9 +109,10 @@ func (s *subject) checkBackend(w *world, hook *webhook, path string) {
 	}
 }
 
-// lacksService reports whether the Services of a namespace are in sight, and none of them can have a name.
+// lacksService reports whether a Service surely does not exist: the Services of its namespace were given, and none of
+// them can have its name.
 func (w *world) lacksService(name serviceName) bool {
-	// One with no namespace may be applied to any, and a patch is of one that exists.
+	// A Service with no namespace may be applied to any namespace, and a patch implies that its target exists.
 	mayBeIt := func(s *subject) bool { return cmp.Or(s.meta.Namespace, name.namespace) == name.namespace }
 	return !w.hasUnnamed(serviceKind) && !w.any(w.Named(serviceKind, name.name), mayBeIt) && (w.listed != nil && w.listed(serviceKind) ||
 		w.any(w.OfKind(serviceKind), func(s *subject) bool {

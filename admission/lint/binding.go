@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// checkBindings finds policies and bindings that lack their other half.
+// checkBindings finds policies with no binding, and bindings with no policy or parameter.
 func (w *world) checkBindings(judged []*subject) {
 	type policyKey struct{ kind, name string }
 	bound := map[policyKey]bool{}
@@ -75,7 +75,7 @@ func (s *subject) expectsNoParams() bool {
 		sources.WriteString(variable.Expression)
 	}
 	for _, validation := range s.policy.Validations {
-		// A lone "params != null" demands them.
+		// A validation that is only "params != null" requires parameters. With || or ?:, it may handle their absence.
 		if strings.ContainsAny(validation.Expression, "|?") {
 			sources.WriteString(validation.Expression)
 		}

@@ -14,20 +14,20 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
 )
 
-// bypassMethod is another way to get what a policy denies.
+// bypassMethod is one way around a policy, such as the scale subresource.
 type bypassMethod struct {
-	// name is that of the example too.
+	// name appears in the finding's message, and names its example.
 	name string
-	// open reports whether the way is worth trying from an endpoint.
+	// open reports whether the method is worth trying from an endpoint.
 	open func(policyCheck, search.Endpoint) bool
 	// requests yields requests that lead from an admitted one to something that the policy denies.
 	requests func(policyCheck, *search.Search, search.Found) iter.Seq[bypassRequest]
 }
 
-// bypassRequest is a request that takes a way.
+// bypassRequest is a request that tries one bypassMethod.
 type bypassRequest struct {
 	search.Request
-	// field is the name of the one that carries what is denied.
+	// field names the field that holds the denied value.
 	field string
 	// path is that of the finding, and advice the rest of its message.
 	path, advice string
@@ -36,11 +36,11 @@ type bypassRequest struct {
 const (
 	rulesPath       = "spec.matchConstraints.resourceRules"
 	validationsPath = "spec.validations"
-	// maxStarts bounds the admitted requests to one endpoint from which the ways are tried.
+	// maxStarts bounds the admitted requests to one endpoint from which the bypass methods are tried.
 	maxStarts = 6
 )
 
-// checkBypasses finds the ways by which a cluster gets what the policy denies.
+// checkBypasses finds requests that are admitted, and lead to a state that the policy denies when asked for directly.
 func (t policyCheck) checkBypasses(s *subject, found *search.Search) {
 	if t.Mutates() || !t.Denies() || !s.wants(bypass) {
 		return
@@ -53,7 +53,7 @@ func (t policyCheck) checkBypasses(s *subject, found *search.Search) {
 		}
 		starts := t.usableStarts(w, own)
 		d := t.firstBypass(w, starts)
-		// Other policies may deny the plainest requests for reasons of their own, which close no hole.
+		// Other policies may deny the plainest requests for reasons of their own, which does not rule out a bypass.
 		if d == nil && len(starts) > 0 && starts[0].deniedByOther() {
 			if joint == nil {
 				joint = t.startsIn(t.searchWithDeniers(starts[0].Request))
@@ -70,11 +70,11 @@ func (t policyCheck) checkBypasses(s *subject, found *search.Search) {
 	}
 }
 
-// start is a request from which a way may lead. Its verdicts are worked out once, and only if they are needed.
+// start is a request from which a bypass is tried. Its verdicts are worked out once, and only if they are needed.
 type start struct {
 	search.Found
 	search *search.Search
-	// admitted is by the policy, and opposed by another.
+	// admitted reports whether this policy admits the request, and deniedByOther whether another policy does not.
 	admitted, deniedByOther func() bool
 }
 
@@ -93,7 +93,7 @@ func (t policyCheck) startsIn(found *search.Search) (starts []start) {
 	return starts
 }
 
-// usableStarts returns the starts that the policy admits, and from which a way is worth trying.
+// usableStarts returns the starts that the policy admits, and from which a method is worth trying.
 func (t policyCheck) usableStarts(w bypassMethod, all []start) (starts []start) {
 	counts := map[search.Endpoint]int{}
 	for _, s := range all {
@@ -105,7 +105,7 @@ func (t policyCheck) usableStarts(w bypassMethod, all []start) (starts []start) 
 	return starts
 }
 
-// firstBypass returns the first detour that every policy admits as it is, or nil.
+// firstBypass returns the first bypass request that every policy admits as it is, or nil.
 func (t policyCheck) firstBypass(w bypassMethod, starts []start) *bypassRequest {
 	const maxAttempts = 64
 	attempts := 0
@@ -127,7 +127,8 @@ func (t policyCheck) firstBypass(w bypassMethod, starts []start) *bypassRequest 
 	return nil
 }
 
-// forbids reports whether a validation is false for a request. An error shows no intent.
+// forbids reports whether a validation is false for a request. An evaluation error does not count, since it does not
+// show what the author meant to deny.
 func (t policyCheck) forbids(r search.Request) bool {
 	return slices.ContainsFunc(t.judge(r).Reasons, func(reason admission.Reason) bool {
 		return reason.Verdict == admission.Deny && reason.Policy == t.Name && !reason.Failed && !isMisconfiguration(reason)

@@ -40,7 +40,7 @@ func newSubject(index int, input Input) *subject {
 	s.Patch, s.basic = input.Partial, input.Basic
 	faults := strictdecode.Into(&s.meta, s.Object["metadata"], field.NewPath("metadata"))
 	s.accepted = strings.Fields(strings.ReplaceAll(s.meta.Annotations[settings.Accept], ",", " "))
-	// An Eviction is not stored, so it has no rules.
+	// An Eviction is not stored, so no lint rule applies to it.
 	if s.isKnownKind() && s.Kind != "Eviction" {
 		if decoded, whole := kinds.DecodeBuiltin(s.GroupVersionKind, s.Object); decoded != nil {
 			s.decoded, faults = decoded, whole

@@ -98,8 +98,8 @@ func (t policyCheck) failuresOn(r search.Request) (failures []failure) {
 	return failures
 }
 
-// breaks reports whether a mutating policy alone is at fault for what goes wrong with a request. An old object that
-// lacks the policy's own changes is no fair start.
+// breaks reports whether a mutating policy alone is at fault for what goes wrong with a request. An update does not
+// count if the policy would have changed or denied its old object on creation.
 func (t policyCheck) breaks(r search.Request) bool {
 	if r.OldObject != nil {
 		if created := t.cluster.Judge(r.Before(), t.Policy); len(created.Patch) > 0 || !search.Admitted(created) {
@@ -134,7 +134,7 @@ func (t policyCheck) locate(f *failure) {
 			f.detail = detail
 		}
 	}
-	// A variable may fail for another, and the last is at fault.
+	// A variable may fail because one that it reads did. The last one in the message is the cause.
 	for _, match := range failedVariable.FindAllStringSubmatch(f.detail, -1) {
 		_, f.detail, _ = strings.Cut(f.detail, match[0])
 		if i := slices.IndexFunc(expressions, func(e celcheck.Expression) bool { return e.Name == match[1] }); i >= 0 {
@@ -162,7 +162,7 @@ func (f failure) decides() bool {
 	return f.reason.Verdict == f.result.Verdict && (f.result.Verdict != admission.Deny || f.result.Reasons[i] == f.reason)
 }
 
-// clearest prefers a request whose fate the failure decides, and that no other policy denies.
+// clearest prefers a request whose verdict the failure decides, and that no other policy denies.
 func (t policyCheck) clearest(candidates []failure) failure {
 	deciding := slices.DeleteFunc(slices.Clone(candidates), func(f failure) bool { return !f.decides() })
 	notDeniedByOther := func(f failure) bool { return len(t.otherDeniers(f.Request, 1)) == 0 }

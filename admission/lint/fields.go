@@ -87,7 +87,7 @@ func descend(n fields.Node, steps []string) (_ fields.Node, exists bool) {
 	return n, true
 }
 
-// checkFields holds what the expressions do with fields against the schemas. Unlike CEL's type checker, it follows a
+// checkFields checks the fields that the expressions use against the schemas. Unlike CEL's type checker, it follows a
 // field through sums of lists and conditionals, and knows the objects of subresources.
 func (s *subject) checkFields(w *world) {
 	analysis := celflow.Analyze(w.simulated().Expressions(s.Entry, s.policy), nil)
@@ -167,7 +167,8 @@ func comparisonProblem(c celflow.Comparison, nodes []fields.Node, kinds []string
 		case len(possible) > 0 && !slices.Contains(possible, literal):
 			return fmt.Sprintf("%s is never '%s'. %s Use one of %s.", field, literal, same, join(possible))
 		case len(c.Paths[0]) == 2 && c.Paths[0][1] == "kind" && c.Paths[0][0] != "params" && !slices.Contains(kinds, literal):
-			// A library's expressions may well name kinds that one policy does not match.
+			// Policy libraries share expressions that name kinds which one policy does not match, so only a likely
+			// misspelling is reported.
 			misspelt := func(kind string) bool { return strings.EqualFold(kind, strings.TrimSuffix(literal, "s")) }
 			if i := slices.IndexFunc(kinds, misspelt); i >= 0 {
 				return fmt.Sprintf("%s is never '%s'. %s Use '%s'.", field, literal, same, kinds[i])

@@ -46,8 +46,8 @@ func (s *subject) checkIdentity(w *world) {
 	}
 }
 
-// checkKind catches the slips that would keep every other rule from running. A group with no dot, or one of
-// Kubernetes' own, cannot hold a custom resource of the same name.
+// checkKind catches the mistakes in apiVersion and kind that would keep every other rule from running. A group with no
+// dot, or one of Kubernetes' own, cannot hold a custom resource of the same name.
 func (s *subject) checkKind() {
 	group, versions := apiversions.Versions(s.Kind)
 	custom := strings.Contains(s.Group, ".") && !strings.HasSuffix(s.Group, ".k8s.io")

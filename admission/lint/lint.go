@@ -37,8 +37,8 @@ type Options struct {
 	// simulates, and what only some versions refuse is a warning.
 	KubernetesVersion string
 	// Listed reports whether the inputs have every object of a kind that the cluster has, in the namespaces that
-	// webhooks and budgets name. It is asked about Services and pods. If it is nil, a namespace with a workload
-	// among the inputs is taken to have no other.
+	// webhooks and PodDisruptionBudgets name. It is asked about Services and pods. If it is nil, a namespace with a
+	// workload among the inputs is taken to have no other.
 	Listed func(schema.GroupKind) bool
 	// Now is when certificates must be valid. The zero value is the present.
 	Now time.Time

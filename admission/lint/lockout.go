@@ -39,7 +39,7 @@ func (s *subject) failsClosed(hook *webhook, path string) bool {
 // blocks returns the first of the requests that start a Service's pods for which a webhook is surely called.
 func (w *world) blocks(hook *webhook, service serviceName, basic bool) (r request, found bool) {
 	namespace, _ := w.namespaceLabels(service.namespace)
-	// Its owner may well have labelled the namespace to exclude it, and a lone object cannot show that.
+	// The namespace may have a label that excludes it, which cannot be known when one object is linted alone.
 	namespace.complete = namespace.complete && !w.alone
 	var pods, others []request
 	for _, b := range w.backendsOf(service) {
@@ -105,7 +105,7 @@ func (s *subject) checkSystem(w *world, hook *webhook, path string) {
 	}
 }
 
-// labelCaveat says so when a finding rests on the labels of a namespace that is not in sight.
+// labelCaveat returns a clause for a finding that depends on the labels of a namespace that was not given, or "".
 func labelCaveat(selector *metav1.LabelSelector, seen bool) string {
 	if seen || selector == nil {
 		return ""

@@ -14,7 +14,7 @@ type closedWebhook struct {
 	blocks  []serviceName
 }
 
-// checkMutualLockouts finds webhooks that hold up each other's pods, directly or in a longer ring.
+// checkMutualLockouts finds webhooks that block each other's pods, directly or through a longer cycle.
 func (w *world) checkMutualLockouts() {
 	var closedWebhooks []*closedWebhook
 	var services []serviceName

@@ -18,7 +18,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/testcase"
 )
 
-// checkSystemRequests finds a binding that denies what the cluster asks of itself.
+// checkSystemRequests finds a binding that denies requests of the cluster's own components.
 func (t policyCheck) checkSystemRequests(s *subject, path string) {
 	var hit []string
 	var example *testcase.Case
@@ -31,7 +31,7 @@ func (t policyCheck) checkSystemRequests(s *subject, path string) {
 		if !whole || slices.Contains(hit, system.subject()) || !t.MayMatch(r) || !t.cluster.Valid(r) {
 			continue
 		}
-		// The namespace may have a parameter that is out of sight.
+		// The namespace may have a parameter that was not given.
 		if reason, denied := t.denial(r); denied && !isMisconfiguration(reason) {
 			_, isGiven := t.namespaceLabels(system.namespace)
 			hit, seen = append(hit, system.subject()), seen && (isGiven || system.namespace == "")
@@ -61,7 +61,8 @@ func (r request) startsPod() int {
 	return 0
 }
 
-// concrete returns a request of the cluster's with its objects. It is false if they are not known in full.
+// concrete builds the objects for a request of one of the cluster's components. It is false if they are not known in
+// full.
 func (t policyCheck) concrete(system request) (search.Request, bool) {
 	kind := t.Catalog.VersionsOf(schema.GroupResource{Group: system.group, Resource: system.resource})[0]
 	r := search.Request{
@@ -136,7 +137,8 @@ func (t policyCheck) checkOwnParameter(s *subject, path string) {
 		if value := unknown.ValueAt(param.Object, "metadata.labels"); value != nil {
 			r.Object = search.With(r.Object, value, "metadata", "labels")
 		}
-		// A case cannot take an object away, but to the binding it is all the same if it looks for another.
+		// A test case cannot delete the parameter. Pointing the binding at a name that does not exist has the same
+		// effect.
 		missing := map[string]any{"name": param.meta.Name + "-deleted", "parameterNotFoundAction": string(admissionv1.DenyAction)}
 		if ref.Namespace != "" {
 			missing["namespace"] = ref.Namespace

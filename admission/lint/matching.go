@@ -73,7 +73,8 @@ func (s *subject) whyNever(w *world, rule matchRule, entry string) (problem, fix
 	var versions []*kinds.Kind
 	for _, group := range rule.APIGroups {
 		found := w.Catalog.VersionsOf(schema.GroupResource{Group: group, Resource: resource})
-		// A definition that is not in sight may have anything, and another release of one that is built in may have more.
+		// A CRD that was not given may define any resource, and another Kubernetes version may have more resources in a
+		// built-in group.
 		if group == wildcard || search.MayBeCustom(group) && len(w.Named(definitionKind, resource+"."+group)) == 0 ||
 			resource == wildcard && slices.ContainsFunc(builtin.Resources(), func(r builtin.Resource) bool { return r.Group == group }) ||
 			old && group == "extensions" {

@@ -6,7 +6,7 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// nearest returns the name that another is most likely a slip for, or "".
+// nearest returns the name that another is most likely a misspelling of, or "".
 func nearest(wrong string, names []string) (best string) {
 	least := max(1, len(wrong)/3) + 1
 	for _, name := range names {

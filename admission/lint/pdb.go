@@ -24,7 +24,8 @@ func (s *subject) checkPDB() {
 	}
 }
 
-// forbidsEviction returns the path of an amount that spares no pod at any scale, or "".
+// forbidsEviction returns the path of a maxUnavailable or minAvailable that allows no eviction at any number of
+// replicas, or "".
 func (s *subject) forbidsEviction() string {
 	if most, ok := scaled(s.pdb.MaxUnavailable, wholePercent); ok && most == 0 && s.knows(maxUnavailable) {
 		return maxUnavailable
@@ -46,7 +47,7 @@ func (s *subject) selectsNothing() bool {
 	return s.pdb.Selector == nil || equality.Semantic.DeepEqual(s.pdb.Selector, policy.NonV1beta1MatchNoneSelector)
 }
 
-// podSelector is nil unless the budget selects pods, and it is known which.
+// podSelector is nil unless the PodDisruptionBudget selects pods, and it is known which.
 func (s *subject) podSelector() labels.Selector {
 	if s.pdb == nil || s.Patch || s.selectsNothing() || !s.knows("spec.selector", "metadata.namespace") {
 		return nil
@@ -57,7 +58,7 @@ func (s *subject) podSelector() labels.Selector {
 
 func (w *world) checkPDBs(judged []*subject) {
 	overlaps := w.overlappingPDBs()
-	// Budgets that differ only in their names have the same finding.
+	// PodDisruptionBudgets that differ only in their names have the same finding.
 	headroom := map[string]string{}
 	for _, s := range judged {
 		selector := s.podSelector()
@@ -79,7 +80,7 @@ func (w *world) checkPDBs(judged []*subject) {
 	}
 }
 
-// lackOfHeadroom describes a minAvailable that spares none of the selected pods, or returns "".
+// lackOfHeadroom describes a minAvailable that lets none of the selected pods be evicted, or returns "".
 func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) string {
 	const mostNamed = 10
 	pods, least := 0, 0
@@ -87,7 +88,7 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 	for group := range groups {
 		pods += group.replicas
 		var valid bool
-		// Once a pod is spared, more pods leave it so.
+		// Once one pod can be evicted, more pods cannot change that.
 		if least, valid = scaled(minimum, pods); !valid || group.replicas == uncounted || least < pods {
 			return ""
 		}
@@ -106,7 +107,8 @@ func lackOfHeadroom(minimum *intstr.IntOrString, groups iter.Seq[*podGroup]) str
 	return fmt.Sprintf("The PodDisruptionBudget keeps %d available, out of %d (%s)", least, pods, join(owners))
 }
 
-// checkSelection finds a budget that selects no pods, or some that its controller cannot count. selector may be nil.
+// checkSelection finds a PodDisruptionBudget that selects no pods, or some that its controller cannot count. selector
+// may be nil.
 func (s *subject) checkSelection(w *world, selector labels.Selector) {
 	if s.pdb == nil || s.basic || s.Patch || !s.knows("spec", "metadata.namespace") {
 		return
@@ -118,7 +120,8 @@ func (s *subject) checkSelection(w *world, selector labels.Selector) {
 	case selector != nil && !w.maySelect(s.namespace(), selector):
 		s.report(pdbSelectsNone, "spec.selector", "The selector matches the pods of no workload in the namespace "+s.namespace())
 	}
-	// A number in minAvailable needs no total. For any other amount, the controller asks the pods' owners for their scale.
+	// A number in minAvailable needs no total. For a percentage or for maxUnavailable, the controller asks the pods'
+	// owners for their scale.
 	path := maxUnavailable
 	if least := s.pdb.MinAvailable; least != nil && least.Type == intstr.String {
 		path = minAvailable

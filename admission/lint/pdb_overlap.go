@@ -7,14 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// overlappingPDBs maps a budget to another that shares pods with it: those of a given workload, or all the pods of one of
-// the two. It looks no further than it must to find one rival for each.
+// overlappingPDBs maps a PodDisruptionBudget (PDB) to another that selects some of the same pods: those of a given
+// workload, or all the pods of one of the two. It stops at the first overlap of each, so that it need not compare every
+// pair.
 func (w *world) overlappingPDBs() map[*subject]*subject {
 	overlaps := map[*subject]*subject{}
 	pair := func(a, b *subject) {
 		overlaps[a], overlaps[b] = cmp.Or(overlaps[a], b), cmp.Or(overlaps[b], a)
 	}
-	// A budget stands for the pods that have just the labels which it requires.
+	// Each PDB also implies a group of pods, with exactly the labels that its selector requires.
 	implied, firstWithSelector := podIndex{}, map[string]*subject{}
 	var distinct []*subject
 	for s := range w.subjectsOf(w.OfKind(schema.GroupKind{Group: policyv1.GroupName, Kind: pdbKind})) {
@@ -40,16 +41,17 @@ func (w *world) overlappingPDBs() map[*subject]*subject {
 	return overlaps
 }
 
-// claims records which budget first selected each group of pods.
+// claims records which PodDisruptionBudget first selected each group of pods.
 type claims struct {
 	index podIndex
 	first map[*podGroup]*subject
-	// unsettled has the lists of the index without the groups that two budgets are known to share.
+	// unsettled has the lists of the index without the groups that two PodDisruptionBudgets are known to share.
 	unsettled map[podKey][]*podGroup
 	pair      func(a, b *subject)
 }
 
-// claim gives a budget the groups that it selects in one list of the index, and pairs it with those that came first.
+// claim gives a PodDisruptionBudget the groups that it selects in one list of the index, and pairs it with those that
+// came first.
 func (c claims) claim(s *subject, key podKey, hasOverlap func() bool) {
 	selector := s.podSelector()
 	candidates, narrowed := c.unsettled[key]
@@ -70,7 +72,7 @@ func (c claims) claim(s *subject, key podKey, hasOverlap func() bool) {
 		remaining = append(remaining, group)
 	}
 	c.unsettled[key] = remaining
-	// A shared group tells nothing new of the budgets that have it already, but it may give this one its rival.
+	// Groups that two PDBs already share were skipped above, but this PDB may overlap only through one of them.
 	for _, group := range c.index[key] {
 		if hasOverlap() {
 			return

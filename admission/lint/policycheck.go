@@ -55,7 +55,7 @@ func (t policyCheck) checkLockouts(s *subject, path string) {
 	}
 }
 
-// canRun reports whether all is in sight that the policy's answers rest on.
+// canRun reports whether everything that the policy's verdicts depend on was given.
 func (t policyCheck) canRun() bool {
 	switch {
 	case !t.Known():
@@ -86,7 +86,7 @@ func (t policyCheck) others(r search.Request) (mutating, validating []*search.Po
 	return mutating, validating
 }
 
-// judge returns what the policy makes of a request, after the mutating policies.
+// judge returns the policy's result for a request, after the mutating policies.
 func (t policyCheck) judge(r search.Request) admission.Result {
 	mutating, _ := t.others(r)
 	return t.cluster.Judge(r, append(mutating, t.Policy)...)
@@ -117,7 +117,7 @@ func (t policyCheck) otherDeniers(r search.Request, most int) (found []*search.P
 	return found
 }
 
-// searchWithDeniers searches for requests that also suit the other policies which object to one. It finds nothing if those
+// searchWithDeniers searches for requests that also satisfy the other policies which deny r. It finds nothing if those
 // are none, or too many.
 func (t policyCheck) searchWithDeniers(r search.Request) *search.Search {
 	const most = 3

@@ -15,14 +15,14 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celcheck"
 )
 
-// request is one that a cluster makes of itself. All are for v1 resources.
+// request is one that the cluster's own components make. All are for v1 resources.
 type request struct {
 	operation                    admission.Operation
 	group, resource, subresource string
 	kind, namespace              string
 	namespaceLabels, labels      labelSet
 	user                         string
-	// name may be empty. workload is the one whose pod this is, if that is in sight.
+	// name may be empty. workload is the one whose pod this is, if that was given.
 	name     string
 	workload *subject
 }
@@ -148,7 +148,7 @@ func (r request) calls(hook *webhook) bool {
 }
 
 func (r request) mayFail(condition admissionv1.MatchCondition) bool {
-	// Of pods that are out of sight, only the namespace is known.
+	// Of pods whose workload was not given, only the namespace is known.
 	if !r.labels.complete && strings.Contains(strings.ReplaceAll(condition.Expression, "object.metadata.namespace", ""), "object.") {
 		return true
 	}

@@ -8,9 +8,9 @@ type Severity string
 const (
 	// Error is for what a server would refuse.
 	Error Severity = "error"
-	// Warning is for what rests on intent, or on objects and versions that may not be in sight.
+	// Warning is for what rests on intent, or on objects and versions that may not have been given.
 	Warning Severity = "warning"
-	// Note is for what may well be meant. It fails no run.
+	// Note is for what may be intended. It fails no run.
 	Note Severity = "note"
 )
 
@@ -159,7 +159,7 @@ type Finding struct {
 	Name      string   `json:"name"`
 	// Path leads to the field, as in webhooks[0].failurePolicy. It is empty for the object as a whole.
 	Path string `json:"path"`
-	// Message says what is wrong, what follows and how to mend it. It may quote the object's values.
+	// Message says what is wrong, what follows and how to fix it. It may quote the object's values.
 	Message string `json:"message"`
 	// File and Line are for a caller that knows them.
 	File string `json:"file"`

@@ -43,10 +43,12 @@ func (s *subject) checkAsServer() {
 	}
 }
 
-// validate takes the object over. The server compiles no blank expression, and only calls it required.
+// validate runs the server's validation, and modifies the object. It blanks the CEL expressions so that the server does
+// not compile them, and the caller drops the "required" errors that this causes.
 func (s *subject) validate(object runtime.Object) field.ErrorList {
 	valid := metav1.ObjectMeta{Name: "valid"}
-	// The v1beta1 of webhooks allowed all that a server allows in the update of one that it stored in that version.
+	// v1beta1 had laxer rules for webhooks. The server still applies those to an update whose old object breaks the v1
+	// rules, so the old object here is two empty webhooks, which also share a name.
 	const duplicateHooks = 2
 	switch o := object.(type) {
 	case *registration.ValidatingWebhookConfiguration:
@@ -89,7 +91,8 @@ func (s *subject) validate(object runtime.Object) field.ErrorList {
 
 func prepareWebhook(config *registration.WebhookClientConfig, conditions []registration.MatchCondition) {
 	blankConditions(conditions)
-	// The server reports a missing name at the namespace, and the other way round.
+	// The server's validation swaps the paths of a missing Service name and namespace. Swapping the values puts them
+	// right.
 	if service := config.Service; service != nil {
 		service.Name, service.Namespace = service.Namespace, service.Name
 	}

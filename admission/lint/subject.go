@@ -53,7 +53,7 @@ func (s *subject) reportAs(severity Severity, ruleName, path, problem string) {
 	s.record(Finding{Rule: ruleName, Severity: severity, Path: path, Message: strings.TrimSuffix(problem, ".") + ". " + rule.Consequence + " " + rule.Fix})
 }
 
-// advise records a finding whose message says for itself what follows and how to mend it.
+// advise records a finding whose message says for itself what follows and how to fix it.
 func (s *subject) advise(ruleName, path, message string) {
 	s.record(Finding{Rule: ruleName, Path: path, Message: message})
 }

@@ -9,7 +9,7 @@ import (
 
 // podGroup is pods that share their labels.
 type podGroup struct {
-	// owner is a workload, a pod, or a budget that stands for whatever it selects.
+	// owner is a workload, a pod, or a PodDisruptionBudget that stands for whatever it selects.
 	owner  *subject
 	labels labelSet
 	// replicas is uncounted when the objects do not say how many pods run.

@@ -17,7 +17,7 @@ import (
 
 const namespaceNameLabel = "kubernetes.io/metadata.name"
 
-// world is the objects that are judged together, and the version of Kubernetes that judges them.
+// world holds the objects that are linted together, and the version of Kubernetes that judges them.
 type world struct {
 	*store.Store
 	// alone says that one object is judged and nothing else can be seen.
@@ -106,7 +106,7 @@ func (w *world) hasUnnamed(kind schema.GroupKind) bool {
 	return w.any(w.Named(kind, ""), func(s *subject) bool { return !s.knows("metadata.name") })
 }
 
-// namespaceLabels returns what is known of a namespace's labels, and whether the namespace is in sight.
+// namespaceLabels returns what is known of a namespace's labels, and whether the namespace was given.
 func (w *world) namespaceLabels(name string) (set labelSet, seen bool) {
 	set = labelSet{values: labels.Set{}, complete: true}
 	if found := w.first(schema.GroupKind{Kind: "Namespace"}, name); found != nil {

@@ -15,7 +15,8 @@ import (
 
 // Cluster is what is known of the cluster that objects are judged in.
 type Cluster struct {
-	// Given are objects that the cluster is said to hold. Each takes the place of an earlier or a live namesake.
+	// Given are objects that the cluster is said to hold. Each replaces an earlier or a live object with its kind,
+	// namespace and name.
 	Given []manifest.Document
 	// Roles are objects whose roles and role bindings answer permission checks, before a live cluster is asked.
 	Roles []manifest.Document

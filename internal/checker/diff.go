@@ -47,7 +47,7 @@ func (d Diff) Run(ctx context.Context) (*report.Changes, error) {
 	if err := checkPolicies(ctx, cluster, editedAmong(after, before)); err != nil {
 		return nil, err
 	}
-	// The change may be the one that mends it.
+	// An invalid old version is only a warning, since the change may be its fix.
 	if err := checkPolicies(ctx, cluster, editedAmong(before, after)); err != nil {
 		d.Warn("a server would refuse the old version, so what is said of it may not hold: " + err.Error())
 	}
@@ -185,7 +185,7 @@ func (l *Live) missingParts(ctx context.Context, documents []manifest.Document) 
 		})
 	})
 	if len(kinds) == 0 {
-		l.listedAny = true // Webhooks have no impact that can be told, so there is nothing to list.
+		l.listedAny = true // No webhook is called, so their impact is unknown and there is nothing to list.
 	}
 	return slices.DeleteFunc(l.listOptional(ctx, kinds, clusterread.Query{}), func(document manifest.Document) bool {
 		h := policyPartOf(document.Object)

@@ -53,7 +53,7 @@ func (e Eval) judgeCluster(ctx context.Context, cluster Cluster, livePolicies []
 	defer engine.Close()
 
 	verdicts := &report.Verdicts{OfCluster: true}
-	live.listedAny = false // Context alone is nothing to pass.
+	live.listedAny = false // Lists of context do not count: a run that could list no object to judge must fail.
 	for i, resource := range subjects {
 		ownerOf := func(map[string]any) string { return "" }
 		if resource.GroupResource() == pods {
@@ -113,8 +113,8 @@ func firstVersions(api *clusterread.API, chosen func(clusterread.Resource) bool)
 	return slices.CompactFunc(resources, func(a, b clusterread.Resource) bool { return a.GroupResource() == b.GroupResource() })
 }
 
-// judgeExisting judges an object as if it were created again, and as if it were updated with no change: a policy
-// meets it in either way. The result names the operation with the graver verdict.
+// judgeExisting judges an object as if it were created again, and as if it were updated with no change: a policy meets
+// it in either way. The result names the operation with the more severe verdict.
 func (e Eval) judgeExisting(ctx context.Context, engine *admission.Engine, object map[string]any) (report.Result, error) {
 	operations := []admission.Operation{admission.Create, admission.Update}
 	if e.Operation != "" {
@@ -124,7 +124,7 @@ func (e Eval) judgeExisting(ctx context.Context, engine *admission.Engine, objec
 	var merged admission.Result
 	for _, operation := range operations {
 		request := e.request(operation, object, object)
-		// An owner answers for the pods of what it controls, such as a Deployment's old ReplicaSets.
+		// Pods are judged only for the top owner, so that a Deployment's old ReplicaSets are not reported.
 		request.Existing, request.Pods = true, e.Pods && metav1.GetControllerOf(meta(object)) == nil
 		result, err := engine.Evaluate(ctx, request)
 		if err != nil {

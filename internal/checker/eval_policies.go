@@ -80,7 +80,8 @@ func warnOfIneffectivePolicies(given, others []manifest.Document, warn func(stri
 	}
 }
 
-// policyPart is a policy, or a binding of it. Each needs the other.
+// policyPart identifies a policy or, if binding is set, any binding of that policy. Neither takes effect without the
+// other.
 type policyPart struct {
 	policyKind, policy string
 	binding            bool
@@ -94,7 +95,7 @@ func policyPartOf(object map[string]any) policyPart {
 	return h
 }
 
-// warnOfUnknownFields covers what policies consult. A misspelt key there would change verdicts without a word.
+// warnOfUnknownFields covers what policies consult. A misspelt key there would silently change verdicts.
 func warnOfUnknownFields(given []manifest.Document, warn func(string)) {
 	catalog := admission.NewCatalog(objectsOf(given))
 	for _, document := range given {

@@ -62,7 +62,7 @@ func (e Eval) parents(ctx context.Context, cluster Cluster, bodies, olds []manif
 		found := slices.DeleteFunc(slices.Clone(byName[name]), func(old manifest.Document) bool {
 			return namespace != "" && namespace != identify(old.Object).namespace
 		})
-		// A lone namesake stays even if it lacks the subresource, which the engine then says.
+		// A single object of that name is kept even if it lacks the subresource, so that the engine reports that.
 		if len(found) > 1 {
 			found = slices.DeleteFunc(found, func(old manifest.Document) bool { return !takes(kindOf(old.Object), kind) })
 		}

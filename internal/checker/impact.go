@@ -123,7 +123,7 @@ func editedPolicies(before, after []map[string]any) (policies []map[string]any) 
 	return policies
 }
 
-// normalized is the same for a policy as it is written and as it is stored.
+// normalized returns a policy's spec with its defaults, so that the written and the stored form compare equal.
 func normalized(object map[string]any) any {
 	if !isRegistration(object) {
 		return object

@@ -52,7 +52,7 @@ func Connect(ctx context.Context, reader *clusterread.Reader, warn func(string))
 	return l, err
 }
 
-// Err says why a pass would mean nothing, if it would. Some lack of permission is expected.
+// Err returns an error if too little was read to trust a passing result. A forbidden list alone is no error.
 func (l *Live) Err() error {
 	switch {
 	case l.failed:

@@ -58,7 +58,7 @@ func autoNamesIn(documents []manifest.Document) autoNames {
 		}
 	}
 	for _, document := range documents {
-		if document.Resource != nil { // A stack's own name comes before a logical one.
+		if document.Resource != nil { // A real name in the stack takes precedence over a logical one.
 			delete(names, identify(document.Object))
 		}
 	}

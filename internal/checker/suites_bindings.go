@@ -14,8 +14,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 )
 
-// assumeBindings makes up a binding for each policy that has none, as libraries ship them, and says so. In a Pulumi
-// stack that would hide a forgotten binding. given is the part of the documents that is the case's own.
+// assumeBindings makes up a binding for each policy that has none, since policy libraries ship without bindings, and
+// describes each. It skips a Pulumi stack's policies, where that would hide a forgotten binding. given is the part of
+// the documents that is the case's own.
 func assumeBindings(documents, given []manifest.Document) (bindings []manifest.Document, assumptions []string, err error) {
 	present, taken := map[policyPart]bool{}, map[identity]bool{}
 	for _, document := range documents {

@@ -16,7 +16,7 @@ import (
 // coverage is the outcomes that each match condition, validation and mutation has had, over all suites.
 type coverage struct {
 	steps []*coveredStep
-	// byPlace makes one of a policy that several suites test.
+	// byPlace merges the coverage of a policy that several suites test.
 	byPlace map[stepPlace]*coveredStep
 }
 
@@ -31,8 +31,8 @@ type coveredStep struct {
 	outcomes map[explain.Outcome]bool
 }
 
-// add takes in the policies and webhook configurations among some documents. It returns a function, safe for
-// concurrent use, to record what they made of a request.
+// add takes in the policies and webhook configurations among some documents. It returns a function, safe for concurrent
+// use, to record how they evaluated a request.
 func (c *coverage) add(documents []manifest.Document) func([]explain.Evaluation) {
 	if c.byPlace == nil {
 		c.byPlace = map[stepPlace]*coveredStep{}

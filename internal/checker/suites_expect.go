@@ -18,7 +18,7 @@ func isAboutMatching(expect testcase.Expectation) bool {
 	return expect.Matched != nil || expect.Verdict == string(admission.Allow) && expect.Policy+expect.Binding != ""
 }
 
-// comparison holds a case's result to its expectation.
+// comparison checks a case's result against its expectation.
 type comparison struct {
 	suite.Case
 	result   admission.Result
@@ -102,7 +102,7 @@ func (c *comparison) checkMatch() {
 	}
 }
 
-// checkErrors fails a case on any error that it does not expect, since a crash would pass for a denial.
+// checkErrors fails a case on any error that it does not expect, since a failed expression would look like a denial.
 func (c *comparison) checkErrors() {
 	var failed [][2]string
 	for _, reason := range c.result.Reasons {

@@ -53,8 +53,8 @@ func (p policyIndex) fit(expect testcase.Expectation, policy, binding string) bo
 	return is(usedName{false, expect.Policy}, policy) && is(usedName{true, expect.Binding}, binding)
 }
 
-// relevant keeps the evaluations that bear on a failure: those that the case names, and those that gave a reason or
-// an error. If there are none, it keeps all, since then each let the request by.
+// relevant keeps the evaluations that bear on a failure: those that the case names, and those that gave a reason or an
+// error. If there are none, it keeps all, to show why none of them applied.
 func (p policyIndex) relevant(expect testcase.Expectation, result admission.Result) []explain.Evaluation {
 	kept := slices.DeleteFunc(slices.Clone(result.Evaluations), func(e explain.Evaluation) bool {
 		named := expect.Policy+expect.Binding != "" && p.fit(expect, e.Policy, e.Binding) ||

@@ -23,7 +23,7 @@ func (p *parser) document(value any, at position) {
 		if err != nil {
 			p.report(at.line-p.linesBefore, err)
 		}
-	case p.onlyObjects && object["apiVersion"] == SuiteAPIVersion: // Suites lie beside their policies.
+	case p.onlyObjects && object["apiVersion"] == SuiteAPIVersion: // Test suites share folders with policies, and are skipped.
 	case p.onlyObjects && p.inFolder && object["apiVersion"] == nil && object["kind"] == nil:
 		p.warn(at.line, "skipped a document with no apiVersion and no kind")
 	case len(p.words) == 0 || object != nil:

@@ -26,7 +26,7 @@ var (
 		maxAliasValues, maxAliasBytes>>20)
 )
 
-// mostEntries bounds a document's entries without parsing it: each follows one of these marks.
+// mostEntries bounds a document's entries without parsing it: each follows one of these separators.
 func mostEntries(text []byte) int {
 	count := 0
 	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {

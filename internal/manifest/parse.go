@@ -105,7 +105,7 @@ func isSeparator(line []byte) bool {
 }
 
 func (p *parser) section(text []byte) {
-	// Files that were joined with cat keep their marks.
+	// Files that were joined with cat keep their byte order marks.
 	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
 	if at := bytes.IndexFunc(text, isControl); at >= 0 || !utf8.Valid(text) {
 		if at < 0 {

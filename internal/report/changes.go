@@ -31,7 +31,7 @@ type Affected struct {
 	Owner  string            `json:"owner"`
 	Before admission.Verdict `json:"before"`
 	After  admission.Verdict `json:"after"`
-	// Reasons and Policies are those of the graver verdict.
+	// Reasons and Policies are those of the more severe verdict.
 	Reasons  []string `json:"reasons"`
 	Policies []string `json:"-"`
 }
@@ -133,7 +133,7 @@ type ownerGroup struct {
 	reasons []string
 }
 
-// maxReasons bounds those of one group, whose objects may each have their name in theirs.
+// maxReasons bounds the reasons shown for one group, since each may differ only in an object's name.
 const maxReasons = 3
 
 func (c *Changes) groups() (groups []*ownerGroup) {

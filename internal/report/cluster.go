@@ -33,7 +33,7 @@ func (v *Verdicts) writeCluster(w io.Writer) {
 	_ = table.Flush() // The caller's buffer keeps the error.
 }
 
-// groups puts together the pods of one owner that fare alike. Any other result is a group of its own.
+// groups puts together the pods of one owner that have the same details. Any other result is a group of its own.
 func (v *Verdicts) groups() [][]Result {
 	type alike struct{ namespace, owner, details string }
 	var groups [][]Result
@@ -79,7 +79,7 @@ type count struct {
 	Unknown   int    `json:"unknown"`
 }
 
-// counts takes each object once for a policy, by that policy's gravest reason.
+// counts takes each object once for a policy, by that policy's most severe reason.
 func (v *Verdicts) counts() []count {
 	rows := map[[2]string]count{}
 	for _, r := range v.Results {

@@ -9,7 +9,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/explain"
 )
 
-// Explanation returns the lines that say what each binding made of a request.
+// Explanation returns the lines that say how each binding evaluated a request.
 func Explanation(evaluations []explain.Evaluation) (lines []string) {
 	add := func(depth int, format string, args ...any) {
 		lines = append(lines, strings.Repeat("  ", depth)+OneLine(fmt.Sprintf(format, args...)))

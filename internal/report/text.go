@@ -13,7 +13,7 @@ import (
 
 const maxWarnings = 100
 
-// OneLine keeps a manifest's text from starting a line of its own, or from steering the terminal.
+// OneLine keeps a manifest's text from starting a line of its own, or from sending control codes to the terminal.
 func OneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {

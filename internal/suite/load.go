@@ -60,7 +60,7 @@ func (f files) testCase(source manifest.Document) (Case, error) {
 	return c, nil
 }
 
-// fault says why a case is no request, if it is none.
+// fault says why a case does not describe a valid request, or returns "".
 func (c Case) fault() string {
 	hasObject, hasOld := c.Object != nil, c.OldObject != nil
 	switch {

@@ -1,4 +1,4 @@
-// Package suite reads the test suites of `k8spolicy test`: requests, each with what policies should make of it.
+// Package suite reads the test suites of `k8spolicy test`: requests, each with its expected verdict.
 package suite
 
 import (
@@ -32,7 +32,8 @@ func Find(in manifest.Input, paths []string) ([]Suite, error) {
 	files := files{in, map[string]loaded{}}
 	var suites []Suite
 	for _, document := range documents {
-		// Half of the type is enough, so that a slip in the other is reported. Other tools have a TestSuite too.
+		// Either the apiVersion or the kind is enough, so that a typo in the other is reported. The kind counts only
+		// with cases, since other tools have a TestSuite too.
 		apiVersion, _ := document.Object["apiVersion"].(string)
 		if strings.HasPrefix(apiVersion, "k8spolicy.io") || document.Object["kind"] == kind && document.Object["cases"] != nil {
 			suite, err := files.suite(document)

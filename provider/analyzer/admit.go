@@ -17,7 +17,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// simulation puts the objects of one cluster to its policies.
+// simulation evaluates the objects of one cluster against its policies.
 type simulation struct {
 	*findings
 	engine        *admission.Engine

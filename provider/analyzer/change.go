@@ -50,7 +50,8 @@ func ReadChange(preview manifest.Document) (before, after []manifest.Document, e
 	return before, after, markUnchanged(after, planned, written)
 }
 
-// markUnchanged marks the objects of which no resource is written, since equal masks may hide different secrets.
+// markUnchanged marks the objects of which no resource is written, since two "[secret]" placeholders may hide different
+// values.
 func markUnchanged(documents []manifest.Document, states []savedState, written map[string]bool) error {
 	changed := map[identity]bool{}
 	for _, state := range states {

@@ -29,7 +29,7 @@ func (j *judge) reportImpact(ctx context.Context, catalog *admission.Catalog) {
 			after.Given = append(after.Given, manifest.Document{Object: o.fields})
 		default:
 			before.Given = append(before.Given, manifest.Document{Object: o.stored})
-			// An apply would add to a binding's actions what the provider sets.
+			// Server-side apply would add to a binding's validationActions, but our provider replaces them.
 			after.Given = append(after.Given, manifest.Document{Object: o.mergedInto(catalog, o.updated(catalog))})
 		}
 	}

@@ -67,7 +67,7 @@ func renamer(definition value.Object, kind kubeschema.GroupVersionKind) func(val
 	return func(fields value.Object) value.Object { return value.Transform(fields, spreadUnlisted).(value.Object) }
 }
 
-// spreadUnlisted is all that can be done without a definition.
+// spreadUnlisted moves the entries of model.Unlisted up into their object. Without a CRD, no field can be renamed.
 func spreadUnlisted(v any) any {
 	fields, _ := v.(value.Object)
 	unlisted, ok := pushSecretDown(fields[model.Unlisted]).(value.Object)

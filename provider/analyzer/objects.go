@@ -24,7 +24,7 @@ type object struct {
 	// marked is the object as Pulumi has it, with its secrets and unknowns. fields is the same as package admission
 	// takes it, and has the patches merged in.
 	marked, fields value.Object
-	// patches are those that have been merged in, as marked is.
+	// patches are those that have been merged in, with their secrets and unknowns.
 	patches []value.Object
 	// external is set for an object that is context, and is not judged.
 	external bool

@@ -77,7 +77,7 @@ func newMessageFilter(objects []*object, context []manifest.Document) messageFil
 	for _, kind := range admission.ConsultedKinds() {
 		sharedKinds[kind.Kind] = true
 	}
-	// A message that is itself secret is no string here.
+	// A secret message is a value.Secret and not a string, so it is never taken as fixed.
 	notePolicy := func(fields value.Object, parts ...value.Object) {
 		if !isPolicy(fields) {
 			return

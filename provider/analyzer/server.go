@@ -74,7 +74,7 @@ func (s *server) Configure(_ context.Context, request *pulumirpc.ConfigureAnalyz
 	return &emptypb.Empty{}, err
 }
 
-// Analyze only takes note: a resource that comes later may explain this one.
+// Analyze only records the inputs. Judging waits for AnalyzeStack, since a later resource may change the result.
 func (s *server) Analyze(_ context.Context, request *pulumirpc.AnalyzeRequest) (*pulumirpc.AnalyzeResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -124,7 +124,8 @@ func (s *server) diagnostic(v violation) *pulumirpc.AnalyzeDiagnostic {
 	if config, ok := s.config[v.rule]; ok {
 		level = config.GetEnforcementLevel()
 	}
-	// The engine spells "all" out for each policy, so a level that was meant for a note cannot be told from that.
+	// Pulumi expands the config's "all" level to each policy, so a level set for this rule cannot be told from that. A
+	// note therefore stays advisory.
 	if v.note {
 		if v.message = "Note: " + v.message; level != pulumirpc.EnforcementLevel_DISABLED {
 			level = pulumirpc.EnforcementLevel_ADVISORY

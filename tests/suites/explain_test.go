@@ -68,7 +68,7 @@ func TestExplainNamesWhatLetARequestBy(t *testing.T) {
 	assert.Contains(t, explained(t, all, web, "--operation delete"), "policy 'team' with binding 'team' does not match it\n  a mutating policy sees no DELETE\n")
 	assert.Contains(t, explained(t, all, pod("namespace: shop", "ours/side:1", ""), ""), `webhook 'exec.example.com' of 'guard' does not match it
   the configuration's webhooks[0].rules[0].resources: it has ["pods/exec"], and the request has "pods"`)
-	assert.Contains(t, explained(t, policy+bound(""), "{apiVersion: v1, kind: Pod, metadata: {name: a}}", "--validate"), "the request is denied before its turn")
+	assert.Contains(t, explained(t, policy+bound(""), "{apiVersion: v1, kind: Pod, metadata: {name: a}}", "--validate"), "the request is denied before this policy runs")
 	assert.Contains(t, explained(t, unbound("pods", "paramKind: {apiVersion: v1, kind: ConfigMap}, "+denies)+bound("paramRef: {name: a, parameterNotFoundAction: Deny}"), web, ""),
 		"policy 'p' with binding 'b' fails on it\n  the binding's spec.paramRef: no params found")
 	assert.Contains(t, explained(t, unbound("pods", "paramKind: {apiVersion: example.com/v1, kind: Limit}, "+denies)+bound("paramRef: {name: a, parameterNotFoundAction: Deny}"), web, ""),

@@ -97,8 +97,8 @@ var tellsKindsApart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(object|Object|request)\.(kind|resource|requestKind|requestResource)\b|\bhas\s*\(|\.\?`)
 })
 
-// readings returns the groups of kinds to check against. A field passes if one kind of the group has it. So a
-// policy that tells kinds apart may name a field of any of them, and any other policy must suit each.
+// readings returns the groups of kinds to type-check against. A field passes if any kind of a group has it. A policy
+// that branches on the kind gets one group of all its kinds. Any other policy is also checked against each kind alone.
 func (p Policy) readings() [][]Kind {
 	branches := slices.ContainsFunc(p.Expressions, func(e Expression) bool {
 		return e.Source == "" || tellsKindsApart().MatchString(e.Source)
@@ -162,8 +162,8 @@ var clashOfScalars = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^found no matching overload for '[^?]*' applied to '\((bool|int|string), (bool|int|string)\)'`)
 })
 
-// mismatch says what the schemas make impossible. Policies run on untyped data, so that much which the checker
-// refuses works all the same: comparing with null, or joining lists of different types.
+// mismatch says what the schemas make impossible. Policies run on untyped data, so much that the type checker refuses
+// still works, such as comparing with null, or joining lists of different types.
 func (s *scope) mismatch(e Expression) string {
 	_, _, issues := s.compile(e)
 	for _, issue := range issues {

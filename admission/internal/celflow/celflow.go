@@ -62,11 +62,12 @@ type Analysis struct {
 // Read is a field that some expression reads.
 type Read struct {
 	Path Path
-	// Constants are the strings, numbers and booleans that the field meets, from the source and the parameters.
+	// Constants are the strings, numbers and booleans that the field is compared with, from the source and the
+	// parameters.
 	Constants []any
 	// Patterns are the regular expressions that it is matched against.
 	Patterns []string
-	// InPart says that it meets a constant other than by equality, as in startsWith.
+	// InPart says that it is compared with a constant other than by equality, as in startsWith.
 	InPart bool
 }
 

@@ -255,7 +255,8 @@ func (w *walker) compare(e ast.Expr, left, right flow, ordered bool) {
 	}
 }
 
-// meet tells the fields of a flow its constants. The entries of lists meet each other, as in sets.contains.
+// meet records a flow's constants on each field in it. It does the same for the entries of lists, for functions such as
+// sets.contains.
 func (w *walker) meet(f flow, inPart bool) {
 	if constants := f.scalars(); len(constants) > 0 {
 		for _, path := range f.paths {

@@ -33,7 +33,7 @@ type search struct {
 func (r *Recorder) clauses(expression string, input interpreter.Activation, outcome explain.Outcome) []explain.Clause {
 	s := &search{Recorder: r, root: newScope(input, r.current.PolicyVariables)}
 	if e := parse(expression); e != nil {
-		r.Watch(func() { s.descend(e, s.root, outcome) }) // What the search reads is no doubt of the request's.
+		r.Watch(func() { s.descend(e, s.root, outcome) }) // Watch keeps these reads from making the verdict unknown.
 	}
 	return s.found
 }

@@ -27,7 +27,8 @@ type Criteria struct {
 	Path, RulesField string
 }
 
-// Mismatch returns the field that lets a request by, or nil. It puts each field by itself to the server's matcher.
+// Mismatch returns the field that keeps a request from matching, or nil. It runs the server's matcher on one field at a
+// time.
 func (r *Recorder) Mismatch(c Criteria, a admission.Attributes, o admission.ObjectInterfaces) *explain.Skip {
 	matcher := matching.NewMatcher(r.Namespaces, nil) // It needs no client, since every namespace is found.
 	passes := func(part registration.MatchResources) bool {

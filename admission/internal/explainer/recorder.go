@@ -1,8 +1,8 @@
-// Package explainer writes the account of a request that package explain defines.
+// Package explainer writes the explanation that package explain defines.
 //
 // The plugins tell a [Recorder] when the evaluation of a binding or a webhook begins and ends, and each CEL program
 // tells it its result. For a result that is not true, the recorder takes the expression apart and evaluates the parts,
-// on programs of its own, so that it costs the request none of its budget and changes no verdict.
+// on programs of its own, so that it costs the request none of its CEL cost budget and changes no verdict.
 package explainer
 
 import (
@@ -52,7 +52,7 @@ type Subject struct {
 	SecretParameter bool
 }
 
-// Full reports whether the whole account is wanted. The recorder may be nil.
+// Full reports whether a full explanation is wanted. The recorder may be nil.
 func (r *Recorder) Full() bool { return r != nil && r.Level == explain.Full }
 
 // Begin ends the current evaluation, and starts another.
@@ -68,7 +68,7 @@ func (r *Recorder) End() {
 	}
 	e := r.current.Evaluation
 	r.current = nil
-	if e.Skipped != nil { // One false condition outweighs errors and doubts in the others.
+	if e.Skipped != nil { // One false condition outweighs errors and unknown values in the others.
 		e.Unknown, e.Error = "", ""
 	}
 	// In its second pass a server checks the conditions of every mutating policy, but runs only some.
@@ -77,11 +77,11 @@ func (r *Recorder) End() {
 	}
 }
 
-// Result is what an expression came to.
+// Result is the outcome of one expression.
 type Result struct {
 	Value ref.Val
 	Err   error
-	// Doubts are the unknown values that it read.
+	// Doubts has a sentence for each unknown value that the expression read.
 	Doubts []string
 }
 
@@ -125,7 +125,7 @@ func (r *Recorder) condition(list, expression string, input interpreter.Activati
 	if step.Outcome == "" {
 		step.Outcome = outcomeOf(result.Value)
 	}
-	// The parts of an expression that ran out of its budget would do so too.
+	// The parts of an expression that ran out of its cost budget would do so too.
 	_, tooCostly := errors.AsType[interpreter.EvalCancelledError](result.Err)
 	if r.Full() && !tooCostly && (step.Outcome == explain.False || step.Outcome == explain.Failed) {
 		step.Clauses = r.clauses(expression, input, step.Outcome)

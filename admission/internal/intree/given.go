@@ -85,8 +85,8 @@ func (g given) informers(client kubernetes.Interface) informers.SharedInformerFa
 	return factory
 }
 
-// withCreationTime gives an object that no server has stored a creation time, later than any that one has. The newest default
-// class wins, and so the last that was given.
+// withCreationTime gives an object that no server has stored a creation time, later than any that one has. The newest
+// default class wins, so this makes the last given one win.
 func withCreationTime(item *cluster.Item) runtime.Object {
 	if created := item.GetCreationTimestamp(); !created.IsZero() {
 		return item.Object

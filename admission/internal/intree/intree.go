@@ -65,7 +65,8 @@ func New(c *cluster.Cluster, authz authorizer.Authorizer) *Plugins {
 	return p
 }
 
-// allowUnlessKnown allows what it cannot ask about, as the request itself is taken to be allowed.
+// allowUnlessKnown allows a permission check if there is no authorizer or no user, just as the request itself is
+// assumed to be authorized.
 func allowUnlessKnown(authz authorizer.Authorizer) authorizer.AuthorizerFunc {
 	return func(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 		if authz == nil || trace.From(ctx).NoUser() {
@@ -108,8 +109,9 @@ func (p *Plugins) Admit(ctx context.Context, a admission.Attributes) error {
 	return kinds.SetFromInternal(a.GetObject(), r.object)
 }
 
-// Validate runs the validating side of the plugins. One whose mutating side was skipped would ask for what it adds
-// itself. So it is skipped again for a creation, and for an update it judges a copy that it has completed.
+// Validate runs the validating side of the plugins. If the mutating side was skipped, a plugin would reject the object
+// for lacking what that side adds. Such a plugin is skipped for a creation, and for an update it validates a mutated
+// copy.
 func (p *Plugins) Validate(ctx context.Context, a admission.Attributes, mutated bool) error {
 	r := &request{Attributes: a, Trace: trace.From(ctx), given: p.given}
 	return p.each(r, func(each plugin, instance admission.Interface) {

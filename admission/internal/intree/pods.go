@@ -106,7 +106,7 @@ func priorityApplies(r *request) bool {
 	if r.Kind.Kind != "PriorityClass" {
 		return isPod(r)
 	}
-	// A class that is being created is among the given ones too, and must not be taken for a rival default.
+	// A class that is being created is among the given ones too, and must not count as a second global default.
 	return !slices.ContainsFunc(r.sets[priorityClassKind].Items, func(item *cluster.Item) bool {
 		return item.GetName() == r.GetName() && item.Object == r.defaultPriorityClass()
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// The catalog is the admission.ObjectInterfaces that plugins are given. Every object carries its own kind.
+// Catalog implements the admission.ObjectInterfaces that plugins are given. Every object carries its own kind.
 
 func (c *Catalog) GetObjectCreater() runtime.ObjectCreater                       { return c }
 func (c *Catalog) GetObjectTyper() runtime.ObjectTyper                           { return c }

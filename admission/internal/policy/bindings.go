@@ -34,12 +34,13 @@ type bound[P, B, E any] struct {
 	pairing
 }
 
-// pairing is what a validating and a mutating policy with a binding have in common.
+// pairing is a policy with one binding, reduced to the fields that validating and mutating policies share.
 type pairing struct {
 	kind, policyName, bindingName string
 	constraints, resources        *registration.MatchResources
 	params                        *params
-	// whyMatchUnknown say why the binding may not match, and whyPolicyUnknown why the policy cannot be evaluated at all.
+	// whyMatchUnknown says why it is unknown whether the binding matches, and whyPolicyUnknown why the policy cannot be
+	// evaluated at all. Both are empty if everything is known.
 	whyMatchUnknown, whyPolicyUnknown []string
 }
 
@@ -138,7 +139,8 @@ func (f policyType[P, B, E]) pairing(c *cluster.Cluster, p cluster.Registered[P]
 	return t
 }
 
-// widened returns the pairing for one request, with what is unknown of that among its doubts.
+// widened returns the pairing for one request. Selectors and rules that depend on unknown parts of the request are
+// dropped, and the reasons are added to whyMatchUnknown.
 func (t pairing) widened(run *trace.Trace, a admission.Attributes) pairing {
 	t.whyMatchUnknown = slices.Concat(t.whyMatchUnknown, run.Watch(func() {
 		t.constraints, t.resources = run.Widen(t.constraints, a), run.Widen(t.resources, a)

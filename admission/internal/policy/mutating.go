@@ -89,7 +89,7 @@ func denial(hooks []mutatingHook, message string) trace.Finding {
 type mutation struct {
 	mutatingHook
 	run *trace.Trace
-	// whyUnknown are the reasons why it is not known whether the mutations apply.
+	// whyUnknown says why it is not known whether the mutations apply.
 	whyUnknown []string
 }
 

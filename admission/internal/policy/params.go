@@ -32,7 +32,7 @@ type params struct {
 	reversed  bool
 }
 
-// loadParams returns a binding's parameters, or the doubts that leave them unknown.
+// loadParams returns a binding's parameters, or the reasons why they are unknown.
 func loadParams(c *cluster.Cluster, paramKind *registration.ParamKind, ref *registration.ParamRef) (*params, []string) {
 	gvk := schema.FromAPIVersionAndKind(paramKind.APIVersion, paramKind.Kind)
 	p := &params{set: c.Load(gvk), gvk: gvk, ref: ref}

@@ -65,7 +65,8 @@ func newValidatingDispatch(authz authorizer.UnconditionalAuthorizer, matcher *ma
 type validation struct {
 	validatingHook
 	run *trace.Trace
-	// whyUnknown are those of the result that the server's code is acting on.
+	// whyUnknown says why the result that the server's dispatcher is acting on may not hold. It is empty if that is
+	// certain.
 	whyUnknown []string
 	// failed is true if that result is an expression's error.
 	failed bool
@@ -77,8 +78,9 @@ type outcome struct {
 	assumed []string
 }
 
-// judge lets the server's dispatcher match and evaluate the binding while it keeps the results back. It then hands
-// the dispatcher each failure alone, to learn what the server would do and say about it.
+// judge runs the server's dispatcher twice, since that stops at the first failure. The first run matches and evaluates
+// the binding, and its results are held back. Each failure is then replayed alone, to get the server's verdict and
+// message for it.
 func (v *validation) judge(dispatch func(validating.PolicyHook) error, namespace string) {
 	missing := slices.Concat(v.whyPolicyUnknown, v.params.missing(v.run, namespace))
 	if len(missing) > 0 {
@@ -176,7 +178,7 @@ func (v *validation) onlyAudits() bool {
 	return slices.Equal(v.binding.Spec.ValidationActions, []registration.ValidationAction{registration.Audit})
 }
 
-// deniesWithoutParams holds whatever the binding's actions are.
+// deniesWithoutParams reports whether a missing parameter denies the request, which it does even under Warn or Audit.
 func (v *validation) deniesWithoutParams() bool {
 	ref := v.binding.Spec.ParamRef
 	return ref != nil && ptr.Deref(ref.ParameterNotFoundAction, "") == registration.DenyAction && ptr.Deref(v.policy.Spec.FailurePolicy, "") != registration.Ignore

@@ -27,8 +27,8 @@ const (
 	derived  = "is derived from what is not known yet"
 	// RandomSuffix stands for the five characters that the server appends to a generated name.
 	RandomSuffix = "xxxxx"
-	// StandInUID stands for a UID that the server has yet to assign. In a Job's selector and labels it counts as
-	// known: all that an expression can ask of a random value is whether two copies are equal.
+	// StandInUID is a placeholder for a UID that the server has yet to assign. In a Job's selector and labels it counts
+	// as known: all that an expression can ask of a random value is whether two copies are equal.
 	StandInUID = "00000000-0000-0000-0000-000000000000"
 )
 
@@ -225,7 +225,7 @@ func (w *Write) completeAsStored() error {
 		return nil
 	}
 	strategies, _ := strategiesOf(w.Kind)
-	// Who once asked for a certificate is written in the request, and is not for us to fill in.
+	// A stored CertificateSigningRequest names the user who created it, which its strategy would overwrite.
 	if strategies.Main == nil || w.Kind.Kind == "CertificateSigningRequest" {
 		return nil
 	}

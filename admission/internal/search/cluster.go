@@ -134,7 +134,7 @@ func encode(value any) string {
 	return string(text)
 }
 
-// validate returns what a cluster with no policy makes of a request.
+// validate returns the result of a request in a cluster with no policy.
 func (c *Cluster) validate(r Request) admission.Result {
 	key := encode([]any{r.Subresource, r.Operation, r.Object, r.OldObject, r.Given, r.User})
 	result, done := c.validated[key]

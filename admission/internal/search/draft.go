@@ -117,7 +117,7 @@ func (c *Cluster) namespaceFor(p *Policy) map[string]any {
 	return withLabels(c.namespace(name), set)
 }
 
-// namespace returns what policies ask of a namespace that is in sight, or else a bare one.
+// namespace returns a Namespace with the labels and annotations of the given one of that name, if there is one.
 func (c *Cluster) namespace(name string) map[string]any {
 	namespace := bare("v1", "Namespace", name)
 	for _, e := range c.Named(namespaceKind, name) {

@@ -123,7 +123,7 @@ func changesFor(n fields.Node, path []string, read *celflow.Read) (changes []cha
 			set(valuesOfSizes(n, read.Constants)...)
 			return changes
 		case name == celflow.Each && form == fields.Map && last:
-			// What meets the keys of a map names its entries.
+			// Constants that are compared with a map's keys are the keys to add and remove.
 			holder, holderSteps := n, steps
 			for _, key := range stringsAround(read) {
 				n, steps = holder, holderSteps

@@ -102,7 +102,7 @@ func (s *Search) locate(e Endpoint, path celflow.Path) []location {
 	case e.Body() != e.Kind.GroupVersionKind:
 		return []location{{both[:1], body, rest}}
 	case e.Operation == admission.Update && (e.Subresource != "" || s.uses(oldPart)):
-		// Some fields can be changed, and others can only have been so all along.
+		// Edit the new object, both, and the old one: an immutable field is valid only if both have the same value.
 		return []location{{both[:1], body, rest}, {both, body, rest}, {both[1:], body, rest}}
 	default:
 		return []location{{both, body, rest}}

@@ -57,7 +57,7 @@ func (e Endpoint) Matches(rule admissionv1.RuleWithOperations) bool {
 	return (&rules.Matcher{Rule: rule, Attr: attributes}).Matches()
 }
 
-// typical stand for all the resources that a wildcard matches.
+// typical are the resources that are tried in place of all those that a wildcard matches.
 var typical = []string{"pods", "deployments", "configmaps", "namespaces", "services", "clusterroles"}
 
 // maxOfWildcard bounds the kinds that one rule's wildcards add.
@@ -91,7 +91,7 @@ func Endpoints(catalog *kinds.Catalog, rule admissionv1.RuleWithOperations) (mat
 		return matched, all
 	}
 	resources, added := catalog.Resources(), 0
-	rank := func(r builtin.Resource) uint { return uint(slices.Index(typical, r.Plural)) } // The others come last.
+	rank := func(r builtin.Resource) uint { return uint(slices.Index(typical, r.Plural)) } // As a uint, the -1 of an unlisted resource sorts last.
 	slices.SortStableFunc(resources, func(a, b builtin.Resource) int { return cmp.Compare(rank(a), rank(b)) })
 	for _, r := range resources {
 		if (added < maxOfWildcard || !anyResource) && add(catalog.Lookup(r.GroupVersionKind)) {

@@ -26,11 +26,12 @@ type endpointSearch struct {
 	// outcomes are those of the requests that were kept, and best is the one of them that passed the most.
 	outcomes map[string]bool
 	best     *state
-	// tried has the requests that were validated, and misses counts by recipe those that were in vain.
+	// tried has the requests that were validated, and misses counts by recipe those that were invalid or showed nothing
+	// new.
 	tried        map[string]bool
 	misses       map[string]int
 	combinations int
-	// queue and detours are to be edited further.
+	// queue holds the requests to edit further. fallbacks reached no new branch, and are edited only once it is empty.
 	queue, fallbacks []*state
 	signatures       map[uint64]bool
 }
@@ -65,7 +66,8 @@ func (s *Search) explore(e Endpoint) {
 		case len(t.queue) > 0:
 			next, t.queue = t.queue[0], t.queue[1:]
 		case combined != t.best:
-			// Each validation may take its own edits to pass, so that passing all takes them all.
+			// Each validation may need its own edits to pass, so apply all the known recipes to the request that passes
+			// the most.
 			combined = t.best
 			t.combine(combined)
 			continue
@@ -88,7 +90,7 @@ func (s *Search) repeatsCreation(e Endpoint) bool {
 		})
 }
 
-// combine tries on a request what made the others.
+// combine applies to a request the recipe of each request that was kept.
 func (t *endpointSearch) combine(from *state) {
 	for _, recipe := range slices.Clip(t.recipes) {
 		t.try(from, recipe)

@@ -78,7 +78,7 @@ type branch struct {
 	result  byte
 }
 
-// coverage is what the guide makes of a request.
+// coverage is the branches that a request takes in the guide: a cheap run of the policies' CEL, without the engine.
 type coverage struct {
 	// outcome has a letter for each match condition, validation and mutation.
 	outcome  string
@@ -87,7 +87,7 @@ type coverage struct {
 	passed int
 }
 
-// signature sums up which branches were taken, in whatever order.
+// signature hashes the set of branches that were taken.
 func (r coverage) signature() (sum uint64) {
 	for _, b := range r.branches {
 		sum += rand.NewPCG(uint64(b.program.number)<<8|uint64(b.result), uint64(b.part)).Uint64() // It serves as a hash.

@@ -26,7 +26,7 @@ type Policy struct {
 	BindingSpec *policyspec.Binding
 	Assumed     bool
 	Scope       Scope
-	// Params are the parameters in sight that the binding may take.
+	// Params are the given parameters that the binding may take.
 	Params []*store.Entry
 
 	cluster  *Cluster

@@ -14,7 +14,7 @@ type Effort struct {
 	Cost int
 	// Combinations is how many requests to one endpoint are kept only because they combine known results in a new way.
 	Combinations int
-	// Detours is how many requests to one endpoint are edited further although they show nothing new.
+	// Detours is how many requests to one endpoint are edited further although they reach no new branch.
 	Detours int
 }
 
@@ -45,7 +45,7 @@ type Search struct {
 	reached map[branch]bool
 	// recipes are the keys of the edits that made the requests which were kept. Most work for other kinds too.
 	recipes [][]string
-	// fruitless counts how often an edit promised a new branch and led to none, less the times that it did.
+	// fruitless counts how often the guide predicted a new branch for an edit in vain. A success lowers the count.
 	fruitless map[string]int
 }
 

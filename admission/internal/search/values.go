@@ -18,7 +18,8 @@ import (
 // maxValues bounds the values that one field is given.
 const maxValues = 48
 
-// valuesFor returns the values to try in a field: at and around the constants that it meets, and some that suit any.
+// valuesFor returns the values to try in a field: at and around the constants that it is compared with, and some
+// generic ones.
 func valuesFor(n fields.Node, read *celflow.Read) []any {
 	var values []any
 	switch form := n.Form(); {

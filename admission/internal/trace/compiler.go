@@ -148,7 +148,7 @@ func (w watchingCompiler) CompileMutatingEvaluator(source Expression, options Op
 	return mutator{admissioncel.NewMutatingEvaluator(w.CompileCELExpression(source, options, mode))}
 }
 
-// take keeps an evaluation's inputs for the activation, and spares the server's code from converting the params.
+// take saves an evaluation's inputs for the activation, and spares the server's code from converting the params.
 func take(ctx context.Context, attributes *admission.VersionedAttributes, bindings admissioncel.OptionalVariableBindings) admissioncel.OptionalVariableBindings {
 	t := From(ctx)
 	t.inputs.attributes, t.inputs.params = attributes, bindings.VersionedParams

@@ -18,8 +18,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/explainer"
 )
 
-// program runs an expression on watched values. When a condition reads something unknown its result means
-// nothing, so the server's code is given the harmless one, and the trace the doubt.
+// program runs an expression on watched values. When a condition reads something unknown its result means nothing, so
+// the server's code gets a result that denies nothing, and the trace records why it is unknown.
 type program struct {
 	cel.Program
 	source admissioncel.ExpressionAccessor
@@ -58,7 +58,7 @@ func (p program) ContextEval(ctx context.Context, input any) (value ref.Val, det
 	return value, details, err
 }
 
-// readPatchPaths doubts the operations that read the object themselves: test, copy and move.
+// readPatchPaths records the unknown values that the JSON Patch operations test, copy and move read.
 func (t *Trace) readPatchPaths(operations ref.Val) {
 	list, ok := operations.(traits.Lister)
 	if !ok {

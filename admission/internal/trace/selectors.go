@@ -11,8 +11,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// Where a match rests on something unknown, these functions drop that part of it and report the doubt. What does
-// not match the wider form cannot match at all.
+// Where a match rests on something unknown, these functions drop that part of it and record why. What does not match
+// the wider form cannot match at all.
 
 // WidenObjectSelector drops the requirements on unknown labels of the object or the old object.
 func (t *Trace) WidenObjectSelector(selector *metav1.LabelSelector) *metav1.LabelSelector {

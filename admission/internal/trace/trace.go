@@ -1,8 +1,9 @@
 // Package trace follows one request through admission: it collects what plugins find, and notices when a CEL
 // expression or a selector reads something unknown.
 //
-// A [Trace] travels in the request's context. Expressions that [Compiler] compiled see the request through values
-// that report each read of an unknown part. A "doubt" is the sentence that describes such a read.
+// A [Trace] travels in the request's context. Expressions that [Compiler] compiled see the request through values that
+// report each read of an unknown part. Each such read is recorded as a sentence, such as "object.metadata.uid is
+// assigned by the server", which the exported names of this package call a doubt.
 package trace
 
 import (
@@ -71,7 +72,8 @@ type Trace struct {
 	// AuditAnnotations are by "policy/key". Each binding and parameter may add a value.
 	AuditAnnotations map[string][]string
 
-	// Assumed are the doubts of match conditions that were taken to hold, and Undecided those of validations.
+	// Assumed describes the unknown values that match conditions read, which are then assumed to be true. Undecided
+	// describes those that validations read.
 	Assumed, Undecided []string
 	// IgnoredFailure is the error of the last match conditions, if their failurePolicy turned it into no match.
 	IgnoredFailure error
@@ -126,7 +128,7 @@ func (t *Trace) Denied() bool {
 	return slices.ContainsFunc(t.Findings, func(f Finding) bool { return f.Verdict == Deny })
 }
 
-// Doubt records that what is being evaluated rests on something unknown.
+// Doubt records that the current evaluation read something unknown. Each argument is a sentence that says what.
 func (t *Trace) Doubt(whyUnknown ...string) {
 	for _, reason := range whyUnknown {
 		if !slices.Contains(t.reads, reason) {
@@ -135,7 +137,7 @@ func (t *Trace) Doubt(whyUnknown ...string) {
 	}
 }
 
-// Watch runs a function and returns the doubts that it met.
+// Watch runs a function and returns the sentences that it passed to [Trace.Doubt].
 func (t *Trace) Watch(run func()) []string {
 	outer := t.reads
 	t.reads = nil
@@ -151,7 +153,7 @@ func (t *Trace) Changed() {
 	t.request = nil
 }
 
-// Explain is the message of an Unknown finding. It names the first few doubts.
+// Explain is the message of an Unknown finding. It names the first few unknown values.
 func Explain(subject string, whyUnknown []string) string {
 	const most = 3
 	var distinct []string

@@ -10,7 +10,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/unknown"
 )
 
-// The doubts about who makes a request.
+// The sentences for [Trace.Doubt] when the user or the user's permissions are unknown.
 const (
 	NoUserDoubt       = "request.userInfo " + noUser
 	NoAuthorizerDoubt = "authorizer is not known, since permissions are not simulated without roles or a cluster"
@@ -37,7 +37,7 @@ func (t *Trace) NoUser() bool {
 	return t.Unknowns.User.Why() != ""
 }
 
-// UnknownPermission is the error of an authorizer that cannot tell. Its text is a doubt.
+// UnknownPermission is the error of an authorizer that cannot tell. Its text says why.
 type UnknownPermission string
 
 func (u UnknownPermission) Error() string { return string(u) }

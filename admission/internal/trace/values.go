@@ -81,7 +81,7 @@ func (m watchedMap) Iterator() traits.Iterator {
 	return m.Mapper.Iterator()
 }
 
-// readKeys doubts a read of all the keys if some unknown field may add one.
+// readKeys records a read of all the keys as unknown, if an unknown field may add a key.
 func (m watchedMap) readKeys() {
 	keys, open := m.unknowns.Keys()
 	absent := slices.IndexFunc(keys, func(key string) bool { return m.Mapper.Contains(types.String(key)) != types.True })
@@ -155,7 +155,7 @@ func (l *watchedList) Value() any {
 	return l.elements.Value()
 }
 
-// watchedVariables repeats a variable's doubts on each read, since the variable is evaluated only once.
+// watchedVariables reports a variable's unknown inputs again on each read, since the variable is evaluated only once.
 type watchedVariables struct {
 	traits.Mapper
 	trace *Trace

@@ -107,7 +107,7 @@ func (d dispatcher) Dispatch(ctx context.Context, a admission.Attributes, o admi
 	return nil
 }
 
-// match asks the server's code whether a webhook is called, and returns the doubts that a yes rests on.
+// match asks the server's code whether a webhook is called, and returns the unknown values that a match depends on.
 func (d dispatcher) match(ctx context.Context, h hook, a admission.Attributes, o admission.ObjectInterfaces) (bool, []string, error) {
 	run := trace.From(ctx)
 	widened := run.Watch(func() {
