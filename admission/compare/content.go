@@ -198,5 +198,5 @@ func dotted(changes []jsondiff.Operation) string {
 			common = common[:len(common)-1]
 		}
 	}
-	return strings.NewReplacer("~1", "/", "~0", "~").Replace(strings.Join(common[1:], "."))
+	return jsondiff.Unescape(strings.Join(common[1:], "."))
 }

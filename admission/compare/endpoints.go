@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
 )
 
@@ -29,14 +30,10 @@ type endpoint struct {
 	equivalents []schema.GroupVersionResource
 }
 
-func names[T ~string](list []T, value T) bool {
-	return slices.Contains(list, wildcard) || slices.Contains(list, value)
-}
-
 // isNamedBy is the server's test of a rule, without the version and the object's name.
 func (e endpoint) isNamedBy(r rule) bool {
 	scope := ptr.Deref(r.Scope, admissionv1.AllScopes)
-	return names(r.APIGroups, e.Group) && names(r.Operations, e.operation) &&
+	return policyspec.Includes(r.APIGroups, e.Group) && policyspec.Includes(r.Operations, e.operation) &&
 		(scope == admissionv1.AllScopes || e.namespaced == (scope == admissionv1.NamespacedScope)) &&
 		slices.ContainsFunc(r.Resources, func(entry string) bool {
 			resource, subresource, _ := strings.Cut(entry, "/")
@@ -46,7 +43,7 @@ func (e endpoint) isNamedBy(r rule) bool {
 
 // versionFor returns the version in which a rule takes the endpoint's requests, or "" if it does not.
 func (e endpoint) versionFor(r rule, policy *admissionv1.MatchPolicyType) string {
-	if e.isNamedBy(r) && names(r.APIVersions, e.Version) {
+	if e.isNamedBy(r) && policyspec.Includes(r.APIVersions, e.Version) {
 		return e.Version
 	}
 	if ptr.Deref(policy, admissionv1.Equivalent) != admissionv1.Equivalent {
@@ -56,7 +53,7 @@ func (e endpoint) versionFor(r rule, policy *admissionv1.MatchPolicyType) string
 		return r.APIVersions[0]
 	}
 	for _, e.GroupVersionResource = range e.equivalents {
-		if names(r.APIVersions, e.Version) && e.isNamedBy(r) {
+		if policyspec.Includes(r.APIVersions, e.Version) && e.isNamedBy(r) {
 			return e.Version
 		}
 	}
@@ -136,7 +133,7 @@ func (s *side) endpointsOf(rules []rule, v ruleNames) []endpoint {
 		}
 		if slices.Contains(r.APIGroups, wildcard) || slices.Contains(resources, wildcard) {
 			for _, each := range s.Catalog.Resources() {
-				if names(r.APIGroups, each.Group) && names(resources, each.Plural) {
+				if policyspec.Includes(r.APIGroups, each.Group) && policyspec.Includes(resources, each.Plural) {
 					add(each.GroupVersionResource().GroupResource())
 				}
 			}

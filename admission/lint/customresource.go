@@ -85,7 +85,7 @@ func (s *subject) checkSchema(kind *kinds.Kind) {
 	for _, err := range errs {
 		switch {
 		case kinds.IsSkippedRulesNote(err):
-		case strings.HasPrefix(err.Field, "metadata.") && (s.meta.Name == "" && err.Field == "metadata.name" || s.hasFinding(invalid, err.Field)):
+		case strings.HasPrefix(err.Field, "metadata.") && (s.meta.Name == "" && err.Field == "metadata.name" || s.has(err.Field, invalid)):
 		case strings.HasPrefix(err.Detail, "rule compile error"):
 			s.report(celType, kinds.PathOf(err), "A rule of the schema cannot be checked: "+strings.Join(strings.Fields(err.Detail), " "))
 		default:

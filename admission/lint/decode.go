@@ -7,7 +7,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/kinds"
@@ -63,19 +62,13 @@ func (s *subject) reportUnlisted(path string) {
 	s.report(unknownField, path, s.Kind+" has no such field")
 }
 
-// inV1 converts between the versions of one kind, which cannot fail.
-func inV1[T any](object runtime.Object) *T {
-	converted, _ := kinds.InV1[T](object)
-	return converted
-}
-
 // view sets the field through which the rules see the object's kind.
 func (s *subject) view() {
 	switch s.Kind {
 	case "ValidatingWebhookConfiguration":
-		s.webhooks = inV1[admissionv1.ValidatingWebhookConfiguration](s.decoded).Webhooks
+		s.webhooks = kinds.AsV1[admissionv1.ValidatingWebhookConfiguration](s.decoded).Webhooks
 	case "MutatingWebhookConfiguration":
-		for _, h := range inV1[admissionv1.MutatingWebhookConfiguration](s.decoded).Webhooks {
+		for _, h := range kinds.AsV1[admissionv1.MutatingWebhookConfiguration](s.decoded).Webhooks {
 			s.webhooks = append(s.webhooks, webhook{
 				Name: h.Name, ClientConfig: h.ClientConfig, Rules: h.Rules, FailurePolicy: h.FailurePolicy, TimeoutSeconds: h.TimeoutSeconds,
 				NamespaceSelector: h.NamespaceSelector, ObjectSelector: h.ObjectSelector, MatchConditions: h.MatchConditions,
@@ -86,7 +79,7 @@ func (s *subject) view() {
 	case policyspec.Validating + "Binding", policyspec.Mutating + "Binding":
 		s.binding = policyspec.BindingOf(s.decoded)
 	case pdbKind:
-		s.pdb = &inV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
+		s.pdb = &kinds.AsV1[policyv1.PodDisruptionBudget](s.decoded.DeepCopyObject()).Spec
 	}
 }
 

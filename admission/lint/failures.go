@@ -224,7 +224,7 @@ func (f failure) remedy() string {
 		return "In a match condition, namespaceObject is null: use request.namespace or a namespaceSelector."
 	case !f.Kind.Namespaced && readsNull("namespaceObject"):
 		return "For an object that is in no namespace, namespaceObject is null: begin with namespaceObject == null || ..., or match only namespaced kinds."
-	case key != nil && celName.MatchString(key[1]):
+	case key != nil && celIdentifier.MatchString(key[1]):
 		return fmt.Sprintf("The field may be absent: test it with has() first, or read it as .?%s.orValue(...).", key[1])
 	case key != nil:
 		return fmt.Sprintf("The key may be absent: test it with '%s' in ... first, or read it as [?'%[1]s'].orValue(...).", key[1])
@@ -237,5 +237,3 @@ func (f failure) remedy() string {
 	}
 	return ""
 }
-
-var celName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

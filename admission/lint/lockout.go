@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	core "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -111,7 +112,7 @@ func labelCaveat(selector *metav1.LabelSelector, seen bool) string {
 		return ""
 	}
 	for _, requirement := range selector.MatchExpressions {
-		if requirement.Key != namespaceNameLabel {
+		if requirement.Key != core.LabelMetadataName {
 			return fmt.Sprintf(", unless the label %s excludes the namespace", requirement.Key)
 		}
 	}

@@ -75,7 +75,7 @@ func (s *subject) whyNever(w *world, rule matchRule, entry string) (problem, fix
 		found := w.Catalog.VersionsOf(schema.GroupResource{Group: group, Resource: resource})
 		// A CRD that was not given may define any resource, and another Kubernetes version may have more resources in a
 		// built-in group.
-		if group == wildcard || search.MayBeCustom(group) && len(w.Named(definitionKind, resource+"."+group)) == 0 ||
+		if group == wildcard || search.MayBeCustom(group) && len(w.Named(kinds.DefinitionKind, resource+"."+group)) == 0 ||
 			resource == wildcard && slices.ContainsFunc(builtin.Resources(), func(r builtin.Resource) bool { return r.Group == group }) ||
 			old && group == "extensions" {
 			return "", ""
@@ -116,8 +116,6 @@ func (s *subject) whyNever(w *world, rule matchRule, entry string) (problem, fix
 	}
 	return "", ""
 }
-
-var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 // serves reports whether the cluster may serve one of some kinds in a version.
 func (w *world) serves(served []*kinds.Kind, version string) bool {

@@ -192,12 +192,8 @@ func (s *subject) refuseDeletions(rulesPath string) {
 		operations, _ := unknown.ValueAt(rule, "operations").([]any)
 		j := slices.IndexFunc(operations, func(operation any) bool { return operation == string(admissionv1.Delete) })
 		path := fmt.Sprintf("%s[%d].operations[%d]", rulesPath, i, j)
-		if j >= 0 && !s.hasFinding(invalid, path) {
+		if j >= 0 && !s.has(path, invalid) {
 			s.report(invalid, path, `Invalid value: "DELETE": a deletion cannot be mutated`)
 		}
 	}
-}
-
-func (s *subject) hasFinding(rule, path string) bool {
-	return slices.ContainsFunc(s.findings, func(f Finding) bool { return f.Rule == rule && f.Path == path })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -14,8 +15,6 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/search"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
 )
-
-const namespaceNameLabel = "kubernetes.io/metadata.name"
 
 // world holds the objects that are linted together, and the version of Kubernetes that judges them.
 type world struct {
@@ -113,6 +112,6 @@ func (w *world) namespaceLabels(name string) (set labelSet, seen bool) {
 		maps.Copy(set.values, found.meta.Labels)
 		set.complete, seen = found.labels().complete, true
 	}
-	set.values[namespaceNameLabel] = name
+	set.values[core.LabelMetadataName] = name
 	return set, seen
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -59,25 +58,18 @@ func (e Eval) judgeCluster(ctx context.Context, cluster Cluster, livePolicies []
 		if resource.GroupResource() == pods {
 			ownerOf = live.podOwners(ctx, e.Namespace)
 		}
-		start := len(verdicts.Results)
-		for page, err := range live.reader.Pages(ctx, resource, clusterread.Query{Namespace: e.Namespace}) {
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			} else if err != nil {
-				live.noteUnread(resource.GroupResource().String(), err)
-				break
-			}
-			live.listedAny = true
+		err := live.eachPage(ctx, resource, e.Namespace, progressOf(e.Progress, i, subjects), func(page []map[string]any) error {
 			results := make([]report.Result, len(page))
-			if err := inParallel(len(page), func(i int) (err error) {
+			err := inParallel(len(page), func(i int) (err error) {
 				results[i], err = e.judgeExisting(ctx, engine, page[i])
 				results[i].Owner = ownerOf(page[i])
 				return err
-			}); err != nil {
-				return nil, err
-			}
+			})
 			verdicts.Results = append(verdicts.Results, results...)
-			fmt.Fprintf(e.Progress, "[%d/%d] %s: %s\n", i+1, len(subjects), resource.GroupResource(), report.Counted(len(verdicts.Results)-start, "object"))
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return verdicts, nil

@@ -14,7 +14,6 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/clusterread"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
@@ -61,18 +60,11 @@ func (m Impact) Each(ctx context.Context, affected func(report.Affected)) error 
 	secretParams := slices.ContainsFunc(needsOf(slices.Concat(before, after)).paramKinds, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == secretKind })
 	owners := map[string]string{}
 	for i, resource := range subjects {
-		listed := 0
-		for page, err := range live.reader.Pages(ctx, resource, clusterread.Query{}) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			} else if err != nil {
-				live.noteUnread(resource.GroupResource().String(), err)
-				break
-			}
-			live.listedAny = true
+		mayQuoteSecret := secretParams || resource.GroupVersionKind().GroupKind() == secretKind
+		err := live.eachPage(ctx, resource, "", progressOf(m.Progress, i, subjects), func(page []map[string]any) error {
 			results := make([]*report.Affected, len(page))
 			if err := inParallel(len(page), func(i int) (err error) {
-				results[i], err = judgeTwice(ctx, engines, page[i], secretParams || resource.GroupVersionKind().GroupKind() == secretKind)
+				results[i], err = judgeTwice(ctx, engines, page[i], mayQuoteSecret)
 				return err
 			}); err != nil {
 				return err
@@ -83,8 +75,10 @@ func (m Impact) Each(ctx context.Context, affected func(report.Affected)) error 
 					affected(*result)
 				}
 			}
-			listed += len(page)
-			fmt.Fprintf(m.Progress, "[%d/%d] %s: %s\n", i+1, len(subjects), resource.GroupResource(), report.Counted(listed, "object"))
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

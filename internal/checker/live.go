@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/clusterread"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/report"
 )
 
 // Live is a cluster that is being read. It lists a resource once, and keeps track of what it could not read.
@@ -139,5 +141,33 @@ func (l *Live) noteUnread(what string, err error) {
 	if !slices.Contains(l.Unread, line) {
 		l.Unread = append(l.Unread, line)
 		l.warn("cannot list " + line)
+	}
+}
+
+// eachPage visits a resource's objects a page at a time, and then tells progress how many it has visited so far. A list
+// that fails is recorded in Unread and is no error, so that the other resources are still judged.
+func (l *Live) eachPage(ctx context.Context, resource clusterread.Resource, namespace string, progress func(int), visit func([]map[string]any) error) error {
+	visited := 0
+	for page, err := range l.reader.Pages(ctx, resource, clusterread.Query{Namespace: namespace}) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			l.noteUnread(resource.GroupResource().String(), err)
+			break
+		}
+		l.listedAny = true
+		if err := visit(page); err != nil {
+			return err
+		}
+		visited += len(page)
+		progress(visited)
+	}
+	return nil
+}
+
+// progressOf returns a function that prints a line such as "[2/5] pods: 500 objects" for resources[i].
+func progressOf(w io.Writer, i int, resources []clusterread.Resource) func(int) {
+	return func(count int) {
+		fmt.Fprintf(w, "[%d/%d] %s: %s\n", i+1, len(resources), resources[i].GroupResource(), report.Counted(count, "object"))
 	}
 }

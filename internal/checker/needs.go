@@ -59,7 +59,7 @@ func needsOf(objects []map[string]any) policyNeeds {
 // matches reports whether a rule names a version of a resource.
 func (i policyNeeds) matches(resource schema.GroupVersionResource) bool {
 	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool {
-		return namesResource(rule, resource.GroupResource()) && names(rule.APIVersions, resource.Version)
+		return namesResource(rule, resource.GroupResource()) && includes(rule.APIVersions, resource.Version)
 	})
 }
 
@@ -70,12 +70,12 @@ func (i policyNeeds) matchesAnyVersion(resource schema.GroupResource) bool {
 
 func namesResource(rule registration.Rule, resource schema.GroupResource) bool {
 	// "*" after the slash matches a resource itself as well as its subresources.
-	named := names(rule.Resources, resource.Resource) || slices.Contains(rule.Resources, resource.Resource+"/*") || slices.Contains(rule.Resources, "*/*")
-	return named && names(rule.APIGroups, resource.Group)
+	named := includes(rule.Resources, resource.Resource) || slices.Contains(rule.Resources, resource.Resource+"/*") || slices.Contains(rule.Resources, "*/*")
+	return named && includes(rule.APIGroups, resource.Group)
 }
 
 func (i policyNeeds) matchesGroup(group string) bool {
-	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool { return names(rule.APIGroups, group) })
+	return slices.ContainsFunc(i.rules, func(rule registration.Rule) bool { return includes(rule.APIGroups, group) })
 }
 
 // consults reports whether objects of a kind bear on the verdicts of others.
@@ -84,7 +84,7 @@ func (i policyNeeds) consults(kind schema.GroupKind) bool {
 		slices.ContainsFunc(i.paramKinds, func(param schema.GroupVersionKind) bool { return param.GroupKind() == kind })
 }
 
-func names(list []string, wanted string) bool {
+func includes(list []string, wanted string) bool {
 	return slices.Contains(list, wanted) || slices.Contains(list, "*")
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/cel/mutation"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/jsondiff"
 )
 
 // walker visits the expressions of one policy.
@@ -153,7 +155,7 @@ func (w *walker) readAll(steps []string) {
 func stepsOfPointer(pointer string) []string {
 	steps := strings.Split(pointer, "/")[1:]
 	for i, step := range steps {
-		if steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step); strings.Trim(step, "-0123456789") == "" {
+		if steps[i] = jsondiff.Unescape(step); strings.Trim(step, "-0123456789") == "" {
 			steps[i] = Value
 		}
 	}

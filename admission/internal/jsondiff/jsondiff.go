@@ -73,3 +73,8 @@ func diffLists(patch []Operation, path string, from, to []any) []Operation {
 	}
 	return patch
 }
+
+// Unescape returns the key that one step of a JSON Pointer (RFC 6901) stands for.
+func Unescape(step string) string {
+	return strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+}

@@ -18,13 +18,14 @@ import (
 )
 
 var (
-	crdKind   = schema.GroupKind{Group: apiextensions.GroupName, Kind: "CustomResourceDefinition"}
-	scaleKind = schema.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
+	// DefinitionKind is CustomResourceDefinition, in any version.
+	DefinitionKind = schema.GroupKind{Group: apiextensions.GroupName, Kind: "CustomResourceDefinition"}
+	scaleKind      = schema.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
 )
 
 // IsDefinition reports whether a kind is a CustomResourceDefinition, of v1 or v1beta1.
 func IsDefinition(gvk schema.GroupVersionKind) bool {
-	return gvk.GroupKind() == crdKind && hasGoType(gvk)
+	return gvk.GroupKind() == DefinitionKind && hasGoType(gvk)
 }
 
 // Define adds the kind of a CustomResourceDefinition, in place of any earlier one. Definitions are large and most go

@@ -48,7 +48,7 @@ var extensions = sync.OnceValue(func() *runtime.Scheme {
 
 // SchemeOf returns the server's scheme for a built-in group.
 func SchemeOf(group string) *runtime.Scheme {
-	if group == crdKind.Group || group == "apiregistration.k8s.io" {
+	if group == DefinitionKind.Group || group == "apiregistration.k8s.io" {
 		return extensions()
 	}
 	return legacyscheme.Scheme
@@ -100,4 +100,10 @@ func InV1[T any](object runtime.Object) (*T, error) {
 	out := any(converted).(runtime.Object)
 	out.GetObjectKind().SetGroupVersionKind(gvk.GroupKind().WithVersion("v1"))
 	return converted, SetFromInternal(out, internal)
+}
+
+// AsV1 is [InV1] for an object that [DecodeBuiltin] returned, whose conversion cannot fail.
+func AsV1[T any](object runtime.Object) *T {
+	converted, _ := InV1[T](object)
+	return converted
 }

@@ -3,6 +3,7 @@ package policyspec
 
 import (
 	"fmt"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,18 +28,12 @@ type Policy struct {
 // Binding holds the fields of both kinds of binding. A mutating one has no actions.
 type Binding = admissionv1.ValidatingAdmissionPolicyBindingSpec
 
-// inV1 converts between the versions of one kind, which cannot fail.
-func inV1[T any](object runtime.Object) *T {
-	converted, _ := kinds.InV1[T](object)
-	return converted
-}
-
 // Of takes a decoded policy of any version.
 func Of(policy runtime.Object) *Policy {
 	if policy.GetObjectKind().GroupVersionKind().Kind == Validating {
-		return &Policy{ValidatingAdmissionPolicySpec: inV1[admissionv1.ValidatingAdmissionPolicy](policy).Spec}
+		return &Policy{ValidatingAdmissionPolicySpec: kinds.AsV1[admissionv1.ValidatingAdmissionPolicy](policy).Spec}
 	}
-	spec := inV1[admissionv1.MutatingAdmissionPolicy](policy).Spec
+	spec := kinds.AsV1[admissionv1.MutatingAdmissionPolicy](policy).Spec
 	return &Policy{Mutations: spec.Mutations, ValidatingAdmissionPolicySpec: admissionv1.ValidatingAdmissionPolicySpec{
 		ParamKind: spec.ParamKind, MatchConstraints: spec.MatchConstraints, MatchConditions: spec.MatchConditions,
 		FailurePolicy: spec.FailurePolicy, Variables: spec.Variables,
@@ -48,9 +43,9 @@ func Of(policy runtime.Object) *Policy {
 // BindingOf takes a decoded binding of any version.
 func BindingOf(binding runtime.Object) *Binding {
 	if binding.GetObjectKind().GroupVersionKind().Kind == Validating+"Binding" {
-		return &inV1[admissionv1.ValidatingAdmissionPolicyBinding](binding).Spec
+		return &kinds.AsV1[admissionv1.ValidatingAdmissionPolicyBinding](binding).Spec
 	}
-	spec := inV1[admissionv1.MutatingAdmissionPolicyBinding](binding).Spec
+	spec := kinds.AsV1[admissionv1.MutatingAdmissionPolicyBinding](binding).Spec
 	return &Binding{PolicyName: spec.PolicyName, ParamRef: spec.ParamRef, MatchResources: spec.MatchResources}
 }
 
@@ -98,4 +93,9 @@ func Conditions(list []admissionv1.MatchCondition, holder string) (all []celchec
 		all = append(all, celcheck.Expression{Path: path, Source: condition.Expression, Role: celcheck.Condition})
 	}
 	return all
+}
+
+// Includes reports whether one of a rule's lists, such as apiGroups, has a value or "*".
+func Includes[T ~string](list []T, value T) bool {
+	return slices.Contains(list, value) || slices.Contains(list, "*")
 }

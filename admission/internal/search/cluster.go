@@ -20,8 +20,7 @@ import (
 )
 
 var (
-	namespaceKind  = schema.GroupKind{Kind: "Namespace"}
-	definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
 
 	// quiet keeps the server's code from logging about the invalid requests that are tried.
 	quiet = klog.NewContext(context.Background(), klog.Logger{})
@@ -126,7 +125,7 @@ func (c *Cluster) definitionOf(kind *kinds.Kind) []*store.Entry {
 	if kind == nil || kind.Custom == nil {
 		return nil
 	}
-	return c.Named(definitionKind, kind.Plural+"."+kind.Group)
+	return c.Named(kinds.DefinitionKind, kind.Plural+"."+kind.Group)
 }
 
 func encode(value any) string {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/mutation"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/explainer"
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/jsondiff"
 )
 
 // program runs an expression on watched values. When a condition reads something unknown its result means nothing, so
@@ -75,7 +76,7 @@ func (t *Trace) readPatchPaths(operations ref.Val) {
 		}
 		read := location{t, admissioncel.ObjectVarName, t.Unknowns.Object}
 		for _, key := range strings.Split(pointer, "/")[1:] {
-			read = read.field(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+			read = read.field(jsondiff.Unescape(key))
 		}
 		if read.unknowns != nil {
 			read.reportRead()

@@ -6,6 +6,8 @@ import (
 
 	registration "k8s.io/api/admissionregistration/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 )
 
 // Undefined reports whether nothing defines the object's kind, so that its resource has no known name.
@@ -28,15 +30,11 @@ func (t *Trace) UndefinedDoubt() string {
 func (t *Trace) matchUndefined(rule registration.RuleWithOperations) (may, surely bool) {
 	scope := ptr.Deref(rule.Scope, registration.AllScopes)
 	forObjects := func(resource string) bool { return !strings.Contains(strings.TrimSuffix(resource, "/*"), "/") }
-	may = names(rule.APIGroups, t.Kind.Group) && names(rule.Operations, registration.OperationType(t.Operation)) &&
+	may = policyspec.Includes(rule.APIGroups, t.Kind.Group) && policyspec.Includes(rule.Operations, registration.OperationType(t.Operation)) &&
 		slices.ContainsFunc(rule.Resources, forObjects) && (scope != registration.ClusterScope || !t.Kind.Namespaced)
-	surely = may && names(rule.APIVersions, t.Kind.Version) && names(rule.Resources, "*/*") &&
+	surely = may && policyspec.Includes(rule.APIVersions, t.Kind.Version) && policyspec.Includes(rule.Resources, "*/*") &&
 		(scope == registration.AllScopes || t.Kind.Namespaced)
 	return may, surely
-}
-
-func names[S ~string](list []S, wanted S) bool {
-	return slices.Contains(list, wanted) || slices.Contains(list, "*")
 }
 
 // MatchEverything is a rule for every request.
