@@ -167,12 +167,12 @@ func (s *side) knownEndpoints(versions []*kinds.Kind) (all []endpoint) {
 func (v ruleNames) possibleEndpoints(resource schema.GroupResource) (all []endpoint) {
 	writes := []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete}
 	for _, subresource := range v.subresources {
-		operations := append(writes[:3:3], admissionv1.Connect)
+		operations := append(slices.Clip(writes), admissionv1.Connect)
 		switch subresource {
 		case "":
 			operations = writes
 		case "status", "scale":
-			operations = writes[1:2]
+			operations = []admissionv1.OperationType{admissionv1.Update}
 		}
 		for _, version := range v.versions {
 			for _, operation := range operations {

@@ -46,6 +46,12 @@ type guard struct {
 	fingerprint string
 }
 
+// Positions in guard.settings. Only a webhook has a clientConfig.
+const (
+	matchConditionsSetting = 0
+	clientConfigSetting    = 1
+)
+
 // content is a part of a guard, in a form that is equal where the meaning surely is.
 type content struct {
 	role role
@@ -151,7 +157,7 @@ func (d direction) counterpart(g *guard) *guard {
 		func(h *guard) bool { return sameOwner(h) && sameMember(h) },
 		func(h *guard) bool { return sameMember(h) && isNew(h) },
 		func(h *guard) bool {
-			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.unknownField != nil || sameText(g.settings[1], h.settings[1]))
+			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.unknownField != nil || sameText(g.settings[clientConfigSetting], h.settings[clientConfigSetting]))
 		},
 	} {
 		for _, h := range d.to.guards {

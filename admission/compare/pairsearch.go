@@ -142,7 +142,7 @@ func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence
 
 // isDueTo reports whether e, rather than another edit of the same guard, is what lets a request through.
 func (t *pairSearch) isDueTo(e *edit, strict, lax *guard, r search.Request) bool {
-	if len(lax.settings) > 0 && !sameText(strict.settings[0], lax.settings[0]) {
+	if len(lax.settings) > 0 && !sameText(strict.settings[matchConditionsSetting], lax.settings[matchConditionsSetting]) {
 		// Either the new match conditions skip the request, or the old ones failed on it.
 		skips := lax.edited(func(v *guard) { v.spec.Validations = denyAll }).admits(r)
 		failed := strict.edited(func(v *guard) { v.spec.Validations, v.spec.AuditAnnotations = passAll, nil }).denies(r)

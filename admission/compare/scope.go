@@ -172,8 +172,10 @@ func (g *requestSet) String() string {
 		text += " where " + strings.Join(conditions, " and ")
 	}
 	slices.Sort(resources)
-	if more := len(slices.Compact(resources)) - 1; more > 0 {
-		text += fmt.Sprintf(", and requests to %d more resource%s", more, "s"[:min(more-1, 1)])
+	if more := len(slices.Compact(resources)) - 1; more == 1 {
+		text += ", and requests to 1 more resource"
+	} else if more > 1 {
+		text += fmt.Sprintf(", and requests to %d more resources", more)
 	}
 	return text
 }

@@ -176,8 +176,8 @@ func (d Diff) addImpact(ctx context.Context, changes *report.Changes, cluster Cl
 func (l *Live) missingParts(ctx context.Context, documents []manifest.Document) []manifest.Document {
 	given, policies := map[identity]bool{}, map[policyPart]bool{}
 	for _, document := range documents {
-		h := policyPartOf(document.Object)
-		given[identify(document.Object)], policies[policyPart{h.policyKind, h.policy, false}] = true, true
+		part := policyPartOf(document.Object)
+		given[identify(document.Object)], policies[part.asPolicy()] = true, true
 	}
 	kinds := slices.DeleteFunc(slices.Clone(registrationKinds), func(kind schema.GroupVersionKind) bool {
 		return !strings.Contains(kind.Kind, "AdmissionPolicy") || !slices.ContainsFunc(objectsOf(documents), func(object map[string]any) bool {
@@ -188,7 +188,7 @@ func (l *Live) missingParts(ctx context.Context, documents []manifest.Document) 
 		l.listedAny = true // No webhook is called, so their impact is unknown and there is nothing to list.
 	}
 	return slices.DeleteFunc(l.listOptional(ctx, kinds, clusterread.Query{}), func(document manifest.Document) bool {
-		h := policyPartOf(document.Object)
-		return given[identify(document.Object)] || !policies[policyPart{h.policyKind, h.policy, false}]
+		part := policyPartOf(document.Object)
+		return given[identify(document.Object)] || !policies[part.asPolicy()]
 	})
 }

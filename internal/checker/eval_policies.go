@@ -61,38 +61,23 @@ func warnOfIneffectivePolicies(given, others []manifest.Document, warn func(stri
 		present[policyPartOf(document.Object)] = true
 	}
 	for _, document := range given {
-		kind, h := kindOf(document.Object).Kind, policyPartOf(document.Object)
+		kind, part := kindOf(document.Object).Kind, policyPartOf(document.Object)
 		switch {
 		case !isRegistration(document.Object):
 			if strings.Contains(kind, "AdmissionPolicy") || strings.HasSuffix(kind, "WebhookConfiguration") {
 				warn(fmt.Sprintf("%s: %s is not of the group %s, so it takes no effect", document.At("apiVersion"), describe(document.Object), apiversions.AdmissionGroup))
 			}
-		case !strings.HasSuffix(h.policyKind, "AdmissionPolicy"):
-		case present[policyPart{h.policyKind, h.policy, !h.binding}] || h.policy == admission.UnknownValue:
+		case !strings.HasSuffix(part.policyKind, "AdmissionPolicy"):
+		case present[part.counterpart()] || part.policy == admission.UnknownValue:
 			if lacksNotFoundAction(document.Object) {
 				warn(fmt.Sprintf("%s: %s: %s: a server requires it; it is taken to be Allow", document.At(notFoundActionPath), describe(document.Object), notFoundActionPath))
 			}
-		case h.binding:
-			warn(fmt.Sprintf("%s: the binding's policy %q was not given, so it takes no effect", document.At("spec.policyName"), h.policy))
+		case part.binding:
+			warn(fmt.Sprintf("%s: the binding's policy %q was not given, so it takes no effect", document.At("spec.policyName"), part.policy))
 		default:
 			warn(fmt.Sprintf("%s: %s has no binding, so it takes no effect", document.At(""), describe(document.Object)))
 		}
 	}
-}
-
-// policyPart identifies a policy or, if binding is set, any binding of that policy. Neither takes effect without the
-// other.
-type policyPart struct {
-	policyKind, policy string
-	binding            bool
-}
-
-func policyPartOf(object map[string]any) policyPart {
-	h := policyPart{policy: meta(object).GetName()}
-	if h.policyKind, h.binding = strings.CutSuffix(kindOf(object).Kind, "Binding"); h.binding {
-		h.policy, _, _ = unstructured.NestedString(object, "spec", "policyName")
-	}
-	return h
 }
 
 // warnOfUnknownFields covers what policies consult. A misspelt key there would silently change verdicts.

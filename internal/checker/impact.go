@@ -102,14 +102,14 @@ func editedPolicies(before, after []map[string]any) (policies []map[string]any) 
 		// A new namespace has no objects yet.
 		kinds[id.GroupKind] = kinds[id.GroupKind] || id.Kind != "Namespace" || pair[0] != nil && pair[1] != nil
 		for _, object := range pair {
-			if h := policyPartOf(object); isRegistration(object) {
-				parts[policyPart{h.policyKind, h.policy, false}] = true
+			if part := policyPartOf(object); isRegistration(object) {
+				parts[part.asPolicy()] = true
 			}
 		}
 	}
 	for _, object := range slices.Concat(before, after) {
-		h, params := policyPartOf(object), needsOf([]map[string]any{object}).paramKinds
-		if isPolicy(object) && (parts[h] || parts[policyPart{h.policyKind, admission.UnknownValue, false}] || kinds[schema.GroupKind{Kind: "Namespace"}] ||
+		part, params := policyPartOf(object), needsOf([]map[string]any{object}).paramKinds
+		if isPolicy(object) && (parts[part] || parts[policyPart{policyKind: part.policyKind, policy: admission.UnknownValue}] || kinds[schema.GroupKind{Kind: "Namespace"}] ||
 			len(params) > 0 && kinds[params[0].GroupKind()]) {
 			policies = append(policies, object)
 		}

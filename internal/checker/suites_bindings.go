@@ -26,12 +26,12 @@ func assumeBindings(documents, given []manifest.Document) (bindings []manifest.D
 	params := byKind(documents)
 	maps.Copy(params, byKind(latest(given)))
 	for _, policy := range documents {
-		h := policyPartOf(policy.Object)
-		if !isPolicy(policy.Object) || present[policyPart{h.policyKind, h.policy, true}] || policy.Resource != nil {
+		part := policyPartOf(policy.Object)
+		if !isPolicy(policy.Object) || present[part.asBinding()] || policy.Resource != nil {
 			continue
 		}
-		spec, how := map[string]any{"policyName": h.policy}, "bound"
-		if strings.HasPrefix(h.policyKind, "Validating") {
+		spec, how := map[string]any{"policyName": part.policy}, "bound"
+		if strings.HasPrefix(part.policyKind, "Validating") {
 			spec["validationActions"], how = []any{"Deny"}, "bound with Deny"
 		}
 		paramKind, _, _ := unstructured.NestedStringMap(policy.Object, "spec", "paramKind")
@@ -46,7 +46,7 @@ func assumeBindings(documents, given []manifest.Document) (bindings []manifest.D
 			return nil, nil, fmt.Errorf("%s: %s has no binding, and may take the parameter at %s or the one at %s; give a binding, or just one parameter",
 				policy.At(""), describe(policy.Object), candidates[0].At(""), candidates[1].At(""))
 		}
-		binding := map[string]any{"apiVersion": policy.Object["apiVersion"], "kind": h.policyKind + "Binding", "metadata": map[string]any{"name": h.policy}, "spec": spec}
+		binding := map[string]any{"apiVersion": policy.Object["apiVersion"], "kind": part.policyKind + "Binding", "metadata": map[string]any{"name": part.policy}, "spec": spec}
 		for taken[identify(binding)] { // It must not replace the binding of another policy.
 			meta(binding).SetName(meta(binding).GetName() + "-assumed")
 		}

@@ -30,12 +30,12 @@ func indexPolicies(documents []manifest.Document) policyIndex {
 		if !isRegistration(document.Object) {
 			continue
 		}
-		h, name := policyPartOf(document.Object), knownName(document.Object)
-		for _, used := range []usedName{{h.binding, name}, {h.binding, logicalName(document)}} {
+		part, name := policyPartOf(document.Object), knownName(document.Object)
+		for _, used := range []usedName{{part.binding, name}, {part.binding, logicalName(document)}} {
 			index.names[used] = append(index.names[used], name)
 		}
 		if actions, _, _ := unstructured.NestedStringSlice(document.Object, "spec", "validationActions"); slices.Contains(actions, "Audit") {
-			index.audits[[2]string{h.policy, name}] = true
+			index.audits[[2]string{part.policy, name}] = true
 		}
 	}
 	return index
