@@ -146,7 +146,8 @@ func (s *side) uncovered(within, without []*guard) *requestSet {
 	return &found
 }
 
-// String describes the gap by its first resource, as in "CREATE, UPDATE of pods, and requests to 2 more resources".
+// String describes the requests by their first resource, as in "CREATE, UPDATE of pods, and requests to 2 more
+// resources".
 func (g *requestSet) String() string {
 	first, onlyNewVersions := g.endpoints[0], true
 	var operations, resources []string

@@ -17,7 +17,7 @@ func labelledPod(name, podLabels string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: a, labels: {%s}}}", name, podLabels)
 }
 
-// The search for rivals skips most pairs of budgets, and must find what trying them all would.
+// The search for overlaps skips most pairs of PodDisruptionBudgets, and must find what trying them all would.
 func TestOverlapAgreesWithTryingEveryPair(t *testing.T) {
 	overlapping, apart := 0, 0
 	for seed := range uint64(200) {

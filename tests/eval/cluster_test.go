@@ -188,7 +188,7 @@ func testFilesInACluster(t *testing.T, cluster *harness.Cluster) {
 	assert.Contains(t, live(cluster.Kubeconfig, "-").stdout, "deny     Octopus shop/new")
 	assert.Contains(t, live(cluster.Kubeconfig).stdout, "3 objects: 1 allow, 0 warn, 2 deny")
 	relaxed := saved(t, requiring("CREATE", "example.com octopi", "object.spec.replicas < 4"))
-	assert.Equal(t, 0, live(cluster.Kubeconfig, "--policies", relaxed, "-").status, "a file replaces its live namesake")
+	assert.Equal(t, 0, live(cluster.Kubeconfig, "--policies", relaxed, "-").status, "a file replaces the live object of its name")
 	verdict, _ = as(cluster.Kubeconfig, policyText("other", "Deny", "CREATE", "pods", "validations: [{expression: 'true'}]"), octopus, "")
 	assert.Equal(t, "allow", verdict, "live policies count only when asked for")
 	out = live(kubeconfigOf(t, cluster, "reader"), "-")

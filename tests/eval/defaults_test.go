@@ -21,7 +21,7 @@ func TestPoliciesSeeWhatTheyWouldOnAServer(t *testing.T) {
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
 			heard = s.dryRun(t, request)
 			assert.NotNil(c, heard.seen, heard.err)
-		}, patience, tick)
+		}, waitTimeout, tick)
 		result, err := engine.Evaluate(t.Context(), request)
 		require.NoError(t, err)
 		sameObject(t, result.Object, heard)

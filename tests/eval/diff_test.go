@@ -166,7 +166,7 @@ func TestExamplesOfEditsBehaveOnAServer(t *testing.T) {
 
 func (s *server) verdict(t *testing.T, request admission.Request) admission.Verdict {
 	switch heard := s.dryRun(t, request); {
-	case heard.err != nil && !apierrors.IsAlreadyExists(heard.err): // The server looks for a namesake last.
+	case heard.err != nil && !apierrors.IsAlreadyExists(heard.err): // The server checks last whether the name is taken.
 		assert.ErrorContains(t, heard.err, "denied request")
 		return admission.Deny
 	case slices.ContainsFunc(heard.warnings, func(text string) bool { return strings.HasPrefix(text, "Validation failed") }):

@@ -123,8 +123,8 @@ func probes(name, fields string) string {
 		registered("v1", "ValidatingAdmissionPolicyBinding", name, "spec: {validationActions: [Warn], policyName: "+name+"}")
 }
 
-// install waits until the server enforces a seed's policies, and no earlier ones. It learns of the objects of a kind
-// in order, so it is there once a probe of each kind, stored last, has taken effect.
+// install waits until the server enforces a seed's policies, and no earlier ones. It learns of the objects of a kind in
+// order, so all are in force once a probe policy of each kind, stored last, has taken effect.
 func (s *server) install(t *testing.T, seed int, policies []object) []object {
 	name := fmt.Sprint("probe-", seed)
 	text := probes(name, "")
@@ -139,6 +139,6 @@ func (s *server) install(t *testing.T, seed int, policies []object) []object {
 		assert.NoError(c, heard.err)
 		assert.Len(c, heard.warnings, 1)
 		assert.Len(c, heard.calls, 3) // The witness is the third.
-	}, patience, tick)
+	}, waitTimeout, tick)
 	return installed
 }

@@ -65,7 +65,7 @@ func TestTheSubresourceFlag(t *testing.T) {
 	}{
 		"scale":                {smallSteps, scale, "--subresource scale --old " + web, "deny", `"operation": "update"`},
 		"scale a little":       {smallSteps, strings.Replace(scale, "9", "4", 1), "--subresource scale --old " + web, "allow", `"subresource": "scale"`},
-		"among namesakes":      {smallSteps, scale, "--subresource scale --old " + pod + " --old " + web, "deny", "refused"},
+		"same name twice":      {smallSteps, scale, "--subresource scale --old " + pod + " --old " + web, "deny", "refused"},
 		"exec":                 {noShell, shell, "--subresource exec --old " + pod, "deny", `"name": "web"`},
 		"exec, spelt out":      {noShell, shell, "--subresource exec --operation connect --old " + pod, "deny", `"operation": "connect"`},
 		"eviction":             {noEviction, eviction, "--subresource eviction --old " + pod, "deny", `"operation": "create"`},

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	patience = 2 * time.Minute
-	tick     = 50 * time.Millisecond
+	waitTimeout = 2 * time.Minute
+	tick        = 50 * time.Millisecond
 )
 
 type object = map[string]any

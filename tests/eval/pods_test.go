@@ -123,7 +123,7 @@ func (s *server) rollOut(t *testing.T, workload object) (failure string) {
 			}
 		}
 		assert.True(c, len(pods.Items) > 0 || failure != "")
-	}, patience, tick, workload)
+	}, waitTimeout, tick, workload)
 	// Its controllers would go on trying. With no garbage collector, what they made must be deleted too.
 	require.NoError(t, s.Client.Delete(t.Context(), stored, client.PropagationPolicy("Background")))
 	for _, kind := range []string{"apps/v1, kind: ReplicaSet", "batch/v1, kind: Job"} {

@@ -37,7 +37,7 @@ func TestGeneratedRolesAgreeWithAServer(t *testing.T) {
 			for i, decision := range decisions(t, admission.Permissions{Review: review}, questions) {
 				assert.Equal(c, want[i], decision, "%+v as %s", questions[i], questions[i].User.GetName())
 			}
-		}, patience, tick, "seed %d\n%s", seed, text)
+		}, waitTimeout, tick, "seed %d\n%s", seed, text)
 		for _, decision := range want {
 			seen[decision]++
 		}

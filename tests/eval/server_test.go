@@ -67,7 +67,7 @@ func newOracle(t *testing.T) *server {
 	s.give(t, harness.Parse(t, registered("v1", "ValidatingWebhookConfiguration", "witness",
 		"webhooks: [{"+s.hook(witness)+", rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*/*'], operations: ['*']}]}]"))...)
 	probe := admission.Request{Object: parseOne(t, "{apiVersion: example.com/v1, kind: Octopus, metadata: {name: probe, namespace: shop}}"), User: users[0]}
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NotNil(c, s.dryRun(t, probe).seen) }, patience, tick)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NotNil(c, s.dryRun(t, probe).seen) }, waitTimeout, tick)
 	return s
 }
 
@@ -146,7 +146,8 @@ func clone(o object) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(o)}
 }
 
-// create stores objects, and returns them as stored. It waits for what the server learns of late, such as a new kind.
+// create stores objects, and returns them as stored. It waits for the server's caches to catch up, as they must for a
+// new kind.
 func (s *server) create(t *testing.T, objects ...object) []object {
 	t.Helper()
 	var stored []object
@@ -154,7 +155,7 @@ func (s *server) create(t *testing.T, objects ...object) []object {
 		created := clone(o)
 		err := s.Client.Create(t.Context(), created)
 		if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
-			require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), created)) }, patience, tick)
+			require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), created)) }, waitTimeout, tick)
 			err = nil
 		}
 		require.NoError(t, err, o)

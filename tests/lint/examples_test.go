@@ -28,8 +28,8 @@ import (
 )
 
 const (
-	patience = time.Minute
-	tick     = 50 * time.Millisecond
+	waitTimeout = time.Minute
+	tick        = 50 * time.Millisecond
 )
 
 type object = map[string]any
@@ -110,8 +110,8 @@ type stage struct {
 	stale bool
 }
 
-// closed ends the ID of an input's twin, which fails closed and sees ephemeral containers, so that the
-// server shows what the input lets by.
+// closed is the ID suffix of a stricter copy of an input, which fails closed and sees ephemeral containers. Its denials
+// show what the original admits.
 const closed = "-closed"
 
 func (s *stage) install(t *testing.T, id string, objects []object) {
@@ -164,7 +164,7 @@ func staged(t *testing.T, id string, original object) *unstructured.Unstructured
 	return o
 }
 
-// put waits for what the server learns of late, such as a new kind.
+// put waits for the server's caches to catch up, as they must for a new kind.
 func (s *stage) put(t *testing.T, o *unstructured.Unstructured) {
 	t.Helper()
 	if namespaced, _ := s.Client.IsObjectNamespaced(o); namespaced {
@@ -172,7 +172,7 @@ func (s *stage) put(t *testing.T, o *unstructured.Unstructured) {
 	}
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		assert.NoError(c, s.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(o.DeepCopy()), client.FieldOwner("test"), client.ForceOwnership))
-	}, patience, time.Second/5)
+	}, waitTimeout, time.Second/5)
 }
 
 // settle waits until all that was written is in force, by waiting for later policies of both kinds.
@@ -187,7 +187,7 @@ func (s *stage) settle(t *testing.T) {
 	}
 	for kind := range markers {
 		id := fmt.Sprint(kind, s.markers)
-		require.EventuallyWithT(t, func(c *assert.CollectT) { assert.ErrorContains(c, s.send(t, id, probe).err, "p-"+id) }, patience, tick)
+		require.EventuallyWithT(t, func(c *assert.CollectT) { assert.ErrorContains(c, s.send(t, id, probe).err, "p-"+id) }, waitTimeout, tick)
 	}
 }
 
@@ -251,7 +251,7 @@ func (s *stage) provide(t *testing.T, id string, c testcase.Case) {
 // store creates an object past every policy, until the test ends.
 func (s *stage) store(t *testing.T, old object) {
 	o := copyOf(old)
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), o)) }, patience, tick)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), o)) }, waitTimeout, tick)
 	t.Cleanup(func() {
 		require.NoError(t, s.Client.Delete(context.Background(), o, client.GracePeriodSeconds(0), client.PropagationPolicy("Background")))
 		require.NoError(t, client.IgnoreNotFound(s.Client.Patch(context.Background(), o, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))))
@@ -324,7 +324,7 @@ func (s *stage) send(t *testing.T, uid string, c testcase.Case) *answer {
 	}
 	switch strings.TrimSuffix(c.Operation+" "+c.Subresource, " ") {
 	case "create":
-		// The server looks for a namesake only once it has admitted a request.
+		// The server checks whether the name is taken only once it has admitted a request.
 		if a.err = as.Create(t.Context(), body); apierrors.IsAlreadyExists(a.err) {
 			a.err = nil
 		}

@@ -75,7 +75,7 @@ func awaitOutage(t *testing.T, cluster *harness.Cluster, name string) {
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		probe := &core.LimitRange{ObjectMeta: metav1.ObjectMeta{Name: "probe", Namespace: name}}
 		assert.ErrorContains(c, cluster.Client.Create(t.Context(), probe, client.DryRunAll), fmt.Sprintf("service %q not found", name))
-	}, patience, tick)
+	}, waitTimeout, tick)
 }
 
 func TestLockoutsStopTheControllers(t *testing.T) {
@@ -100,14 +100,14 @@ func TestLockoutsStopTheControllers(t *testing.T) {
 	for _, l := range append(lockouts, lockout{namespace: "right", apiVersion: "v1", kind: "Pod"}) {
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
 			assert.Contains(c, fmt.Sprint(list(t, cluster, "v1", "Event", l.namespace)), "failed calling webhook")
-		}, patience, tick, l.namespace)
+		}, waitTimeout, tick, l.namespace)
 		assert.Empty(t, list(t, cluster, l.apiVersion, l.kind, l.namespace), l.namespace)
 	}
 	for _, l := range lockouts {
 		applyAll(t, cluster, strings.ReplaceAll(l.webhooks, "values: [", "values: [not-"))
 	}
 	for _, l := range lockouts {
-		require.Eventually(t, func() bool { return len(list(t, cluster, l.apiVersion, l.kind, l.namespace)) > 0 }, patience, tick, l.namespace)
+		require.Eventually(t, func() bool { return len(list(t, cluster, l.apiVersion, l.kind, l.namespace)) > 0 }, waitTimeout, tick, l.namespace)
 	}
 	t.Run("kube-system", func(t *testing.T) { testSystemLockouts(t, cluster) })
 }
@@ -117,7 +117,7 @@ func testSystemLockouts(t *testing.T, cluster *harness.Cluster) {
 	pod := &core.Pod{ObjectMeta: named, Spec: core.PodSpec{Containers: []core.Container{{Name: "web", Image: "web"}}}}
 	require.NoError(t, cluster.Client.Create(t.Context(), pod))
 	published := func() bool { return cluster.Get(t, "v1", "ConfigMap", "kube-system/kube-root-ca.crt") != nil }
-	require.Eventually(t, published, patience, tick)
+	require.Eventually(t, published, waitTimeout, tick)
 	account := &core.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "replicaset-controller", Namespace: "kube-system"}}
 	requests := map[string]func() error{
 		"configmaps": func() error {
@@ -150,7 +150,7 @@ func testSystemLockouts(t *testing.T, cluster *harness.Cluster) {
 	cluster.Kubectl(t, "", "delete", "configmap", "--namespace", "kube-system", "kube-root-ca.crt")
 	assert.Never(t, published, 20*tick, tick)
 	configure("default")
-	assert.Eventually(t, published, patience, tick)
+	assert.Eventually(t, published, waitTimeout, tick)
 	for resource, request := range requests {
 		assert.NoError(t, request(), resource)
 	}
@@ -188,7 +188,7 @@ func TestBudgetsStopEvictionsAsLintSays(t *testing.T) {
 		assert.Equal(t, c.finding, strings.Join(rulesOf(findingsIn(t, workloads+separator+budget)), " "), namespace)
 
 		applyAll(t, cluster, workloads)
-		require.Eventually(t, func() bool { return len(list(t, cluster, "v1", "Pod", namespace)) == c.pods }, patience, tick, namespace)
+		require.Eventually(t, func() bool { return len(list(t, cluster, "v1", "Pod", namespace)) == c.pods }, waitTimeout, tick, namespace)
 		pods := list(t, cluster, "v1", "Pod", namespace)
 		for _, pod := range pods {
 			ready := client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`))
@@ -200,7 +200,7 @@ func TestBudgetsStopEvictionsAsLintSays(t *testing.T) {
 			assert.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "web"}, &got))
 			conditions := got.Status.Conditions
 			return len(conditions) > 0 && (conditions[0].Reason == policy.SyncFailedReason || int(got.Status.CurrentHealthy) == c.pods || c.finding == "pdb-selects-nothing")
-		}, patience, tick, namespace)
+		}, waitTimeout, tick, namespace)
 
 		eviction := &policy.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pods[0].GetName(), Namespace: namespace}}
 		err := clients.RESTClient().Post().Namespace(namespace).Resource("pods").Name(eviction.Name).SubResource("eviction").Param("dryRun", "All").

@@ -6,7 +6,8 @@ type Warnings []string
 // AddWarning makes Warnings a warning.Recorder.
 func (w *Warnings) AddWarning(_, text string) { *w = append(*w, text) }
 
-// AddPluginAnswer records the warnings and the denial of a plugin written in Go. With doubts, neither counts.
+// AddPluginAnswer records the warnings and the denial of a plugin written in Go. If whyUnknown is not empty, it records
+// only that the answer is unknown.
 func (t *Trace) AddPluginAnswer(name string, whyUnknown, warnings []string, denial error) {
 	if len(whyUnknown) > 0 {
 		t.Add(Finding{Verdict: Unknown, Policy: name, Message: Explain("the plugin "+name, whyUnknown)})
