@@ -149,7 +149,7 @@ func TestPoliciesSeeAPluginsChangeAndGoOnAfterItsDenial(t *testing.T) {
 func TestAPluginsAnswerOnSomethingUnknownIsUnknown(t *testing.T) {
 	g, config := newGreedy()
 	engine := start(t, config)
-	assert.Equal(t, unknown, create(t, engine, hazyPod).Verdict)
+	assert.Equal(t, unknown, create(t, engine, partlyKnownPod).Verdict)
 
 	g.validate = func(_ context.Context, a server.Attributes) error {
 		return errors.New("not " + a.GetUserInfo().GetName())

@@ -152,7 +152,7 @@ func (d direction) describe(g *guard, found evidence) string {
 	return fmt.Sprintf("The policy %s now %s some requests that it %s, such as %s.", g.name, d.pick("passes", "fails"), d.pick("failed", "passed"), found.request)
 }
 
-// editedParameter returns the place that gives a policy other parameters.
+// editedParameter returns the field that gives a policy other parameters.
 func editedParameter(older, newer *guard) fieldRef {
 	if encode(older.spec.ParamKind) != encode(newer.spec.ParamKind) {
 		return fieldRef{newer.owner, "spec.paramKind"}

@@ -66,7 +66,7 @@ func (d direction) compareStructure(g, h *guard) {
 	}
 }
 
-// whole is the place of the binding, or else of the webhook or the policy.
+// whole refers to the guard's binding as a whole, or else to its webhook or its policy.
 func (g *guard) whole() fieldRef {
 	switch {
 	case g.webhook != "":
@@ -213,7 +213,7 @@ func (d direction) compareScope(g, h *guard) {
 	}
 }
 
-// matchField is the place of a field of matchConstraints, or of what a webhook has for it.
+// matchField refers to a field of matchConstraints, or to its equivalent in a webhook.
 func (g *guard) matchField(name string) fieldRef {
 	if g.webhook == "" {
 		return fieldRef{g.owner, "spec.matchConstraints." + name}

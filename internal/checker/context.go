@@ -61,7 +61,8 @@ func (l *Live) lintContext(ctx context.Context, objects []map[string]any) []lint
 	return inputs
 }
 
-// namespacesOfPods returns the namespaces of budgets and of webhooks' Services. If they are many, "" stands for all.
+// namespacesOfPods returns the namespaces of PodDisruptionBudgets and of webhooks' Services. If they are many, ""
+// stands for all.
 func namespacesOfPods(objects []map[string]any) (namespaces []string) {
 	const many = 16
 	for _, object := range objects {
