@@ -38,6 +38,20 @@ func replaceEach(value any, path string, replacement func() any, visit func(path
 	}
 }
 
+// sampled returns visit, or with -short a function that calls it for only every seventh value. Each visit lints the
+// whole set.
+func sampled(visit func(path string)) func(path string) {
+	if !testing.Short() {
+		return visit
+	}
+	count := 0
+	return func(path string) {
+		if count++; count%7 == 0 {
+			visit(path)
+		}
+	}
+}
+
 // cleanSet returns objects that break no rule, but only just.
 func cleanSet(t *testing.T) []lint.Input {
 	exclusion := `namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [hooks, kube-system]}]}`
@@ -70,26 +84,30 @@ func cleanSet(t *testing.T) []lint.Input {
 func TestNoFindingRestsOnAnUnknown(t *testing.T) {
 	inputs := cleanSet(t)
 	for i := range inputs {
-		replaceEach(inputs[i].Object, "", func() any { return nil }, func(path string) {
+		replaceEach(inputs[i].Object, "", func() any { return nil }, sampled(func(path string) {
 			if inputs[i].Object["kind"] != nil && inputs[i].Object["apiVersion"] != nil {
 				inputs[i].Unknown = []string{path}
 				assert.Empty(t, named(lint.Objects(inputs)), "object %d without %s", i, path)
 				inputs[i].Unknown = nil
 			}
-		})
+		}))
 	}
 }
 
 func TestAnyValueAnywhereIsJudgedAndLeftAlone(t *testing.T) {
 	inputs, random := cleanSet(t), rand.New(rand.NewPCG(3, 3))
 	junk := []any{"", "*", "a/b", int64(-1), 1e30, true, []any{}, []any{nil}, []any{map[string]any{}}, map[string]any{}, map[string]any{"a": nil}}
-	for range 2 {
+	rounds := 2
+	if testing.Short() {
+		rounds = 1
+	}
+	for range rounds {
 		for _, input := range inputs {
-			replaceEach(input.Object, "", func() any { return junk[random.IntN(len(junk))] }, func(path string) {
+			replaceEach(input.Object, "", func() any { return junk[random.IntN(len(junk))] }, sampled(func(path string) {
 				before := runtime.DeepCopyJSON(input.Object)
 				require.NotPanics(t, func() { lint.Objects(inputs) }, path)
 				require.Equal(t, before, input.Object, path)
-			})
+			}))
 		}
 	}
 }

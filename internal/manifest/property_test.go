@@ -42,9 +42,17 @@ func randomDocument(r *rand.Rand) string {
 	return fmt.Sprintf("one: &one {a: 1, b: 1}\ntwo: &two {a: 2}\nfirst: %s\nsecond:\n- %s\n", randomYAML(r, 4), randomYAML(r, 4))
 }
 
+// samples returns how many random documents to try: a tenth with -short.
+func samples(full int) int {
+	if testing.Short() {
+		return full / 10
+	}
+	return full
+}
+
 func TestAgreesWithKubectl(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
+	for range samples(2000) {
 		text := randomDocument(r)
 		asJSON, err := kubeyaml.YAMLToJSON([]byte(text))
 		require.NoError(t, err, text)
@@ -61,7 +69,7 @@ func TestAgreesWithKubectl(t *testing.T) {
 func TestDamagedInputIsReadOrLocated(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	const noise = "{}[]:,\"'&*!|>-#\n\t \\%?\x00\xff"
-	for i := range 4000 {
+	for i := range samples(4000) {
 		text := []byte(randomDocument(r))
 		if i%2 == 0 {
 			text, _ = kubeyaml.YAMLToJSON(text)
