@@ -19,7 +19,7 @@ func TestARenameByImportKeepsTheObject(t *testing.T) {
 	manifest := configuration("reimported", hook("a"))
 	f.declare(object("old", manifest)).Up().OK()
 	uid := f.live("reimported").GetUID()
-	advice := f.declare(object("new", manifest)).Preview().Fails("give it an alias", "import").Output
+	advice := f.declare(object("new", manifest)).Preview().Fails("give it an alias", `aliases: [{ name: "OLD-NAME" }]`, "import").Output
 	require.Less(t, strings.Index(advice, "alias"), strings.Index(advice, "import it"))
 
 	f.declare(object("new", manifest, importing("reimported"))).Up().OK("is left in place")

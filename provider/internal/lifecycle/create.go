@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -115,23 +116,29 @@ func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs valu
 	return nil, err
 }
 
+// alreadyExists returns the error of a create that found its object, with a line for each thing that the user can do.
 func (o object) alreadyExists(live value.Object) error {
 	if err := terminating(live); err != nil {
 		return err
 	}
 	id := value.ID(live)
-	text := fmt.Sprintf("the object already exists (its managers: %q). ", slices.Compact(fields.Names(live)))
+	problem := fmt.Sprintf("the object already exists (its managers: %q).", slices.Compact(fields.Names(live)))
 	if o.claimTo(id).stored {
-		return errors.New(text + "To replace an object under the same name, set deleteBeforeReplace")
+		return errors.New(problem + "\n  - To replace an object under the same name, set deleteBeforeReplace")
 	}
+	var options []string
 	if hasManager(live, managerName.mayBeWhole) {
-		text += "A k8spolicy resource manages it. If that is this one, renamed in code, give it an alias. " +
-			"If you are replacing it with --replace, add --refresh, without which Pulumi does not show this provider the state. " +
-			"If it is another that takes a new name in this update, update that one first, with `pulumi up --target`. "
+		problem += " A k8spolicy resource manages it."
+		options = append(options,
+			"If you renamed this resource in code, give it an alias: `aliases: [{ name: \"OLD-NAME\" }]`",
+			"If you are replacing it with --replace, add --refresh, so that Pulumi shows this provider the state",
+			"If another resource gives up this name in the same update, update that one first: `pulumi up --target URN`")
 	}
 	if o.listInstance != "" {
-		text += "A List cannot import one item: declare the object as a resource of its own. "
+		options = append(options, "A List cannot import one item: declare the object as a resource of its own")
 	}
-	return fmt.Errorf("%sTo manage it here, import it with the resource option `import: %q` or with `pulumi import`. To change some of its fields, use %sPatch",
-		text, id, o.Kind.Name)
+	options = append(options,
+		fmt.Sprintf("To manage it here, import it with the resource option `import: %q` or with `pulumi import`", id),
+		fmt.Sprintf("To change only some of its fields, use %sPatch", o.Kind.Name))
+	return errors.New(problem + "\n  - " + strings.Join(options, "\n  - "))
 }
