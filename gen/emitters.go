@@ -19,17 +19,11 @@ type emitter func(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]b
 func emitters() map[string]emitter {
 	return map[string]emitter{
 		"dotnet": dotnet.Generate,
-
-		"go": golang.Generate,
-
-		"goapi": goapi.Generate,
-
-		"java": java.Generate,
-
+		"go":     golang.Generate,
+		"goapi":  goapi.Generate,
+		"java":   java.Generate,
 		"kotlin": kotlin.Generate,
-
 		"nodejs": nodejs.Generate,
-
 		"python": python.Generate,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/language"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
@@ -21,12 +22,18 @@ type Files map[string][]byte
 // Languages returns what [Generate] can emit, in order.
 func Languages() []string { return slices.Sorted(maps.Keys(emitters())) }
 
-// Generate returns schema.json, the package's lock if it has one, and a folder for each language. The same package always gives the same bytes.
+// Generate returns schema.json, the package's names.json if it has one, and a folder for each language. The same
+// package always gives the same bytes. Besides [Languages], it accepts "typescript" for nodejs and "csharp" for dotnet.
 func Generate(pkg *schema.Package, languages []string) (Files, error) {
-	languages = slices.Compact(slices.Sorted(slices.Values(languages)))
-	for _, language := range languages {
-		if emitters()[language] == nil {
-			return nil, fmt.Errorf("unknown language %q: choose from %s", language, strings.Join(Languages(), ", "))
+	languages = slices.Clone(languages)
+	for i, name := range languages {
+		languages[i] = language.Canonical(name)
+	}
+	slices.Sort(languages)
+	languages = slices.Compact(languages)
+	for _, lang := range languages {
+		if emitters()[lang] == nil {
+			return nil, fmt.Errorf("unknown language %q: choose from %s", lang, strings.Join(Languages(), ", "))
 		}
 	}
 	strict, err := pkg.Schema()
@@ -36,10 +43,10 @@ func Generate(pkg *schema.Package, languages []string) (Files, error) {
 	folders := make([]map[string][]byte, len(languages))
 	var running errgroup.Group
 	running.SetLimit(runtime.GOMAXPROCS(0))
-	for i, language := range languages {
+	for i, lang := range languages {
 		running.Go(func() (err error) {
-			if folders[i], err = emit(emitters()[language], pkg, strict); err != nil {
-				return fmt.Errorf("generating %s: %w", language, err)
+			if folders[i], err = emit(emitters()[lang], pkg, strict); err != nil {
+				return fmt.Errorf("generating %s: %w", lang, err)
 			}
 			return nil
 		})
@@ -51,12 +58,12 @@ func Generate(pkg *schema.Package, languages []string) (Files, error) {
 	if pkg.Lock != nil {
 		files[schema.LockFile] = pkg.Lock
 	}
-	for i, language := range languages {
+	for i, lang := range languages {
 		for name, content := range folders[i] {
 			if !fs.ValidPath(name) {
-				return nil, fmt.Errorf("generating %s: the path %q leaves the output folder", language, name)
+				return nil, fmt.Errorf("generating %s: the path %q leaves the output folder", lang, name)
 			}
-			files[language+"/"+name] = content
+			files[lang+"/"+name] = content
 		}
 	}
 	return files, nil

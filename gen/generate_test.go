@@ -11,6 +11,19 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
+func TestTypeScriptAndCSharpAreAliases(t *testing.T) {
+	pkg, err := schema.Load(schema.Sources{Name: "golden", Paths: []string{"testdata/golden/crd.yaml"}})
+	require.NoError(t, err)
+	want, err := gen.Generate(pkg, []string{"nodejs", "dotnet"})
+	require.NoError(t, err)
+	for _, languages := range [][]string{{"typescript", "csharp"}, {"typescript", "nodejs", "csharp"}} {
+		got, err := gen.Generate(pkg, languages)
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+		require.Equal(t, "typescript", languages[0], "the caller's list must not change")
+	}
+}
+
 func benchmark(b *testing.B, sources schema.Sources) {
 	pkg, err := schema.Load(sources)
 	require.NoError(b, err)

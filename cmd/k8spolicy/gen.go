@@ -43,7 +43,7 @@ DIR/names.json keeps the names from one run to the next: commit it, and rename t
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.languages, "lang", nil, "languages: "+strings.Join(gen.Languages(), ", ")+"; or all, for every Pulumi SDK")
+	flags.StringSliceVar(&o.languages, "lang", nil, "languages: "+strings.Join(gen.Languages(), ", ")+"; or all, for every Pulumi SDK. typescript means nodejs, and csharp means dotnet")
 	flags.StringVar(&o.out, "out", "", "the output folder")
 	o.sources.AddFlags(flags)
 	flags.StringArrayVar(&o.goTypes, "go-types", nil, "a Go API package, as a folder or an import path; repeat it for more")

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/language"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/printers"
 	"github.com/k8spolicy/pulumi-k8spolicy/gen/internal/program"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
@@ -47,11 +48,9 @@ type Project struct {
 	dir string
 }
 
-var otherNames = map[string]string{"typescript": "nodejs", "csharp": "dotnet"}
-
 // Languages returns what [Options.Language] may be, in order.
 func Languages() []string {
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(otherNames)), maps.Keys(printers.ByLanguage))))
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(language.Aliases)), maps.Keys(printers.ByLanguage))))
 }
 
 // FromManifests converts files, folders and, for "-", stdin. Its error lists every fault with its file and line.
@@ -103,7 +102,7 @@ func (o Options) convert(documents []manifest.Document) (*Project, error) {
 		return nil, err
 	}
 	printed := &printers.Project{Program: declared, Name: projectName(dir), Dir: dir}
-	if err := printers.ByLanguage[cmp.Or(otherNames[o.Language], o.Language)](printed); err != nil {
+	if err := printers.ByLanguage[language.Canonical(o.Language)](printed); err != nil {
 		return nil, err
 	}
 	return &Project{Files: printed.Files, Resources: len(declared.Resources), Steps: o.steps(printed), dir: o.Dir}, nil
