@@ -103,20 +103,36 @@ func TestUnusableLocks(t *testing.T) {
 	for want, change := range map[string][2]string{
 		"names.json:3: invalid character '<'":         {`  "modules"`, "<<<<<<< HEAD"},
 		"names.json:2: json: cannot unmarshal string": {`"format": 1`, `"format": "1"`},
-		"has format 2":                                        {`"format": 1`, `"format": 2`},
-		"this is not a lock of names":                         {good, "{}"},
-		`unknown field "nmae"`:                                {`"name": "Rule"`, `"nmae": "Rule"`},
-		"GateMatchRule has no name":                           {`"name": "Rule"`, `"name": ""`},
-		`GateMatchRule cannot be called "my rule": use`:       {`"name": "Rule"`, `"name": "my rule"`},
-		`GateMatchRule cannot be called "Output": use`:        {`"name": "Rule"`, `"name": "Output"`},
-		`GateMatchRule cannot be called "GateList": that cla`: {`"name": "Rule"`, `"name": "GateList"`},
-		`cannot be at "../v1"`:                                {`"example/v1"`, `"../v1"`},
-		`cannot be at "meta/v1": each group`:                  {`"example/v1"`, `"meta/v1"`},
+		"has format 2":                                  {`"format": 1`, `"format": 2`},
+		"this is not a lock of names":                   {good, "{}"},
+		`unknown field "nmae"`:                          {`"name": "Rule"`, `"nmae": "Rule"`},
+		"GateMatchRule has no name":                     {`"name": "Rule"`, `"name": ""`},
+		`GateMatchRule cannot be called "my rule": use`: {`"name": "Rule"`, `"name": "my rule"`},
+		`GateMatchRule cannot be called "Output": use`:  {`"name": "Rule"`, `"name": "Output"`},
+		`cannot be at "../v1"`:                          {`"example/v1"`, `"../v1"`},
 	} {
 		f := newFolder(t)
 		f.put(schema.LockFile, strings.Replace(good, change[0], change[1], 1))
 		_, err := f.try(readFile(t, "testdata/gate.yaml"))
 		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, filepath.Join(f.dir, schema.LockFile))
+	}
+}
+
+func TestAClashInALockNamesBothEntries(t *testing.T) {
+	good := readFile(t, "testdata/names1.json")
+	for _, c := range []struct{ old, edited, want string }{
+		{`"name": "Rule"`, `"name": "GateList"`, `GateMatchRule cannot be called "GateList": that clashes with "GateList" in the entry example.com/v1:Gate;`},
+		{`"name": "Rule"`, `"name": "GetGateResult"`, `GateMatchRule cannot be called "GetGateResult": that clashes with "getGate" in the entry example.com/v1:Gate;`},
+		{`"name": "Rule"`, `"name": "GateSpec"`, `GateSpec cannot be called "GateSpec": that clashes with "GateSpec" in the entry example.com/v1:GateMatchRule;`},
+		{`"example/v1"`, `"meta/v1"`, `the module meta/v1 cannot be at "meta/v1" while example.com/v1 is at "meta/v1"`},
+		{`"example/v1"`, `"meta/v2"`, `the module meta/v1 cannot be at "meta/v1" while example.com/v1 is at "meta/v2"`},
+		{`"example/v1"`, `"example/v1", "example.com/v2": "other/v2"`, `the module example.com/v2 cannot be at "other/v2" while example.com/v1 is at "example/v1"`},
+	} {
+		f := newFolder(t)
+		f.put(schema.LockFile, strings.Replace(good, c.old, c.edited, 1))
+		_, err := f.try(readFile(t, "testdata/gate.yaml"))
+		assert.ErrorContains(t, err, c.want)
 		assert.ErrorContains(t, err, filepath.Join(f.dir, schema.LockFile))
 	}
 }

@@ -64,17 +64,26 @@ func Modules(modules []string, kept map[string]string) map[string]string {
 func checkModules(paths map[string]string) error {
 	wellFormed := regexp.MustCompile(`^[a-z][a-z0-9]*/[a-z][a-z0-9]*$`)
 	folderOf, groupIn, moduleAt := map[string]string{}, map[string]string{}, map[string]string{}
+	lastOf := map[string]string{} // by group, the last module that was checked
 	for _, module := range slices.Sorted(maps.Keys(paths)) {
 		path := paths[module]
 		group, _, _ := strings.Cut(module, "/")
 		name, version, _ := strings.Cut(path, "/")
+		var other string
 		switch {
 		case !wellFormed.MatchString(path) || isReservedModule(name) || isReservedModule(version):
 			return fmt.Errorf("the module %s cannot be at %q: use two lower-case words that no language reserves, as in \"policy/v1\"", module, path)
-		case moduleAt[path] != "" || cmp.Or(folderOf[group], name) != name || cmp.Or(groupIn[name], group) != group:
-			return fmt.Errorf("the module %s cannot be at %q: each group has one folder, and each version one below it", module, path)
+		case moduleAt[path] != "":
+			other = moduleAt[path]
+		case cmp.Or(folderOf[group], name) != name:
+			other = lastOf[group]
+		case cmp.Or(groupIn[name], group) != group:
+			other = lastOf[groupIn[name]]
 		}
-		folderOf[group], groupIn[name], moduleAt[path] = name, group, module
+		if other != "" {
+			return fmt.Errorf("the module %s cannot be at %q while %s is at %q: each group has one folder, and each version one below it", module, path, other, paths[other])
+		}
+		folderOf[group], groupIn[name], moduleAt[path], lastOf[group] = name, group, module, module
 	}
 	return nil
 }

@@ -3,11 +3,9 @@ package names
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/internal/graph"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -114,45 +112,6 @@ func shortestFirst(kinds []model.Kind) []model.Kind {
 func (a *assignment) scopeOf(id model.TypeID) *Scope {
 	module, _ := id.Split()
 	return a.scopes.Of(module)
-}
-
-// reserve takes the kept names. It leaves in a.kept only the constants that are free.
-func (a *assignment) reserve() error {
-	var problems []error
-	check := func(id model.TypeID, name string, wellFormed, free bool) {
-		if !wellFormed {
-			problems = append(problems, fmt.Errorf("%s cannot be called %q: use letters and digits, start with a capital, and avoid reserved words", id, name))
-		} else if !free {
-			problems = append(problems, fmt.Errorf("%s cannot be called %q: that clashes with another name in its module", id, name))
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(a.kept.Kinds)) {
-		scope, kind := a.scopeOf(id), a.kept.Kinds[id]
-		for _, name := range []string{kind.Resource, kind.Patch, kind.List} {
-			check(id, name, isClassName(name), scope.fitsResource(name))
-			scope.Reserve(name, true)
-		}
-		stem, isLookup := strings.CutPrefix(kind.Lookup, "get")
-		check(id, kind.Lookup, isLookup && isClassName(stem), scope.fitsLookup(stem))
-		scope.reserveLookup(stem)
-	}
-	a.kept.Types = maps.Clone(a.kept.Types)
-	ids := slices.Sorted(maps.Keys(a.kept.Types))
-	for _, id := range ids {
-		for _, name := range []string{a.kept.Types[id].Name, a.kept.Types[id].Patch} {
-			if scope, forms := a.scopeOf(id), typeForms(name); name != "" {
-				check(id, name, isClassName(name) && !isReservedType(name), scope.areFree(forms...))
-				scope.mark(forms)
-			}
-		}
-	}
-	for _, id := range ids {
-		if t := a.kept.Types[id]; t.Name != "" && t.Constants != nil {
-			t.Constants = a.scopeOf(id).reserveMembers(t.Name, t.Constants)
-			a.kept.Types[id] = t
-		}
-	}
-	return errors.Join(problems...)
 }
 
 // nameTypes names every type that is no kind, and then each object's Patch twin.
