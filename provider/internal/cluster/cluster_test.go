@@ -64,7 +64,7 @@ func TestWhatIsRetried(t *testing.T) {
 	}
 }
 
-func TestOnlyTheServersWordOnTheObjectMeansThatItIsGone(t *testing.T) {
+func TestOnlyA404ForTheObjectItselfMeansThatItIsGone(t *testing.T) {
 	budgets, _ := scripted(t,
 		answer{404, `"reason": "NotFound", "details": {"name": "web", "kind": "poddisruptionbudgets"}`},
 		answer{404, `"reason": "NotFound", "message": "the server could not find the requested resource"`})
@@ -84,14 +84,14 @@ func TestAnIDCannotLeaveItsKind(t *testing.T) {
 	require.Zero(t, requests.Load())
 }
 
-func TestObjectorsAreNamed(t *testing.T) {
+func TestTheRejectingWebhookOrPolicyIsNamed(t *testing.T) {
 	for message, want := range map[string][]string{
 		`admission webhook "a.example.com" denied the request: no`:                       {"a.example.com"},
 		`Internal error occurred: failed calling webhook "a.example.com": refused`:       {"a.example.com"},
 		`is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: x`: {"p", "b"},
 		`is forbidden: User "dev" cannot patch resource`:                                 nil,
 	} {
-		require.Equal(t, want, Objectors(fmt.Errorf("applying: %w", denial{message})))
+		require.Equal(t, want, RejectedBy(fmt.Errorf("applying: %w", denial{message})))
 	}
 }
 
@@ -99,9 +99,9 @@ func TestClustersBehindOneAddress(t *testing.T) {
 	first := Identity{UID: "1", Server: "https://proxy", Context: "first"}
 	require.True(t, first.Same(Identity{UID: "1", Server: "https://direct"}))
 	require.False(t, first.Same(Identity{UID: "2", Server: first.Server}))
-	require.False(t, first.InDoubt(Identity{UID: "1", Server: first.Server, Context: "renamed"}))
+	require.False(t, first.MayDiffer(Identity{UID: "1", Server: first.Server, Context: "renamed"}))
 
 	unidentified := Identity{Server: first.Server, Context: "second"}
 	require.True(t, first.Same(unidentified))
-	require.True(t, first.InDoubt(unidentified))
+	require.True(t, first.MayDiffer(unidentified))
 }

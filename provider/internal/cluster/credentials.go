@@ -24,7 +24,7 @@ func credentialsOf(config *rest.Config) *credentials {
 	if config.ExecProvider == nil {
 		return nil
 	}
-	return &credentials{transport: sync.OnceValues(func() (http.RoundTripper, error) { return rest.HTTPWrappersForConfig(config, unsent{}) })}
+	return &credentials{transport: sync.OnceValues(func() (http.RoundTripper, error) { return rest.HTTPWrappersForConfig(config, noopTransport{}) })}
 }
 
 func (c *credentials) obtain(ctx context.Context) error {
@@ -57,8 +57,8 @@ func (c *credentials) runPlugin() error {
 	return c.failure
 }
 
-type unsent struct{}
+type noopTransport struct{}
 
-func (unsent) RoundTrip(*http.Request) (*http.Response, error) {
+func (noopTransport) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
 }

@@ -54,11 +54,11 @@ func (c *Client) discover(ctx context.Context, kind model.Kind) (*Resource, erro
 }
 
 func remedy(kind model.Kind) string {
-	facts := traits.Of(kind)
-	if facts.Custom {
+	kindTraits := traits.Of(kind)
+	if kindTraits.Custom {
 		return "install its CustomResourceDefinition, or use a version that it serves"
 	}
-	return cmp.Or(facts.RemovalAdvice, "upgrade the cluster, or enable the API with --runtime-config and its feature gate")
+	return cmp.Or(kindTraits.RemovalAdvice, "upgrade the cluster, or enable the API with --runtime-config and its feature gate")
 }
 
 // DefinitionGone reports whether a CustomResourceDefinition has been deleted, which deletes its objects too.

@@ -30,8 +30,8 @@ func asDenial(err error) error {
 	return err
 }
 
-// Objectors returns the names of the webhook, or of the policy and the binding, that stopped a request.
-func Objectors(err error) []string {
+// RejectedBy returns the names of the webhook, or of the policy and the binding, that stopped a request.
+func RejectedBy(err error) []string {
 	for _, wording := range []*regexp.Regexp{deniedBy, unreachableBy} {
 		if match := wording.FindStringSubmatch(innermost(err).Error()); match != nil {
 			return slices.DeleteFunc(match[1:], func(name string) bool { return name == "" })
@@ -47,8 +47,8 @@ func innermost(err error) error {
 	return err
 }
 
-// refusedForGood reports the failures that no retry mends, although their code, or the lack of one, suggests it.
-func refusedForGood(err error) bool {
+// isPermanent reports the failures that no retry mends, although their code, or the lack of one, suggests it.
+func isPermanent(err error) bool {
 	return errors.As(err, &denial{}) || errors.As(err, &credentialsError{}) || IsSchemaViolation(err) || IsVersionMismatch(err)
 }
 

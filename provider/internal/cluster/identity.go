@@ -37,9 +37,9 @@ func (i Identity) Same(other Identity) bool {
 	return i.Server == other.Server
 }
 
-// InDoubt reports whether two identities that are [Identity.Same] might still be two clusters behind one address,
+// MayDiffer reports whether two identities that are [Identity.Same] might still be two clusters behind one address,
 // as with Teleport: no UID can be compared, and the context is another.
-func (i Identity) InDoubt(other Identity) bool {
+func (i Identity) MayDiffer(other Identity) bool {
 	return (i.UID == "" || other.UID == "") && i.Context != "" && other.Context != "" && i.Context != other.Context
 }
 

@@ -69,7 +69,7 @@ func (r *Resource) Patch(ctx context.Context, id string, patchType types.PatchTy
 }
 
 // Delete removes the object with this UID, and no other of the same name. It reports whether the object lingers.
-func (r *Resource) Delete(ctx context.Context, id, uid string, policy metav1.DeletionPropagation) (lingers bool, err error) {
+func (r *Resource) Delete(ctx context.Context, id, uid string, policy metav1.DeletionPropagation) (stillExists bool, err error) {
 	body, err := json.Marshal(metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(uid), PropagationPolicy: &policy})
 	if err != nil {
 		return false, err

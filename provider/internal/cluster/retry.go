@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	firstContactPatience = 5 * time.Second
-	outagePatience       = time.Minute
-	serverErrorPatience  = 15 * time.Second
+	firstContactRetryLimit = 5 * time.Second
+	outageRetryLimit       = time.Minute
+	serverErrorRetryLimit  = 15 * time.Second
 )
 
 // uncertainError is a failed write that the server may have committed all the same.
@@ -82,24 +82,24 @@ func (c *Client) once(ctx context.Context, verb string, into any, build func(*re
 func (c *Client) worthRetrying(err error, attempt int, elapsed time.Duration) bool {
 	var certificate *tls.CertificateVerificationError
 	switch code := statusCode(err); {
-	case refusedForGood(err):
+	case isPermanent(err):
 		return false
 	case code == http.StatusTooManyRequests:
 		return true // until the operation's own timeout
 	case code == http.StatusUnauthorized:
 		return attempt == 1 // a credential plugin is asked again after a 401
 	case code >= http.StatusInternalServerError:
-		return elapsed < serverErrorPatience
+		return elapsed < serverErrorRetryLimit
 	case code != 0 || errors.As(err, &certificate):
 		return false
 	case c.reached.Load():
-		return attempt == 1 || elapsed < outagePatience
+		return attempt == 1 || elapsed < outageRetryLimit
 	}
-	return attempt == 1 || elapsed < firstContactPatience
+	return attempt == 1 || elapsed < firstContactRetryLimit
 }
 
 func mayHaveArrived(err error) bool {
-	if refusedForGood(err) || isWebhookOutage(err) {
+	if isPermanent(err) || isWebhookOutage(err) {
 		return false
 	}
 	if code := statusCode(err); code != 0 {

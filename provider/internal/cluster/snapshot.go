@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// singleReads is how many objects of a kind and namespace are read one by one before a list pays off.
-	singleReads = 16
-	// snapshotLife bounds how old an answer can be.
-	snapshotLife = 5 * time.Second
+	// readsBeforeListing is how many objects of a kind and namespace are read one by one before a list pays off.
+	readsBeforeListing = 16
+	// snapshotMaxAge bounds how old an answer can be.
+	snapshotMaxAge = 5 * time.Second
 )
 
 // snapshot is the first page of one kind's objects in one namespace.
@@ -24,9 +24,9 @@ type snapshot struct {
 	objects sync.Map // ID → value.Object
 }
 
-// Observe is [Resource.Get] for a refresh, which reads many objects and bases no write on them. One list answers
+// GetForRefresh is [Resource.Get] for a refresh, which reads many objects and bases no write on them. One list answers
 // for many. Only the server's word on the object itself says that it is gone.
-func (r *Resource) Observe(ctx context.Context, id string) (value.Object, error) {
+func (r *Resource) GetForRefresh(ctx context.Context, id string) (value.Object, error) {
 	if obj := r.fromSnapshot(ctx, id); obj != nil {
 		return obj, nil
 	}
@@ -37,7 +37,7 @@ func (r *Resource) fromSnapshot(ctx context.Context, id string) value.Object {
 	namespace, _, _ := splitID(id)
 	found, _ := r.snapshots.LoadOrStore(namespace, &snapshot{})
 	s := found.(*snapshot)
-	if s.reads.Add(1) <= singleReads || r.client.wrote.Load() {
+	if s.reads.Add(1) <= readsBeforeListing || r.client.wrote.Load() {
 		return nil
 	}
 	s.listed.Do(func() {
@@ -50,7 +50,7 @@ func (r *Resource) fromSnapshot(ctx context.Context, id string) value.Object {
 	})
 	// Callers change what they get, so each object is handed out once.
 	obj, listed := s.objects.LoadAndDelete(id)
-	if !listed || time.Since(s.taken) > snapshotLife || r.client.wrote.Load() {
+	if !listed || time.Since(s.taken) > snapshotMaxAge || r.client.wrote.Load() {
 		return nil
 	}
 	return obj.(value.Object)

@@ -30,11 +30,11 @@ type Config struct {
 	AcceptCluster                 string
 	RenderYamlToDirectory         string
 	// Recorded is where the config led when it was last changed. [Record] adds it.
-	Recorded *Place `json:"__target"`
+	Recorded *Destination `json:"__target"`
 }
 
-// Place is where a config led.
-type Place struct {
+// Destination is where a config led.
+type Destination struct {
 	cluster.Address
 	// Context is empty in state of format 1.
 	Context string

@@ -28,23 +28,23 @@ func (c Config) selectsLike(other Config) bool {
 // Record notes in the properties where next leads. While the config stands, the note does too: the ambient
 // kubeconfig may wander, and pinning the context back must not look like a move.
 func Record(properties value.Object, old, next Config) {
-	place := old.Recorded
-	if place == nil || place.Server == "" || !old.selectsLike(next) || next.AcceptCluster != "" && next.AcceptCluster != old.AcceptCluster {
-		place = &Place{}
+	destination := old.Recorded
+	if destination == nil || destination.Server == "" || !old.selectsLike(next) || next.AcceptCluster != "" && next.AcceptCluster != old.AcceptCluster {
+		destination = &Destination{}
 		if target, err := next.Target(); err == nil && next.RenderYamlToDirectory == "" {
-			place = &Place{cluster.AddressOf(target), target.Context}
+			destination = &Destination{cluster.AddressOf(target), target.Context}
 		}
 	}
-	note := value.Object{"server": place.Server, "authority": place.Authority}
-	if place.Context != "" {
-		note["context"] = place.Context
+	note := value.Object{"server": destination.Server, "authority": destination.Authority}
+	if destination.Context != "" {
+		note["context"] = destination.Context
 	}
 	properties[recordedKey] = note
 }
 
-// HasWandered reports whether the config, unchanged, now leads to another address, or to another of the kubeconfig's
+// KubeconfigMoved reports whether the config, unchanged, now leads to another address, or to another of the kubeconfig's
 // contexts, since two clusters can share an address. A kubeconfig that only names its contexts otherwise has not.
-func (c Config) HasWandered(target *kubeconfig.Target) bool {
+func (c Config) KubeconfigMoved(target *kubeconfig.Target) bool {
 	if c.Recorded == nil || c.Recorded.Server == "" {
 		return false
 	}
@@ -60,19 +60,19 @@ func Move(ctx context.Context, old, next Config) string {
 		return ""
 	}
 	if old.RenderYamlToDirectory != "" || next.RenderYamlToDirectory != "" {
-		if old.place() == next.place() {
+		if old.destination() == next.destination() {
 			return ""
 		}
 	} else if sameCluster(ctx, old, next) {
 		return ""
 	}
-	if old.place() == next.place() {
+	if old.destination() == next.destination() {
 		return fmt.Sprintf("from the context %q to the context %q, which are two clusters at %s", cmp.Or(old.Recorded.Context, old.Context), next.Recorded.Context, next.Recorded.Server)
 	}
-	return fmt.Sprintf("from %s to %s", old.place(), next.place())
+	return fmt.Sprintf("from %s to %s", old.destination(), next.destination())
 }
 
-func (c Config) place() string {
+func (c Config) destination() string {
 	if c.RenderYamlToDirectory != "" {
 		return "the folder " + filepath.Clean(c.RenderYamlToDirectory)
 	}

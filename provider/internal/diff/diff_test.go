@@ -48,7 +48,7 @@ func TestRefreshKeepsInputsThatHoldAndTakesNothingElse(t *testing.T) {
 		declared := node.Declared(inputs)
 		written := node.Defaulted(declared)
 		project := func(live value.Object) value.Object {
-			return diff.Project(node, inputs, live, diff.Departures(node, declared, live))
+			return diff.Project(node, inputs, live, diff.Mismatches(node, declared, live))
 		}
 		require.Equal(t, inputs, project(written))
 

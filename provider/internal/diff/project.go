@@ -9,8 +9,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Departure is a declared value or list entry that the cluster does not hold.
-type Departure struct {
+// Mismatch is a declared value or list entry that the cluster does not hold.
+type Mismatch struct {
 	fields.Part
 	// Effective is the declared value with its defaults.
 	Effective any
@@ -18,9 +18,9 @@ type Departure struct {
 	Present   bool
 }
 
-// Departures compares only declared fields, so what others have added is none.
-func Departures(node shape.Node, declared, live value.Object) []Departure {
-	var departures []Departure
+// Mismatches compares only declared fields, so what others have added is none.
+func Mismatches(node shape.Node, declared, live value.Object) []Mismatch {
+	var mismatches []Mismatch
 	effective := node.Defaulted(declared)
 	fields.Walk(node, declared, func(part fields.Part) bool {
 		have, present := fields.Get(node, live, part.Path)
@@ -30,22 +30,22 @@ func Departures(node shape.Node, declared, live value.Object) []Departure {
 		want, _ := fields.Get(node, effective, part.Path)
 		// The fields of a declared empty object are anyone's.
 		if !present || part.Node.Atomic(part.Value) && !Equivalent(part.Node, want, have) {
-			departures = append(departures, Departure{part, want, have, present})
+			mismatches = append(mismatches, Mismatch{part, want, have, present})
 		}
 		return false
 	})
-	return departures
+	return mismatches
 }
 
 // Project returns the inputs as they now stand in the cluster: with the departures, and in the live order. A value
 // that still holds keeps the program's spelling.
-func Project(node shape.Node, inputs, live value.Object, departures []Departure) value.Object {
+func Project(node shape.Node, inputs, live value.Object, mismatches []Mismatch) value.Object {
 	projected := value.Clone(inputs)
-	for _, departure := range departures {
-		if departure.Present {
-			fields.Set(node, projected, departure.Path, departure.Live)
+	for _, mismatch := range mismatches {
+		if mismatch.Present {
+			fields.Set(node, projected, mismatch.Path, mismatch.Live)
 		} else {
-			fields.Remove(node, projected, departure.Path)
+			fields.Remove(node, projected, mismatch.Path)
 		}
 	}
 	fields.Walk(node, projected, func(part fields.Part) bool {

@@ -12,9 +12,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Respelt reports whether live is declared as a Go program writes it back: equal, but for durations and quantities
+// Canonicalized reports whether live is declared as a Go program writes it back: equal, but for durations and quantities
 // with a unit that now have their canonical spelling, as 90s has in 1m30s.
-func Respelt(declared, live any) bool {
+func Canonicalized(declared, live any) bool {
 	return alike(declared, live, false, func(declared, live any) bool {
 		text, _ := declared.(string)
 		if !strings.ContainsFunc(text, unicode.IsLetter) {
@@ -26,9 +26,9 @@ func Respelt(declared, live any) bool {
 	})
 }
 
-// Stored reports whether live is how a server may store declared, for a kind whose defaults are not all known:
+// MatchesStored reports whether live is how a server may store declared, for a kind whose defaults are not all known:
 // with more fields, without empty ones, and with quantities in another spelling.
-func Stored(declared, live any) bool {
+func MatchesStored(declared, live any) bool {
 	return alike(declared, live, true, func(declared, live any) bool {
 		want, isQuantity := quantityOf(declared)
 		have, stillIs := quantityOf(live)

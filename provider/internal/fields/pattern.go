@@ -124,9 +124,9 @@ func Pattern(path Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// UnmetChoice returns the first [name=value] of a pattern that selects no entry of obj, or "". It also returns "" while
+// UnmatchedSelector returns the first [name=value] of a pattern that selects no entry of obj, or "". It also returns "" while
 // a preview cannot tell.
-func UnmetChoice(node shape.Node, obj value.Object, pattern resource.PropertyPath) string {
+func UnmatchedSelector(node shape.Node, obj value.Object, pattern resource.PropertyPath) string {
 	for i, step := range pattern {
 		conditions, chooses := step.(where)
 		if !chooses || value.Contains[value.Unknown](obj) || len(Select(node, obj, pattern[:i+1])) > 0 {

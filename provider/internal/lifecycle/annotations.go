@@ -55,7 +55,7 @@ func (op *Operation) CheckAnnotations(inputs value.Object) error {
 		ignoreErr = errors.Join(ignoreErr, fields.CheckPattern(op.Node, pattern))
 	}
 	for _, pattern := range patterns {
-		if choice := fields.UnmetChoice(op.Node, inputs, pattern); choice != "" && ignoreErr == nil {
+		if choice := fields.UnmatchedSelector(op.Node, inputs, pattern); choice != "" && ignoreErr == nil {
 			op.Warn("the annotation %s has %s, which is none of the declared entries: check its spelling", settings.Ignore, choice)
 		}
 	}

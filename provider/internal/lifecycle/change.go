@@ -44,8 +44,8 @@ var errStale = errors.New("the object keeps changing; run the update again when 
 
 const staleAttempts = 40
 
-// whileStale reads an object, which may be nil, and runs a write on it until that write was based on its latest version.
-func (op *Operation) whileStale(ctx context.Context, id string, write func(target, value.Object) (*State, error)) (*State, error) {
+// retryIfStale reads an object, which may be nil, and runs a write on it until that write was based on its latest version.
+func (op *Operation) retryIfStale(ctx context.Context, id string, write func(target, value.Object) (*State, error)) (*State, error) {
 	defer op.Run.lock(fmt.Sprint(objectKey{op.Kind.Group, op.Kind.Name, id}))()
 	for attempt := 1; ; attempt++ {
 		t, live, err := op.find(ctx, id)
@@ -87,9 +87,9 @@ func (c *change) others(root fields.Path) []fields.Manager {
 	return slices.DeleteFunc(c.owners.Of(root), c.me.Is)
 }
 
-// releaseBareContainers frees the chosen objects and lists of managers that hold nothing in them. The server makes
+// releaseContainers frees the chosen objects and lists of managers that hold nothing in them. The server makes
 // whoever first fills one by an update its manager for good, which would leave it behind empty, or be a conflict.
-func (c *change) releaseBareContainers(chosen func(fields.Path) bool) {
+func (c *change) releaseContainers(chosen func(fields.Path) bool) {
 	for _, manager := range c.owners.Managers() {
 		if manager == fields.Applier(manager.Name) {
 			continue
@@ -110,7 +110,7 @@ func (c *change) isFilled(obj value.Object, path fields.Path) bool {
 
 // send makes the change, or in a preview tries it, and returns the object.
 func (c *change) send(ctx context.Context) (value.Object, error) {
-	c.releaseBareContainers(func(path fields.Path) bool { return !c.has(c.live, path) && c.isFilled(c.request, path) })
+	c.releaseContainers(func(path fields.Path) bool { return !c.has(c.live, path) && c.isFilled(c.request, path) })
 	result, err := c.editAndApply(ctx)
 	if cluster.IsVersionMismatch(err) && c.owners.Relabel(c.me) {
 		result, err = c.editAndApply(ctx)
@@ -125,7 +125,7 @@ func (c *change) editAndApply(ctx context.Context) (value.Object, error) {
 	empties := c.emptiesAContainer()
 	if c.owners.Edited() || empties {
 		// A change that the server would refuse must not move any ownership.
-		if predicted, err := c.rehearse(ctx); err != nil || c.Preview {
+		if predicted, err := c.dryRun(ctx); err != nil || c.Preview {
 			return predicted, err
 		}
 		if empties {

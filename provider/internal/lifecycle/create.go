@@ -31,11 +31,11 @@ func (o object) Create(ctx context.Context, inputs value.Object) (*State, error)
 func (o object) createAs(ctx context.Context, inputs value.Object, manager string) (*State, error) {
 	defer o.noteChange(inputs)
 	o.noteCreated(value.ID(inputs))
-	if o.echoes(inputs) {
-		return o.previewUnsent(ctx, inputs)
+	if o.cannotDryRun(inputs) {
+		return o.previewWithoutDryRun(ctx, inputs)
 	}
 	var state *State
-	err := o.untilArrived(ctx, func() (err error) {
+	err := o.retryWhileDependencyMissing(ctx, func() (err error) {
 		state, err = o.create(ctx, inputs, manager)
 		return err
 	})
@@ -66,7 +66,7 @@ func (o object) create(ctx context.Context, inputs value.Object, manager string)
 	if !apierrors.IsConflict(err) && !cluster.IsVersionMismatch(err) {
 		return pending, o.withoutSecrets(err, request)
 	}
-	state, err := o.whileStale(ctx, id, func(t target, live value.Object) (*State, error) {
+	state, err := o.retryIfStale(ctx, id, func(t target, live value.Object) (*State, error) {
 		switch {
 		case live == nil:
 			return nil, errors.New("an object of this name was deleted while this one was being created; run the update again")
@@ -111,7 +111,7 @@ func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs valu
 	}
 	if o.Preview { // Pulumi tells a provider nothing of deleteBeforeReplace, and a preview deletes nothing
 		o.Warn("the update will fail unless this is a replacement with deleteBeforeReplace, which a preview cannot see: %v", err)
-		return o.echo(inputs), nil
+		return o.stateFromInputs(inputs), nil
 	}
 	return nil, err
 }
@@ -127,7 +127,7 @@ func (o object) alreadyExists(live value.Object) error {
 		return errors.New(problem + "\n  - To replace an object under the same name, set deleteBeforeReplace")
 	}
 	var options []string
-	if hasManager(live, managerName.mayBeWhole) {
+	if hasManager(live, managerName.mayManageWholeObject) {
 		problem += " A k8spolicy resource manages it."
 		options = append(options,
 			"If you renamed this resource in code, give it an alias: `aliases: [{ name: \"OLD-NAME\" }]`",

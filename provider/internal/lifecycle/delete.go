@@ -17,14 +17,14 @@ func (o object) Delete(ctx context.Context, old *State) error {
 	if err != nil || live == nil {
 		return err
 	}
-	taker := o.takerOf(old)
+	keepReason := o.reasonToKeep(old)
 	if successor := parseManager(old.successorOn(live)); successor.owner != "" && o.claimTo(old.ID).declared {
 		return nil // the replacement has said that it took the object over
-	} else if successor.owner != "" && taker == "" {
-		taker = fmt.Sprintf("another resource, or this one's replacement, has written it since, as %q", successor.instance+successor.role)
+	} else if successor.owner != "" && keepReason == "" {
+		keepReason = fmt.Sprintf("another resource, or this one's replacement, has written it since, as %q", successor.instance+successor.role)
 	}
-	if taker != "" {
-		o.Warn("%s is left in place: %s", old.ID, taker)
+	if keepReason != "" {
+		o.Warn("%s is left in place: %s", old.ID, keepReason)
 		return o.disown(ctx, old)
 	}
 	if !old.describes(live) {
@@ -36,8 +36,8 @@ func (o object) Delete(ctx context.Context, old *State) error {
 		return err
 	}
 	uid := value.At[string](live, "metadata", "uid")
-	lingers, err := t.Delete(ctx, old.ID, uid, policy)
-	for err == nil && lingers {
+	stillExists, err := t.Delete(ctx, old.ID, uid, policy)
+	for err == nil && stillExists {
 		if live, err = t.Get(ctx, old.ID); err != nil || value.At[string](live, "metadata", "uid") != uid {
 			break
 		}

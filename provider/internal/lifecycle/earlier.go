@@ -75,8 +75,8 @@ type patchChange struct {
 	// older are the notes before this change, and patches those of every other Patch, by its manager.
 	older   notes
 	patches map[string]notes
-	// movedHere is set when the Patch takes over the fields of the official provider's, which kept no notes.
-	movedHere bool
+	// fromOfficial is set when the Patch takes over the fields of the official provider's, which kept no notes.
+	fromOfficial bool
 }
 
 // holds reports whether the value at path, or its absence in favour of its counterpart, is this Patch's doing.
@@ -84,7 +84,7 @@ func (c *patchChange) holds(path fields.Path) bool {
 	if fields.IsEntry(path) {
 		return slices.Contains(c.owners.OfExactly(path), c.me)
 	}
-	if note := c.older[keyOf(path)]; note.Written != "" && fields.NodeAt(c.Node, path).IsClosedSet() && note.Written != c.digestAt(c.live, path) {
+	if note := c.older[keyOf(path)]; note.Written != "" && fields.NodeAt(c.Node, path).IsAtomicSet() && note.Written != c.digestAt(c.live, path) {
 		return false // removing a member takes none of the others from their manager
 	}
 	counterpart := c.counterpart(path)
@@ -108,14 +108,14 @@ func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, droppe
 				if note, noted := c.older[keyOf(path)]; noted && c.holds(path) {
 					keep(path, note)
 				} else if path.Equals(displaced) && c.has(c.live, path) {
-					keep(path, c.found(path, dropped))
+					keep(path, c.noteCurrentValue(path, dropped))
 				} else if path.Equals(displaced) { // another Patch may have displaced it, and may end first
-					if note := c.absence(path, c.live); note.Beneath != nil {
+					if note := c.noteAbsence(path, c.live); note.Beneath != nil {
 						keep(path, note)
 					}
 				} else if !part.Leaf() && !c.has(c.live, path) { // the fields in it have notes too, but it comes and goes whole
-					keep(path, c.absence(path, c.live))
-				} else if note := c.overPatches(Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}); !part.Leaf() && note.Beneath != nil {
+					keep(path, c.noteAbsence(path, c.live))
+				} else if note := c.withBeneath(Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}); !part.Leaf() && note.Beneath != nil {
 					keep(path, note)
 				}
 			}
@@ -127,12 +127,12 @@ func (c *patchChange) recordEarlier(secret func(fields.Path) bool) (kept, droppe
 		}
 		note, noted := c.older[keyOf(part.Path)]
 		if !noted || !c.holds(part.Path) {
-			note = c.found(part.Path, dropped)
+			note = c.noteCurrentValue(part.Path, dropped)
 			want, _ := c.get(effective, part.Path)
 			have, _ := c.get(c.live, part.Path)
 			if c.holds(part.Path) && len(note.Owners) == 0 && note.Value == jsonText(have) && diff.Equivalent(part.Node, want, have) {
 				note.Value, unknown = "", append(unknown, fields.Describe(part.Path))
-			} else if c.holds(part.Path) && len(note.Owners) == 0 && fields.IsEntry(part.Path) && c.movedHere {
+			} else if c.holds(part.Path) && len(note.Owners) == 0 && fields.IsEntry(part.Path) && c.fromOfficial {
 				note.Value = ""
 			}
 		}
@@ -152,7 +152,7 @@ func (c *patchChange) isAnotherPatch(manager fields.Manager) bool {
 // digestAt returns what [Earlier.Written] holds for a value of obj.
 func (c *patchChange) digestAt(obj value.Object, path fields.Path) string {
 	v, _ := c.get(obj, path)
-	if node := fields.NodeAt(c.Node, path); node.IsClosedSet() {
+	if node := fields.NodeAt(c.Node, path); node.IsAtomicSet() {
 		v = node.Index(v) // its order means nothing
 	}
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(jsonText(v))))
@@ -160,28 +160,28 @@ func (c *patchChange) digestAt(obj value.Object, path fields.Path) string {
 
 func keyOf(path fields.Path) string { return Earlier{Path: fields.Marshal(path)}.key() }
 
-// found notes what is at path now, apart from this Patch's own changes inside it, whose notes it takes from inner.
-func (c *patchChange) found(path fields.Path, inner notes) Earlier {
+// noteCurrentValue notes what is at path now, apart from this Patch's own changes inside it, whose notes it takes from inner.
+func (c *patchChange) noteCurrentValue(path fields.Path, inner notes) Earlier {
 	note, before := Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}, c.live
-	if node := fields.NodeAt(c.Node, path); node.IsClosedSet() || c.counterpart(path) != nil {
-		before = c.undone(path, inner)
+	if node := fields.NodeAt(c.Node, path); node.IsAtomicSet() || c.counterpart(path) != nil {
+		before = c.withoutOwnChanges(path, inner)
 	}
 	earlier, present := c.get(before, path)
 	if !present {
-		return c.absence(path, before)
+		return c.noteAbsence(path, before)
 	}
 	if !fields.NodeAt(c.Node, path).Atomic(earlier) && c.counterpart(path) == nil {
 		earlier = value.Object{}
 	}
 	note.Value = jsonText(earlier)
-	return c.overPatches(note)
+	return c.withBeneath(note)
 }
 
-// absence notes that obj has nothing at path. Patches that hold the field's counterpart may have displaced a value.
-func (c *patchChange) absence(path fields.Path, obj value.Object) Earlier {
+// noteAbsence notes that obj has nothing at path. Patches that hold the field's counterpart may have displaced a value.
+func (c *patchChange) noteAbsence(path fields.Path, obj value.Object) Earlier {
 	note := Earlier{Path: fields.Marshal(path)}
 	if counterpart := c.counterpart(path); counterpart != nil {
-		if layered := c.overPatches(Earlier{Path: note.Path, Owners: c.authors(counterpart)}); layered.Beneath != nil {
+		if layered := c.withBeneath(Earlier{Path: note.Path, Owners: c.authors(counterpart)}); layered.Beneath != nil {
 			return layered
 		}
 	}
@@ -195,7 +195,7 @@ func (c *patchChange) absence(path fields.Path, obj value.Object) Earlier {
 func (c *patchChange) authors(path fields.Path) []fields.Manager {
 	authors := slices.DeleteFunc(c.others(path), func(m fields.Manager) bool { // as in holds
 		written := c.patches[m.Name][keyOf(path)].Written
-		return written != "" && fields.NodeAt(c.Node, path).IsClosedSet() && written != c.digestAt(c.live, path)
+		return written != "" && fields.NodeAt(c.Node, path).IsAtomicSet() && written != c.digestAt(c.live, path)
 	})
 	if len(authors) > 0 || !c.has(c.live, path) {
 		return authors
@@ -208,9 +208,9 @@ func (c *patchChange) authors(path fields.Path) []fields.Manager {
 	return authors
 }
 
-// overPatches puts under a note what its owners found, if they are all Patches.
+// withBeneath puts under a note what its owners found, if they are all Patches.
 // Beside another owner they do not count, and may have ended by the time that the value is put back.
-func (c *patchChange) overPatches(note Earlier) Earlier {
+func (c *patchChange) withBeneath(note Earlier) Earlier {
 	if lasting := slices.DeleteFunc(slices.Clone(note.Owners), c.isAnotherPatch); len(lasting) > 0 {
 		note.Owners = lasting
 	}
@@ -225,8 +225,8 @@ func (c *patchChange) overPatches(note Earlier) Earlier {
 	return note
 }
 
-// undone returns the object without this Patch's changes inside root, and deletes their notes.
-func (c *patchChange) undone(root fields.Path, inner notes) value.Object {
+// withoutOwnChanges returns the object without this Patch's changes inside root, and deletes their notes.
+func (c *patchChange) withoutOwnChanges(root fields.Path, inner notes) value.Object {
 	undone, onlyAdded, changed := value.Clone(c.live), true, false
 	for key, note := range inner {
 		if path := note.path(); len(path) > len(root) && fields.Under(path, root) && c.holds(path) {

@@ -29,13 +29,13 @@ func (op *Operation) counterpart(path fields.Path) fields.Path {
 	return nil
 }
 
-// displaceRivals clears what cannot stand beside the request: a closed set with other members, and the other field
+// displaceIncompatible clears what cannot stand beside the request: a closed set with other members, and the other field
 // of an either-or pair. If that has a manager that does not yield it, it is a conflict.
-func (c *change) displaceRivals(yields func(manager fields.Manager, declared fields.Path) bool) error {
+func (c *change) displaceIncompatible(yields func(manager fields.Manager, declared fields.Path) bool) error {
 	var conflicts []conflict
 	fields.Walk(c.Node, value.Clone(c.request), func(part fields.Part) bool {
 		held := c.counterpart(part.Path)
-		if current, present := c.get(c.live, part.Path); part.Node.IsClosedSet() && present && !diff.Equivalent(part.Node, part.Value, current) {
+		if current, present := c.get(c.live, part.Path); part.Node.IsAtomicSet() && present && !diff.Equivalent(part.Node, part.Value, current) {
 			held = part.Path
 		} else if held == nil || !c.has(c.live, held) || c.has(c.request, held) {
 			return true
@@ -60,7 +60,7 @@ func (c *change) displace(root fields.Path) {
 	node := fields.NodeAt(c.Node, root)
 	current, _ := c.get(c.live, root)
 	switch {
-	case node.IsClosedSet():
+	case node.IsAtomicSet():
 		c.take(c.me.IsNot, under(root))
 		c.owners.Grant(c.me, fields.Members(root, current)...)
 	case len(c.others(root)) > 0 || !c.owns(root):
@@ -70,26 +70,26 @@ func (c *change) displace(root fields.Path) {
 	}
 }
 
-// respelt reports whether a controller has only written a custom resource's value back in its canonical spelling.
-func (op *Operation) respelt(path fields.Path, declared, live any) bool {
-	return op.Node.Traits().Custom && fields.Name(path[:1]) != "metadata" && !reflect.DeepEqual(declared, live) && diff.Respelt(declared, live)
+// canonicalized reports whether a controller has only written a custom resource's value back in its canonical spelling.
+func (op *Operation) canonicalized(path fields.Path, declared, live any) bool {
+	return op.Node.Traits().Custom && fields.Name(path[:1]) != "metadata" && !reflect.DeepEqual(declared, live) && diff.Canonicalized(declared, live)
 }
 
-// acceptRespellings avoids a conflict over a value that a controller has only respelt: the request takes that
+// acceptCanonicalForms avoids a conflict over a value that a controller has only respelt: the request takes that
 // spelling, or, if the program has changed the value, takes the field back.
-func (c *change) acceptRespellings(before value.Object) {
+func (c *change) acceptCanonicalForms(before value.Object) {
 	if !c.Node.Traits().Custom {
 		return
 	}
 	before = c.Node.Defaulted(before)
-	for _, departure := range diff.Departures(c.Node, value.Clone(c.request), c.live) {
-		earlier, _ := c.get(before, departure.Path)
+	for _, mismatch := range diff.Mismatches(c.Node, value.Clone(c.request), c.live) {
+		earlier, _ := c.get(before, mismatch.Path)
 		switch {
-		case len(c.others(departure.Path)) == 0:
-		case c.respelt(departure.Path, departure.Effective, departure.Live):
-			c.set(c.request, departure.Path, departure.Live)
-		case c.respelt(departure.Path, earlier, departure.Live):
-			c.take(c.me.IsNot, under(departure.Path))
+		case len(c.others(mismatch.Path)) == 0:
+		case c.canonicalized(mismatch.Path, mismatch.Effective, mismatch.Live):
+			c.set(c.request, mismatch.Path, mismatch.Live)
+		case c.canonicalized(mismatch.Path, earlier, mismatch.Live):
+			c.take(c.me.IsNot, under(mismatch.Path))
 		}
 	}
 }
@@ -97,22 +97,22 @@ func (c *change) acceptRespellings(before value.Object) {
 // written returns the state after the server accepted a request, and warns of each value that it stored otherwise.
 func (op *Operation) written(id string, inputs, request, live value.Object, record Record) *State {
 	record.Altered = nil
-	for _, departure := range diff.Departures(op.Node, request, live) {
-		neverStored := !departure.Present && diff.IsEmpty(departure.Value)
-		storedSo := !op.Node.Traits().KnownDefaults && diff.Stored(departure.Effective, departure.Live)
-		if !neverStored && !storedSo && !op.respelt(departure.Path, departure.Effective, departure.Live) {
-			record.Altered = append(record.Altered, fields.Describe(departure.Path))
-			op.warnOfAlteration(departure, request, live)
+	for _, mismatch := range diff.Mismatches(op.Node, request, live) {
+		omittedAsEmpty := !mismatch.Present && diff.IsEmpty(mismatch.Value)
+		normalized := !op.Node.Traits().KnownDefaults && diff.MatchesStored(mismatch.Effective, mismatch.Live)
+		if !omittedAsEmpty && !normalized && !op.canonicalized(mismatch.Path, mismatch.Effective, mismatch.Live) {
+			record.Altered = append(record.Altered, fields.Describe(mismatch.Path))
+			op.warnOfAlteration(mismatch, request, live)
 		}
 	}
 	return op.observed(id, inputs, live, record)
 }
 
-func (op *Operation) warnOfAlteration(departure diff.Departure, declared, live value.Object) {
-	secret, outcome := op.secretsIn(live, declared)(departure.Path), "removed it"
-	if departure.Present {
-		outcome = "changed it to " + show(departure.Live, secret)
+func (op *Operation) warnOfAlteration(mismatch diff.Mismatch, declared, live value.Object) {
+	secret, outcome := op.secretsIn(live, declared)(mismatch.Path), "removed it"
+	if mismatch.Present {
+		outcome = "changed it to " + show(mismatch.Live, secret)
 	}
 	op.Warn("the program sets %s to %s, but admission %s. Declare what the cluster holds, or exempt this object from the mutating webhook or policy",
-		fields.Describe(departure.Path), show(departure.Value, secret), outcome)
+		fields.Describe(mismatch.Path), show(mismatch.Value, secret), outcome)
 }

@@ -39,8 +39,8 @@ func (l list) of(old *State) list {
 	return list{&op, l.item}
 }
 
-// withStrays adds the items that this very List created, and that its state lacks.
-func (l list) withStrays(ctx context.Context, tracked []*State) []*State {
+// withUntrackedItems adds the items that this very List created, and that its state lacks.
+func (l list) withUntrackedItems(ctx context.Context, tracked []*State) []*State {
 	if _, inCluster := l.at(0).(object); !inCluster {
 		return tracked
 	}

@@ -29,8 +29,8 @@ func managedBy(t *testing.T, op *Operation, pairs ...string) value.Object {
 	live, managed := value.Object{}, []any{}
 	for i := 0; i < len(pairs); i += 2 {
 		tree := value.Object{}
-		for _, leaf := range fields.Leaves(op.Node.WithOpenSets(), shapetest.Object(t, "spec: {"+pairs[i+1]+"}")) {
-			fields.Set(op.Node.WithOpenSets(), live, leaf.Path, leaf.Value)
+		for _, leaf := range fields.Leaves(op.Node.WithoutAtomicSets(), shapetest.Object(t, "spec: {"+pairs[i+1]+"}")) {
+			fields.Set(op.Node.WithoutAtomicSets(), live, leaf.Path, leaf.Value)
 			at := tree
 			for _, step := range fields.Marshal(leaf.Path) {
 				if at[step] == nil {
@@ -46,45 +46,45 @@ func managedBy(t *testing.T, op *Operation, pairs ...string) value.Object {
 }
 
 func TestTheLastWholeObjectResourceToWriteIsTheSuccessor(t *testing.T) {
-	op := operationOn(t, shapetest.Budget)
+	op := operationOn(t, shapetest.PDB)
 	for other, succeeds := range map[string]bool{
-		second + heirRole: true, second + patchRole: false, second + formerRole: false, second: false, "cainjector": false, first + heirRole: false,
+		second + lastWriterRole: true, second + patchRole: false, second + formerRole: false, second: false, "cainjector": false, first + lastWriterRole: false,
 	} {
 		live := managedBy(t, op, first, "minAvailable: 1", other, "minAvailable: 1")
 		require.Equal(t, succeeds, (&State{Record: Record{Manager: first}}).successorOn(live) != "", other)
 	}
 }
 
-func TestRivalsConflictUnlessForced(t *testing.T) {
+func TestIncompatibleFieldsConflictUnlessForced(t *testing.T) {
 	for _, c := range []struct{ token, theirs, ours, shown, after string }{
 		{shapetest.Binding, "validationActions: [Warn]", "validationActions: [Deny]", `the program has ["Deny"], and "kubectl" set ["Warn"]`, "validationActions: [Deny]"},
-		{shapetest.Budget, "minAvailable: 2", "maxUnavailable: 1", `"kubectl" set minAvailable in its place, to 2`, "maxUnavailable: 1"},
+		{shapetest.PDB, "minAvailable: 2", "maxUnavailable: 1", `"kubectl" set minAvailable in its place, to 2`, "maxUnavailable: 1"},
 	} {
 		op := operationOn(t, c.token)
 		change, err := op.newChange(anyTarget, managedBy(t, op, "kubectl", c.theirs), shapetest.Object(t, "spec: {"+c.ours+"}"), first, false)
 		require.NoError(t, err)
 		nobodyYields := func(fields.Manager, fields.Path) bool { return false }
-		require.ErrorContains(t, change.displaceRivals(nobodyYields), c.shown)
+		require.ErrorContains(t, change.displaceIncompatible(nobodyYields), c.shown)
 		require.False(t, change.owners.Edited())
 
 		change.force = true
-		require.NoError(t, change.displaceRivals(nobodyYields))
+		require.NoError(t, change.displaceIncompatible(nobodyYields))
 		require.Equal(t, shapetest.Object(t, "{"+c.after+"}"), change.predicted()["spec"])
 	}
 }
 
 func TestAConflictShowsNeitherValueOfASecretField(t *testing.T) {
-	op := operationOn(t, shapetest.Budget)
+	op := operationOn(t, shapetest.PDB)
 	op.NoteSecrets(value.Object{"metadata": value.Object{"name": "a"}, "spec": value.Object{"maxUnavailable": value.Secret{Value: "17%"}}})
 	change, err := op.newChange(anyTarget, managedBy(t, op, "kubectl", "minAvailable: 23%"), shapetest.Object(t, "spec: {maxUnavailable: 17%}"), first, false)
 	require.NoError(t, err)
-	err = change.displaceRivals(func(fields.Manager, fields.Path) bool { return false })
+	err = change.displaceIncompatible(func(fields.Manager, fields.Path) bool { return false })
 	require.ErrorContains(t, err, "the program has [secret]")
 	require.NotContains(t, err.Error(), "%")
 }
 
 func TestARefreshShowsWhatWeOwnAndWouldNotSend(t *testing.T) {
-	op := operationOn(t, shapetest.Budget)
+	op := operationOn(t, shapetest.PDB)
 	inputs := shapetest.Object(t, "{metadata: {name: a}, spec: {minAvailable: 1}}")
 	live := managedBy(t, op, first, "minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow", "operator", "selector: {matchLabels: {a: b}}")
 	refresh, err := op.newRefresh(anyTarget, &State{Inputs: inputs, Live: inputs, Record: Record{Manager: first}}, inputs, live)

@@ -85,7 +85,7 @@ func (l list) prune(ctx context.Context, items []*State) ([]*State, error) {
 
 func (l list) Delete(ctx context.Context, old *State) error {
 	l = l.of(old)
-	_, err := l.prune(ctx, l.withStrays(ctx, l.tracked(old)))
+	_, err := l.prune(ctx, l.withUntrackedItems(ctx, l.tracked(old)))
 	return err
 }
 
@@ -98,7 +98,7 @@ func (l list) Refresh(ctx context.Context, old *State) (*State, error) {
 		return state, err
 	}
 	l = l.of(old)
-	tracked := l.withStrays(ctx, l.tracked(old))
+	tracked := l.withUntrackedItems(ctx, l.tracked(old))
 	items, err := each(len(tracked), func(i int) (*State, error) {
 		state, err := l.at(i).Refresh(ctx, tracked[i])
 		return state, itemError(tracked[i].ID, err)

@@ -34,7 +34,7 @@ func (s *State) ForgetUndeclared(node shape.Node, inputs value.Object) {
 		declared := fields.Has(node, inputs, part.Path)
 		if !declared {
 			fields.Remove(node, s.Inputs, part.Path)
-			s.Narrowed = true
+			s.InputsTrimmed = true
 		}
 		return declared
 	})

@@ -22,8 +22,8 @@ func OwnerOf(providerID, urn string) string {
 // The roles that end a generated manager's name. One with no role created the object, or is a Patch in state of format 1.
 const (
 	patchRole = "-patch"
-	// heirRole marks the last of several whole-object resources to have written the object. There is at most one.
-	heirRole = "-heir"
+	// lastWriterRole marks the last of several whole-object resources to have written the object. There is at most one.
+	lastWriterRole = "-heir"
 	// formerRole marks a whole-object resource that has lost the object, or has left it in place.
 	formerRole = "-former"
 )
@@ -43,8 +43,8 @@ func parseManager(name string) managerName {
 	return managerName{}
 }
 
-// mayBeWhole reports whether the name may be that of a resource that manages the whole object.
-func (m managerName) mayBeWhole() bool { return m.owner != "" && m.role != patchRole }
+// mayManageWholeObject reports whether the name may be that of a resource that manages the whole object.
+func (m managerName) mayManageWholeObject() bool { return m.owner != "" && m.role != patchRole }
 
 // instanceOf returns what stays of a manager's name when its role changes.
 func instanceOf(name string) string { return cmp.Or(parseManager(name).instance, name) }

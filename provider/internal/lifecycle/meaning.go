@@ -10,8 +10,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// MeaningShifts describes each place where a change of API version, and not an edit, changes what an object does.
-func (op *Operation) MeaningShifts(oldInputs, declared value.Object) []string {
+// VersionChangeWarnings describes each place where a change of API version, and not an edit, changes what an object does.
+func (op *Operation) VersionChangeWarnings(oldInputs, declared value.Object) []string {
 	from, to := value.At[string](oldInputs, "apiVersion"), op.Kind.APIVersion()
 	if from == "" || from == to {
 		return nil
@@ -24,15 +24,15 @@ func (op *Operation) MeaningShifts(oldInputs, declared value.Object) []string {
 		return obj
 	}
 	before, unedited := asOldVersion(oldInputs), asOldVersion(declared)
-	var shifts []string
+	var warnings []string
 	for _, leaf := range fields.Leaves(op.Node, op.Node.Defaulted(declared)) {
 		was, existed := op.get(before, leaf.Path)
 		would, _ := op.get(unedited, leaf.Path)
 		if !existed || diff.Equivalent(leaf.Node, was, leaf.Value) || diff.Equivalent(leaf.Node, would, leaf.Value) {
 			continue
 		}
-		shift := fmt.Sprintf("its default changes from %v to %v; set it to keep the old meaning", was, leaf.Value)
-		shifts = append(shifts, fmt.Sprintf("%s changes meaning from %s to %s: %s", fields.Describe(leaf.Path), from, to, cmp.Or(op.Node.Traits().VersionShift, shift)))
+		advice := fmt.Sprintf("its default changes from %v to %v; set it to keep the old meaning", was, leaf.Value)
+		warnings = append(warnings, fmt.Sprintf("%s changes meaning from %s to %s: %s", fields.Describe(leaf.Path), from, to, cmp.Or(op.Node.Traits().VersionChangeWarning, advice)))
 	}
-	return shifts
+	return warnings
 }

@@ -16,8 +16,8 @@ import (
 
 var errNoTarget = errors.New("a Patch needs an existing object, and there is none of this name. Create it first, and make the Patch depend on it")
 
-// steering annotations speak to the provider. They are not a Patch's to put on someone else's object.
-var steering = []string{
+// providerAnnotations annotations speak to the provider. They are not a Patch's to put on someone else's object.
+var providerAnnotations = []string{
 	settings.SkipAwait, settings.WaitFor, settings.TimeoutSeconds, settings.PatchForce,
 	settings.PatchFieldManager, settings.DeletionPolicy, settings.Accept, settings.Ignore,
 }
@@ -33,20 +33,20 @@ func (p patch) Create(ctx context.Context, inputs value.Object) (*State, error) 
 
 func (p patch) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
 	defer p.noteChange(old.Live, inputs)
-	if p.echoes(inputs) {
+	if p.cannotDryRun(inputs) {
 		return &State{ID: old.ID, Live: inputs}, nil
 	}
 	if old.ofWholeObject() {
 		old = &State{ID: old.ID}
 	}
-	p = p.forActions(old, inputs)
+	p = p.withFormat1Sets(old, inputs)
 	// Kept across attempts, so that a second one knows its own fields and what was there before them.
 	current := *old
 	if current.Manager = p.managerFor(inputs, old.Manager, patchRole); parseManager(current.Manager).owner == "" {
 		current.Instance = cmp.Or(old.Instance, p.newInstance())
 	}
-	state, err := p.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
-		if err := old.checkMove(live); err != nil {
+	state, err := p.retryIfStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
+		if err := old.checkMoveFromOfficial(live); err != nil {
 			return nil, err
 		}
 		if live == nil {
@@ -66,7 +66,7 @@ func (p patch) Update(ctx context.Context, old *State, inputs value.Object) (*St
 // ofWholeObject reports whether an alias has given a Patch the state of the resource that it replaces. That
 // resource's fields are not the Patch's to prune.
 func (s *State) ofWholeObject() bool {
-	return parseManager(s.Manager).mayBeWhole() && s.Earlier == nil && len(s.Inputs) > len(IdentityOf(s.Inputs))
+	return parseManager(s.Manager).mayManageWholeObject() && s.Earlier == nil && len(s.Inputs) > len(IdentityOf(s.Inputs))
 }
 
 // checkChosenManager refuses to start writing as a manager that the program chose, if another Patch writes as it.
@@ -84,7 +84,7 @@ func (p patch) checkChosenManager(old, current *State, live value.Object) error 
 
 func (p patch) Delete(ctx context.Context, old *State) error {
 	current := *old
-	_, err := p.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
+	_, err := p.retryIfStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
 		if live == nil || old.Manager == "" || old.ofWholeObject() || !old.describes(live) || old.replacedOn(live) {
 			return nil, nil
 		}
@@ -110,7 +110,7 @@ func (s *State) replacedOn(live value.Object) bool {
 func (p patch) write(ctx context.Context, t target, current *State, formerManager string, live, inputs value.Object) (*State, error) {
 	request := IdentityOf(live)
 	if inputs != nil {
-		request = p.request(p.declaredWithout(inputs, steering...))
+		request = p.request(p.declaredWithout(inputs, providerAnnotations...))
 	}
 	c, recordKeys, err := p.begin(t, current, formerManager, live, request, inputs)
 	if err != nil {
@@ -118,11 +118,11 @@ func (p patch) write(ctx context.Context, t target, current *State, formerManage
 	}
 	c.leaveIgnored(inputs)
 	kept, dropped := c.recordEarlier(p.secretsIn(live, c.request))
-	if err := c.displaceRivals(func(fields.Manager, fields.Path) bool { return false }); err != nil {
+	if err := c.displaceIncompatible(func(fields.Manager, fields.Path) bool { return false }); err != nil {
 		return nil, err
 	}
 	declared := value.Clone(c.request)
-	if !c.movedHere {
+	if !c.fromOfficial {
 		c.releaseUnnoted(recordKeys)
 	}
 	record := patchRecord{Resource: p.URN, Manager: current.Manager, Instance: current.Instance}
@@ -143,7 +143,7 @@ func (p patch) write(ctx context.Context, t target, current *State, formerManage
 		return nil, err
 	}
 	if err == nil && !p.Preview && restored != nil {
-		result, err = c.handBack(ctx, result, wanted, restored)
+		result, err = c.returnOwnership(ctx, result, wanted, restored)
 	}
 	if err != nil {
 		return p.observed(current.ID, inputs, live, current.Record), err
@@ -164,7 +164,7 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	if current.uid() != "" && !current.describes(live) {
 		current.Earlier = nil // they belong to a deleted object
 	}
-	c := &patchChange{change: base, older: notesOf(current.Earlier), patches: map[string]notes{}, movedHere: current.Moving}
+	c := &patchChange{change: base, older: notesOf(current.Earlier), patches: map[string]notes{}, fromOfficial: current.FromOfficial}
 	own := p.ownManagers(current.Manager, formerManager)
 	if inputs == nil { // a replacement's fields are not this one's to undo
 		own = named(current.Manager)
@@ -195,13 +195,13 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	c.take(func(m fields.Manager) bool {
 		return own(m) && (m == fields.Applier(m.Name) || parseManager(m.Name).owner != "")
 	}, anyPath)
-	if current.Moving {
+	if current.FromOfficial {
 		c.take(func(m fields.Manager) bool { return m == fields.Applier(m.Name) && named(current.Predecessors...)(m) }, anyPath)
 	}
 	for _, key := range recordKeys {
 		c.seize(key)
 	}
-	c.reclaimOrphans()
+	c.reclaimUnowned()
 	return c, recordKeys, nil
 }
 
@@ -210,19 +210,19 @@ func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
 	if err != nil || live == nil || !old.describes(live) {
 		return nil, err
 	}
-	p = p.forActions(old, old.Inputs)
-	r, err := p.newRefresh(t, old, p.declaredWithout(old.Inputs, steering...), live)
+	p = p.withFormat1Sets(old, old.Inputs)
+	r, err := p.newRefresh(t, old, p.declaredWithout(old.Inputs, providerAnnotations...), live)
 	if err != nil {
 		return nil, err
 	}
 	state := r.state()
 	// Either is the work of a killed run, and an update takes the fields back.
-	state.Unfinished = state.Unfinished || old.replacedOn(live) || r.restsOnAnotherPatch()
+	state.Unfinished = state.Unfinished || old.replacedOn(live) || r.heldOnlyByOtherPatches()
 	return state, nil
 }
 
-// restsOnAnotherPatch reports whether a declared field is only another Patch's, which would take its value along.
-func (r *refresh) restsOnAnotherPatch() bool {
+// heldOnlyByOtherPatches reports whether a declared field is only another Patch's, which would take its value along.
+func (r *refresh) heldOnlyByOtherPatches() bool {
 	records, _ := patchRecords(r.live) // The next write reports a damaged one.
 	keepsIt := func(m fields.Manager) bool {
 		return r.mine(m) || !slices.ContainsFunc(records, func(record *patchRecord) bool { return m == fields.Applier(record.Manager) })
@@ -236,12 +236,12 @@ func (r *refresh) restsOnAnotherPatch() bool {
 	})
 }
 
-// forActions returns a Patch that only adds to a closed set, if it was written so, in state of format 1, and its
+// withFormat1Sets returns a Patch that only adds to a closed set, if it was written so, in state of format 1, and its
 // members have not been edited since. Such a Patch has a note for each member, and none for the set.
-func (p patch) forActions(old *State, inputs value.Object) patch {
+func (p patch) withFormat1Sets(old *State, inputs value.Object) patch {
 	noted := notesOf(old.Earlier)
 	for _, leaf := range fields.Leaves(p.Node, inputs) {
-		if !leaf.Node.IsClosedSet() {
+		if !leaf.Node.IsAtomicSet() {
 			continue
 		}
 		members := fields.Members(leaf.Path, leaf.Value)
@@ -254,7 +254,7 @@ func (p patch) forActions(old *State, inputs value.Object) patch {
 				show(leaf.Value, false), fields.Describe(leaf.Path), show(held, false))
 		}
 		op := *p.Operation
-		op.Node = op.Node.WithOpenSets()
+		op.Node = op.Node.WithoutAtomicSets()
 		return patch{&op}
 	}
 	return p
@@ -275,7 +275,7 @@ func (p patch) Lookup(ctx context.Context, id string) (*State, error) {
 }
 
 func (p patch) Diff(old *State, inputs value.Object) []diff.Change {
-	return p.forActions(old, inputs).literalDiff(old, p.WithIgnoredFrom(old.Inputs, inputs))
+	return p.withFormat1Sets(old, inputs).literalDiff(old, p.WithIgnoredFrom(old.Inputs, inputs))
 }
 
 // IdentityOf returns the fields that say which object obj is.

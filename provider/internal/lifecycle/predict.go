@@ -13,9 +13,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// rehearse tries the change without the edits of ownership, which no dry run can build on. An apply finds the
+// dryRun tries the change without the edits of ownership, which no dry run can build on. An apply finds the
 // conflicts that those edits leave, and a patch to the predicted object finds everything else.
-func (c *change) rehearse(ctx context.Context) (value.Object, error) {
+func (c *change) dryRun(ctx context.Context) (value.Object, error) {
 	_, err := c.apply(ctx, true)
 	if remaining := c.stillOwned(c.conflictsIn(err)); len(remaining) > 0 {
 		return nil, c.explain(remaining)

@@ -13,19 +13,19 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// echoes reports whether a preview must do without the server's dry run.
-func (op *Operation) echoes(inputs value.Object) bool {
+// cannotDryRun reports whether a preview must do without the server's dry run.
+func (op *Operation) cannotDryRun(inputs value.Object) bool {
 	return op.Preview && (op.Offline || value.Contains[value.Unknown](inputs))
 }
 
-func (op *Operation) echo(inputs value.Object) *State {
+func (op *Operation) stateFromInputs(inputs value.Object) *State {
 	return &State{ID: value.ID(inputs), Inputs: inputs, Live: op.Node.Defaulted(op.Node.Declared(inputs))}
 }
 
-// previewUnsent previews inputs that no dry run can take. Discovery can still say that they have no served form.
-func (op *Operation) previewUnsent(ctx context.Context, inputs value.Object) (*State, error) {
+// previewWithoutDryRun previews inputs that no dry run can take. Discovery can still say that they have no served form.
+func (op *Operation) previewWithoutDryRun(ctx context.Context, inputs value.Object) (*State, error) {
 	if op.Offline {
-		return op.echo(inputs), nil
+		return op.stateFromInputs(inputs), nil
 	}
 	t, err := op.target(ctx)
 	if err == nil {
@@ -34,7 +34,7 @@ func (op *Operation) previewUnsent(ctx context.Context, inputs value.Object) (*S
 	if err != nil {
 		return op.failed(nil, nil, inputs, err)
 	}
-	return op.echo(inputs), nil
+	return op.stateFromInputs(inputs), nil
 }
 
 // failed is the outcome of a write that returned err. A dry run meets the cluster as it is before the update, so in
@@ -43,16 +43,16 @@ func (op *Operation) failed(state *State, before, inputs value.Object, err error
 	switch {
 	case !op.Preview:
 		return state, err
-	case op.mayArrive(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) || cluster.IsPolicyMissing(err):
+	case op.isDependencyMissing(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) || cluster.IsPolicyMissing(err):
 		op.Warn("the server was not able to try this change, which is fine if the update first creates or grants what it lacks: %v", err)
-	case op.changesAny(cluster.Objectors(err)):
+	case op.changesAny(cluster.RejectedBy(err)):
 		op.Warn("this is refused now, by a policy or webhook that this update changes; it passes only if the new one admits it, and this resource depends on that: %v", err)
 	case op.Node.Traits().Definition != "" && breaksSchema(err) && op.SchemaAccepts(op.request(inputs), before):
 		op.Warn("the cluster's CustomResourceDefinition refuses what this package's accepts, which is fine if the update first upgrades it: %v", err)
 	default:
 		return nil, err
 	}
-	return op.echo(inputs), nil
+	return op.stateFromInputs(inputs), nil
 }
 
 // breaksSchema reports a refusal by a custom resource's own schema, which has no say in metadata.

@@ -16,7 +16,7 @@ import (
 func (o object) Refresh(ctx context.Context, old *State) (*State, error) {
 	t, live, err := o.observe(ctx, old.ID)
 	if err == nil {
-		err = old.checkMove(live)
+		err = old.checkMoveFromOfficial(live)
 	}
 	if err != nil || live == nil {
 		return nil, err
@@ -65,38 +65,38 @@ func (r *refresh) state() *State {
 		r.Warn("%v", err)
 	}
 	live := r.asDeclared(r.live, r.declared)
-	drift := slices.DeleteFunc(diff.Departures(r.Node, r.declared, live), func(departure diff.Departure) bool { return !r.isDrift(departure) })
+	drift := slices.DeleteFunc(diff.Mismatches(r.Node, r.declared, live), func(mismatch diff.Mismatch) bool { return !r.isDrift(mismatch) })
 	inputs := diff.Project(r.Node, r.old.Inputs, live, drift)
-	r.addSurplus(inputs)
+	r.addUndeclaredFields(inputs)
 	return r.observed(r.old.ID, inputs, r.live, r.old.Record)
 }
 
-func (r *refresh) isDrift(departure diff.Departure) bool {
-	previous, wasPresent := r.get(r.asDeclared(r.old.Live, r.declared), departure.Path)
-	unchanged := wasPresent == departure.Present && reflect.DeepEqual(previous, departure.Live)
+func (r *refresh) isDrift(mismatch diff.Mismatch) bool {
+	previous, wasPresent := r.get(r.asDeclared(r.old.Live, r.declared), mismatch.Path)
+	unchanged := wasPresent == mismatch.Present && reflect.DeepEqual(previous, mismatch.Live)
 	switch {
-	case r.onlyIgnored(departure) || r.respelt(departure.Path, departure.Effective, departure.Live):
+	case r.onlyIgnored(mismatch) || r.canonicalized(mismatch.Path, mismatch.Effective, mismatch.Live):
 		return false
 	case !unchanged:
 		return true
-	case slices.Contains(r.old.Altered, fields.Describe(departure.Path)):
+	case slices.Contains(r.old.Altered, fields.Describe(mismatch.Path)):
 		if r.Node.Traits().Enforces {
-			r.warnOfAlteration(departure, r.declared, r.live)
+			r.warnOfAlteration(mismatch, r.declared, r.live)
 		}
 		return r.StrictDrift
-	case !departure.Present:
-		return !diff.IsEmpty(departure.Value) // the server never stored it
+	case !mismatch.Present:
+		return !diff.IsEmpty(mismatch.Value) // the server never stored it
 	}
 	// A value that we wrote and nobody has touched differs only in the server's spelling, as quantities do.
-	return departure.Node.IsClosedSet() || !slices.ContainsFunc(r.owners.Of(departure.Path), r.mine)
+	return mismatch.Node.IsAtomicSet() || !slices.ContainsFunc(r.owners.Of(mismatch.Path), r.mine)
 }
 
 // onlyIgnored reports whether a departure is at an ignored path, or goes away with the ignored paths inside it.
-func (r *refresh) onlyIgnored(departure diff.Departure) bool {
-	if fields.UnderAny(departure.Path, r.ignored) {
+func (r *refresh) onlyIgnored(mismatch diff.Mismatch) bool {
+	if fields.UnderAny(mismatch.Path, r.ignored) {
 		return true
 	}
-	if !departure.Present || !slices.ContainsFunc(r.ignored, under(departure.Path)) {
+	if !mismatch.Present || !slices.ContainsFunc(r.ignored, under(mismatch.Path)) {
 		return false
 	}
 	declared, live := r.Node.Defaulted(r.declared), value.Clone(r.live)
@@ -104,13 +104,13 @@ func (r *refresh) onlyIgnored(departure diff.Departure) bool {
 		r.remove(declared, path)
 		r.remove(live, path)
 	}
-	want, _ := r.get(declared, departure.Path)
-	have, _ := r.get(live, departure.Path)
-	return diff.Equivalent(departure.Node, want, have)
+	want, _ := r.get(declared, mismatch.Path)
+	have, _ := r.get(live, mismatch.Path)
+	return diff.Equivalent(mismatch.Node, want, have)
 }
 
-// addSurplus adds to the inputs what our managers own and we would not send: a killed run wrote it.
-func (r *refresh) addSurplus(inputs value.Object) {
+// addUndeclaredFields adds to the inputs what our managers own and we would not send: a killed run wrote it.
+func (r *refresh) addUndeclaredFields(inputs value.Object) {
 	sent := r.request(r.old.Inputs)
 	if !r.IsPatch {
 		sent = r.Node.Defaulted(sent)

@@ -20,7 +20,7 @@ func (c *patchChange) restore(dropped notes) (restored []Earlier) {
 		path := note.path()
 		counterpart := c.counterpart(path)
 		switch {
-		case fields.NodeAt(c.Node, path).IsClosedSet() && (!c.holds(path) || len(c.others(path)) > 0):
+		case fields.NodeAt(c.Node, path).IsAtomicSet() && (!c.holds(path) || len(c.others(path)) > 0):
 			c.owners.Revoke(c.me.Is, under(path)) // the apply would prune our members
 		case !c.holds(path) || fields.UnderAny(path, ended):
 		case fields.IsEntry(path) && note.Value == "" && !c.anotherPatchDeclares(path):
@@ -91,7 +91,7 @@ func (c *patchChange) releaseUnnoted(recordKeys []fields.Path) {
 
 func (c *patchChange) declaresSetOf(member fields.Path) bool {
 	set := member[:len(member)-1]
-	return fields.NodeAt(c.Node, set).IsClosedSet() && c.has(c.request, set)
+	return fields.NodeAt(c.Node, set).IsAtomicSet() && c.has(c.request, set)
 }
 
 // reclaim gives a Patch its fields again after a restore that kept its record but no managedFields.
@@ -119,7 +119,7 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 		if fields.IsEntry(path) && note.first().Value == "" {
 			c.owners.Revoke(func(m fields.Manager) bool { return !isPatch(m) }, path.Equals)
 		}
-		if fields.NodeAt(c.Node, path).IsClosedSet() {
+		if fields.NodeAt(c.Node, path).IsAtomicSet() {
 			c.owners.Grant(patch, fields.Members(path, current)...)
 		} else {
 			c.owners.Grant(patch, path)
@@ -127,20 +127,20 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 	}
 	for _, note := range theirs {
 		for path, up := note.path(), 1; up <= note.first().AbsentParents && up < len(path); up++ {
-			c.releaseBareContainers(path[:len(path)-up].Equals)
+			c.releaseContainers(path[:len(path)-up].Equals)
 		}
 	}
 }
 
-// reclaimOrphans takes back the values of this Patch's that have no manager, as after another's killed run took them.
-func (c *patchChange) reclaimOrphans() {
+// reclaimUnowned takes back the values of this Patch's that have no manager, as after another's killed run took them.
+func (c *patchChange) reclaimUnowned() {
 	for _, note := range c.older {
 		path := note.path()
 		current, present := c.get(c.live, path)
 		if !present || fields.IsEntry(path) || len(c.owners.Of(path)) > 0 || note.Written != c.digestAt(c.live, path) {
 			continue
 		}
-		if node := fields.NodeAt(c.Node, path); node.IsClosedSet() {
+		if node := fields.NodeAt(c.Node, path); node.IsAtomicSet() {
 			c.owners.Grant(c.me, fields.Members(path, current)...)
 		} else if node.Atomic(current) {
 			c.owners.Grant(c.me, path)
@@ -148,8 +148,8 @@ func (c *patchChange) reclaimOrphans() {
 	}
 }
 
-// handBack returns restored fields to their earlier managers, so that the Patch leaves no trace.
-func (c *patchChange) handBack(ctx context.Context, live, wanted value.Object, restored []Earlier) (value.Object, error) {
+// returnOwnership returns restored fields to their earlier managers, so that the Patch leaves no trace.
+func (c *patchChange) returnOwnership(ctx context.Context, live, wanted value.Object, restored []Earlier) (value.Object, error) {
 	owners, err := c.target.owners(live)
 	if err != nil {
 		return nil, err

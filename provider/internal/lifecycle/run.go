@@ -152,8 +152,8 @@ func (op *Operation) noteCreated(id string) {
 	op.withObject(id, func(obj *sharedObject, _ *claim) { obj.created = true })
 }
 
-// takerOf says which resource of this run needs an object that this one is to delete, or returns "".
-func (op *Operation) takerOf(old *State) (taker string) {
+// reasonToKeep says which resource of this run needs an object that this one is to delete, or returns "".
+func (op *Operation) reasonToKeep(old *State) (keepReason string) {
 	op.withObject(old.ID, func(obj *sharedObject, mine *claim) {
 		var patch string
 		replaced := mine.declared
@@ -165,18 +165,18 @@ func (op *Operation) takerOf(old *State) (taker string) {
 					patch = fmt.Sprintf("the Patch %q takes this resource's place", other.name)
 				}
 			case other.refused:
-				taker = fmt.Sprintf("the resource %q declares it, and can now import it", other.name)
+				keepReason = fmt.Sprintf("the resource %q declares it, and can now import it", other.name)
 			case op.Run.resources[other.urn].read || other.state != nil && other.state.Manager != old.Manager:
-				taker = fmt.Sprintf("the resource %q has imported it", other.name)
+				keepReason = fmt.Sprintf("the resource %q has imported it", other.name)
 			default:
 				replaced = true // it is this resource, under an alias
 			}
 		}
-		if taker == "" && !replaced {
-			taker = patch
+		if keepReason == "" && !replaced {
+			keepReason = patch
 		}
 	})
-	return taker
+	return keepReason
 }
 
 // noteChange records that a preview changes an object.

@@ -72,13 +72,13 @@ func (op *Operation) secretsIn(live value.Object, versions ...value.Object) func
 	op.notePatchedSecrets(live)
 	places := op.SecretPlaces(live)
 	versions = append(versions, live)
-	concealed := make([]value.Object, len(versions))
+	withMarks := make([]value.Object, len(versions))
 	for i, version := range versions {
-		concealed[i] = op.Node.Conceal(version, places...)
+		withMarks[i] = op.Node.MarkSecrets(version, places...)
 	}
 	return func(path fields.Path) bool {
 		for i, version := range versions {
-			if op.has(version, path) && value.SecretAt(concealed[i], fields.Locate(op.Node, version, path)...) {
+			if op.has(version, path) && value.SecretAt(withMarks[i], fields.Locate(op.Node, version, path)...) {
 				return true
 			}
 		}
@@ -118,11 +118,11 @@ func (op *Operation) withoutSecrets(err error, request value.Object) error {
 		return err
 	}
 	places := op.SecretPlaces(request)
-	concealed, secrets := op.Node.Conceal(request, places...), value.SecretsOf(places...)
+	withMarks, secrets := op.Node.MarkSecrets(request, places...), value.SecretsOf(places...)
 	withheld, lines := false, make([]string, len(causes))
 	for i, cause := range causes {
 		path, pathErr := resource.ParsePropertyPath(cause.Field)
-		if secrets.Redact(cause.Message) != cause.Message || pathErr == nil && value.SecretAt(concealed, path...) {
+		if secrets.Redact(cause.Message) != cause.Message || pathErr == nil && value.SecretAt(withMarks, path...) {
 			withheld, cause.Message = true, DetailsWithheld
 		}
 		lines[i] = cause.Field + ": " + cause.Message

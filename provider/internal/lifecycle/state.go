@@ -24,8 +24,8 @@ type State struct {
 	// Live is the object as last seen, without its managedFields and the records of Patches.
 	Live value.Object
 	Record
-	// Narrowed is set when Inputs are fewer than the stored ones, which only an update replaces.
-	Narrowed bool
+	// InputsTrimmed is set when Inputs are fewer than the stored ones, which only an update replaces.
+	InputsTrimmed bool
 	// replaced is the state of the resource whose object a replacement takes over.
 	replaced *State
 }
@@ -51,8 +51,8 @@ type Record struct {
 	Items []Record `json:"items,omitempty"`
 	// File is the name of a rendered manifest.
 	File string `json:"file,omitempty"`
-	// Moving is set for the official provider's state, which has no record.
-	Moving bool `json:"-"`
+	// FromOfficial is set for the official provider's state, which has no record.
+	FromOfficial bool `json:"-"`
 }
 
 // HoldsSecrets reports whether the record must be stored as a secret.
@@ -85,7 +85,7 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 			return Record{}, false, nil
 		}
 		// Since 4.29 it creates by POST, under a manager that its state does not name.
-		record := Record{Moving: true, Predecessors: []string{"pulumi-kubernetes", "pulumi-resource-kubernetes"}}
+		record := Record{FromOfficial: true, Predecessors: []string{"pulumi-kubernetes", "pulumi-resource-kubernetes"}}
 		if name := value.At[string](taken, "__fieldManager"); name != "" {
 			record.Predecessors = append(record.Predecessors, name)
 		}

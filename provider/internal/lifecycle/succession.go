@@ -13,21 +13,21 @@ import (
 
 // roleOn returns the role in which a whole-object resource writes live.
 func (s *State) roleOn(live value.Object) string {
-	if parseManager(s.Manager).role == heirRole || s.followsOurs() || hasManager(live, func(m managerName) bool { return m.role == heirRole }) {
-		return heirRole
+	if parseManager(s.Manager).role == lastWriterRole || s.importedFromK8spolicy() || hasManager(live, func(m managerName) bool { return m.role == lastWriterRole }) {
+		return lastWriterRole
 	}
 	return ""
 }
 
-// followsOurs reports whether the object was imported from another resource of this provider.
-func (s *State) followsOurs() bool {
-	return slices.ContainsFunc(s.Predecessors, func(name string) bool { return parseManager(name).mayBeWhole() })
+// importedFromK8spolicy reports whether the object was imported from another resource of this provider.
+func (s *State) importedFromK8spolicy() bool {
+	return slices.ContainsFunc(s.Predecessors, func(name string) bool { return parseManager(name).mayManageWholeObject() })
 }
 
-// demoteHeirs makes any other heir a former manager. It keeps its fields.
-func (c *change) demoteHeirs() {
+// demoteLastWriters makes any other heir a former manager. It keeps its fields.
+func (c *change) demoteLastWriters() {
 	for _, manager := range c.owners.Managers() {
-		if parseManager(manager.Name).role == heirRole && manager != c.me && parseManager(c.me.Name).role == heirRole {
+		if parseManager(manager.Name).role == lastWriterRole && manager != c.me && parseManager(c.me.Name).role == lastWriterRole {
 			demote(c.owners, manager)
 		}
 	}
@@ -43,8 +43,8 @@ func (s *State) successorOn(live value.Object) string {
 	for _, name := range fields.Names(live) {
 		other, precededUs := parseManager(name), slices.Contains(s.Predecessors, name)
 		switch {
-		case !other.mayBeWhole() || other.instance == mine.instance:
-		case other.role == heirRole && (s.Manager != "" || !precededUs):
+		case !other.mayManageWholeObject() || other.instance == mine.instance:
+		case other.role == lastWriterRole && (s.Manager != "" || !precededUs):
 			return name
 		case other.role == "" && mine.owner != "" && !precededUs && !hasInstance(live, s.Manager):
 			return name // it has taken every field, as a replacement does
@@ -58,7 +58,7 @@ func (o object) disown(ctx context.Context, old *State) error {
 	if o.listInstance == "" || instanceOf(old.Manager) != o.listInstance {
 		return nil
 	}
-	_, err := o.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
+	_, err := o.retryIfStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
 		owners, err := t.owners(live)
 		if err != nil {
 			return nil, err

@@ -18,8 +18,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// arrivalPatience is how long a write waits for a CRD or a namespace that the same update may be creating.
-const arrivalPatience = time.Minute
+// dependencyTimeout is how long a write waits for a CRD or a namespace that the same update may be creating.
+const dependencyTimeout = time.Minute
 
 // target is a kind's endpoint, seen in the program's version.
 type target struct {
@@ -42,7 +42,7 @@ func (op *Operation) observe(ctx context.Context, id string) (target, value.Obje
 	if !op.Node.Traits().Listable {
 		return op.find(ctx, id)
 	}
-	return op.findBy(ctx, target.Observe, id)
+	return op.findBy(ctx, target.GetForRefresh, id)
 }
 
 func (op *Operation) findBy(ctx context.Context, get func(target, context.Context, string) (value.Object, error), id string) (target, value.Object, error) {
@@ -59,18 +59,18 @@ func (op *Operation) findBy(ctx context.Context, get func(target, context.Contex
 	return t, t.inbound(live), err
 }
 
-// untilArrived repeats a write while something that it needs is yet to be created.
-func (op *Operation) untilArrived(ctx context.Context, write func() error) error {
-	deadline := time.Now().Add(arrivalPatience)
+// retryWhileDependencyMissing repeats a write while something that it needs is yet to be created.
+func (op *Operation) retryWhileDependencyMissing(ctx context.Context, write func() error) error {
+	deadline := time.Now().Add(dependencyTimeout)
 	for {
 		err := write()
-		if op.Preview || !op.mayArrive(err) || time.Now().After(deadline) || cluster.Sleep(ctx, pollInterval) != nil {
+		if op.Preview || !op.isDependencyMissing(err) || time.Now().After(deadline) || cluster.Sleep(ctx, pollInterval) != nil {
 			return err
 		}
 	}
 }
 
-func (op *Operation) mayArrive(err error) bool {
+func (op *Operation) isDependencyMissing(err error) bool {
 	return cluster.IsNamespaceMissing(err) || errors.Is(err, cluster.ErrUnserved) && op.Node.Traits().Custom
 }
 
@@ -122,12 +122,12 @@ func (op *Operation) observed(id string, inputs, live value.Object, record Recor
 			delete(metadata, "annotations")
 		}
 	}
-	state.Live["metadata"], state.Moving = metadata, false
+	state.Live["metadata"], state.FromOfficial = metadata, false
 	return state
 }
 
-// Shown returns an object as programs see it, and where it is secret.
-func (op *Operation) Shown(live value.Object) (value.Object, []value.Object) {
+// AsOutputs returns an object as programs see it, and where it is secret.
+func (op *Operation) AsOutputs(live value.Object) (value.Object, []value.Object) {
 	return op.observed("", nil, live, Record{}).Live, op.SecretPlaces(live)
 }
 

@@ -14,12 +14,12 @@ import (
 
 func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*State, error) {
 	defer o.noteChange(old.Live, inputs)
-	if o.echoes(inputs) {
-		return o.previewUnsent(ctx, inputs)
+	if o.cannotDryRun(inputs) {
+		return o.previewWithoutDryRun(ctx, inputs)
 	}
 	missing := false
-	state, err := o.whileStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
-		if err := old.checkMove(live); err != nil {
+	state, err := o.retryIfStale(ctx, old.ID, func(t target, live value.Object) (*State, error) {
+		if err := old.checkMoveFromOfficial(live); err != nil {
 			return nil, err
 		}
 		if missing = live == nil; missing {
@@ -29,7 +29,7 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 			return nil, fmt.Errorf("someone has replaced the object that this resource created. Run `pulumi refresh`, which forgets it, "+
 				"and then take the new one with the resource option `import: %q`", old.ID)
 		}
-		if old.Manager == "" && !o.Outdated(old) && !old.Moving && !old.Unfinished && len(o.Diff(old, inputs)) == 0 {
+		if old.Manager == "" && !o.Outdated(old) && !old.FromOfficial && !old.Unfinished && len(o.Diff(old, inputs)) == 0 {
 			return o.observed(old.ID, inputs, live, old.Record), nil // only the state changes, and an import writes nothing
 		}
 		return o.converge(ctx, t, old, live, inputs)
@@ -47,12 +47,12 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 // Outdated also holds when this run has imported another resource's object: only a write tells that resource,
 // which may be in another stack, not to delete it.
 func (o object) Outdated(old *State) bool {
-	return terminating(old.Live) != nil || old.Manager == "" && old.followsOurs() && o.JustImported()
+	return terminating(old.Live) != nil || old.Manager == "" && old.importedFromK8spolicy() && o.JustImported()
 }
 
-// checkMove refuses to take over from the official provider unless live is the object that it managed.
-func (s *State) checkMove(live value.Object) error {
-	if !s.Moving || live != nil && s.describes(live) {
+// checkMoveFromOfficial refuses to take over from the official provider unless live is the object that it managed.
+func (s *State) checkMoveFromOfficial(live value.Object) error {
+	if !s.FromOfficial || live != nil && s.describes(live) {
 		return nil
 	}
 	return errors.New("refusing to move this resource from the official provider: the object in the state (uid " + s.uid() + ") is not in this cluster. " +
@@ -66,7 +66,7 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 	}
 	record, role, lastWriter := old.Record, old.roleOn(live), old.Manager
 	if old.replaced != nil {
-		role, lastWriter = heirRole, old.replaced.Manager
+		role, lastWriter = lastWriterRole, old.replaced.Manager
 	}
 	record.Manager = o.managerFor(inputs, old.Manager, role)
 	c, err := o.newChange(t, live, o.request(inputs), record.Manager, o.forces(inputs))
@@ -79,13 +79,13 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 	yielded := func(path fields.Path) bool { return lastWriter == "" || old.Unfinished || !o.has(before, path) }
 
 	c.take(o.ownManagers(lastWriter, record.Manager), anyPath)
-	c.demoteHeirs()
+	c.demoteLastWriters()
 	c.leaveIgnored(inputs)
-	if err := c.displaceRivals(func(m fields.Manager, path fields.Path) bool { return o.StrictDrift || predecessor(m) && yielded(path) }); err != nil {
+	if err := c.displaceIncompatible(func(m fields.Manager, path fields.Path) bool { return o.StrictDrift || predecessor(m) && yielded(path) }); err != nil {
 		return nil, err
 	}
 	c.take(predecessor, func(path fields.Path) bool { return o.has(c.request, path) && yielded(path) })
-	c.acceptRespellings(before)
+	c.acceptCanonicalForms(before)
 	c.releaseDropped(before, func(m fields.Manager) bool { return lastWriter == "" && predecessor(m) })
 	if o.StrictDrift {
 		c.removeNarrowings()
@@ -130,7 +130,7 @@ func (c *change) releaseDropped(before value.Object, yields func(fields.Manager)
 }
 
 func (c *change) releaseField(root fields.Path) {
-	c.releaseBareContainers(func(path fields.Path) bool { return fields.Under(path, root) && c.isFilled(c.live, path) })
+	c.releaseContainers(func(path fields.Path) bool { return fields.Under(path, root) && c.isFilled(c.live, path) })
 	if others := c.others(root); len(others) > 0 {
 		c.Warn("%s stays in the cluster, because %s manages it", fields.Describe(root), listManagers(c.live, others))
 		return

@@ -123,19 +123,19 @@ func (c *call) ignore(paths []string) error {
 }
 
 // properties returns an object as the engine wants it, secret wherever the inputs or the other models are.
-func (c *call) properties(obj value.Object, models ...value.Object) value.Object {
+func (c *call) properties(obj value.Object, places ...value.Object) value.Object {
 	if obj == nil {
 		return nil
 	}
 	if c.Node.Traits().SecretData {
-		models = append(models, c.secretPlaces(obj)...)
+		places = append(places, c.secretPlaces(obj)...)
 	}
-	return c.root.FromWire(c.root.Conceal(obj, append(models, c.marked...)...))
+	return c.root.FromWire(c.root.MarkSecrets(obj, append(places, c.marked...)...))
 }
 
-func (c *call) outputs(state *lifecycle.State, models ...value.Object) (*structpb.Struct, error) {
+func (c *call) outputs(state *lifecycle.State, places ...value.Object) (*structpb.Struct, error) {
 	record, err := state.Encode()
-	outputs := c.properties(state.Live, append(models, c.secretPlaces(state.Live)...)...)
+	outputs := c.properties(state.Live, append(places, c.secretPlaces(state.Live)...)...)
 	outputs[lifecycle.RecordKey] = record
 	if state.HoldsSecrets() || state.Earlier != nil && value.Contains[value.Secret](outputs) {
 		outputs[lifecycle.RecordKey] = value.Secret{Value: record}

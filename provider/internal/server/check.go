@@ -82,7 +82,7 @@ func (k *check) list(inputs, old value.Object) {
 			k.fail(fmt.Errorf("metadata.name: %s is in the List twice", id))
 		}
 		seen[id] = true
-		k.judge(item, before[id])
+		k.validate(item, before[id])
 	}
 }
 
@@ -94,10 +94,10 @@ func isA[T any](v any) bool {
 
 func (k *check) object(inputs, old value.Object) {
 	k.complete(inputs, old)
-	k.judge(inputs, old)
+	k.validate(inputs, old)
 }
 
-func (k *check) judge(obj, old value.Object) {
+func (k *check) validate(obj, old value.Object) {
 	if len(k.failures) > 0 && k.prefix == "" {
 		return
 	}
@@ -105,8 +105,8 @@ func (k *check) judge(obj, old value.Object) {
 	k.fail(k.CheckAnnotations(obj))
 	if k.variant != schema.Patch {
 		known, _ := value.Known(k.Node.Declared(obj))
-		for _, shift := range k.MeaningShifts(old, known) {
-			k.warn("%s%s", k.prefix, shift)
+		for _, warning := range k.VersionChangeWarnings(old, known) {
+			k.warn("%s%s", k.prefix, warning)
 		}
 	}
 	if k.server.config.Checks != "off" {

@@ -19,7 +19,7 @@ func (s *Server) Create(ctx context.Context, request *pulumirpc.CreateRequest) (
 	ctx, done := c.context(ctx, request.GetTimeout(), inputs)
 	defer done()
 	id, outputs, err := c.write(ctx, inputs, &lifecycle.State{}, func() (*lifecycle.State, error) {
-		if err := s.guard.admitNew(ctx, c.Offline); err != nil {
+		if err := s.guard.verifyForCreate(ctx, c.Offline); err != nil {
 			return nil, err
 		}
 		return c.resource().Create(ctx, inputs)

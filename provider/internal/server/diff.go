@@ -32,10 +32,10 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 	}
 
 	// Only an update rewrites the state, and these cases need that.
-	otherCluster := identity != nil && old.Cluster != nil && (!identity.Same(*old.Cluster) || identity.InDoubt(*old.Cluster) && s.config.AcceptCluster == identity.Token())
+	otherCluster := identity != nil && old.Cluster != nil && (!identity.Same(*old.Cluster) || identity.MayDiffer(*old.Cluster) && s.config.AcceptCluster == identity.Token())
 	newSecret := c.root.Exposes(c.stored, c.marked[1]) || c.IsPatch &&
 		slices.ContainsFunc(c.SecretPlaces(old.Live), func(marked value.Object) bool { return c.root.Exposes(c.stored, marked) })
-	if len(response.Diffs) > 0 || old.Moving || old.Narrowed || old.Unfinished || otherCluster || newSecret || c.resource().Outdated(old) {
+	if len(response.Diffs) > 0 || old.FromOfficial || old.InputsTrimmed || old.Unfinished || otherCluster || newSecret || c.resource().Outdated(old) {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	return response, nil

@@ -14,23 +14,23 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/lifecycle"
 )
 
-// verdictPatience is how long a new resource waits for an existing one to show that the cluster is the right one.
-const verdictPatience = 3 * time.Second
+// verificationTimeout is how long a new resource waits for an existing one to show that the cluster is the right one.
+const verificationTimeout = 3 * time.Second
 
 // clusterGuard stops a run whose kubeconfig leads to another cluster than the state's.
 type clusterGuard struct {
-	server   *Server
-	notAsked sync.Once
-	// judged is set when the ambient kubeconfig leads elsewhere than it did. It ends with the first verdict of a
+	server      *Server
+	warnOffline sync.Once
+	// verified is set when the ambient kubeconfig leads elsewhere than it did. It ends with the first verdict of a
 	// resource that has state: a wrongCluster as its cause, or none.
-	judged context.Context
-	judge  context.CancelCauseFunc
+	verified    context.Context
+	setVerified context.CancelCauseFunc
 }
 
 func newClusterGuard(s *Server, target *kubeconfig.Target) *clusterGuard {
 	guard := &clusterGuard{server: s}
-	if s.config.HasWandered(target) {
-		guard.judged, guard.judge = context.WithCancelCause(context.Background())
+	if s.config.KubeconfigMoved(target) {
+		guard.verified, guard.setVerified = context.WithCancelCause(context.Background())
 	}
 	return guard
 }
@@ -61,7 +61,7 @@ func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, o
 	}
 	current, err := identify(ctx)
 	if err != nil && optional {
-		g.notAsked.Do(func() {
+		g.warnOffline.Do(func() {
 			s.log(diag.Warning, "", fmt.Sprintf("the server was not asked, so only offline checks ran: %v", err))
 		})
 		return nil, nil
@@ -73,19 +73,19 @@ func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, o
 		return &current, nil
 	}
 	accepted := s.config.AcceptCluster == current.Token() || current.UID == "" && s.config.AcceptCluster == current.Server && !recorded.Same(current)
-	if !accepted && (!recorded.Same(current) || recorded.InDoubt(current) && !objectIsThere()) {
+	if !accepted && (!recorded.Same(current) || recorded.MayDiffer(current) && !objectIsThere()) {
 		err = wrongCluster{*recorded, current}
 	}
-	if g.judge != nil {
-		g.judge(err)
+	if g.setVerified != nil {
+		g.setVerified(err)
 	}
 	return &current, err
 }
 
-// admitNew holds back a resource that has no state, and so cannot tell a wrong cluster by itself, until another
+// verifyForCreate holds back a resource that has no state, and so cannot tell a wrong cluster by itself, until another
 // resource vouches for the cluster or the user accepts it.
-func (g *clusterGuard) admitNew(ctx context.Context, offline bool) error {
-	if g.judged == nil || offline {
+func (g *clusterGuard) verifyForCreate(ctx context.Context, offline bool) error {
+	if g.verified == nil || offline {
 		return nil
 	}
 	config := g.server.config
@@ -94,11 +94,11 @@ func (g *clusterGuard) admitNew(ctx context.Context, offline bool) error {
 		return err
 	}
 	select {
-	case <-g.judged.Done():
-	case <-time.After(verdictPatience):
+	case <-g.verified.Done():
+	case <-time.After(verificationTimeout):
 		return wrongCluster{cluster.Identity{Server: config.Recorded.Server, Context: config.Recorded.Context}, current}
 	}
-	if err, wrong := errors.AsType[wrongCluster](context.Cause(g.judged)); wrong {
+	if err, wrong := errors.AsType[wrongCluster](context.Cause(g.verified)); wrong {
 		return err
 	}
 	return nil

@@ -62,10 +62,10 @@ func (s *Server) Invoke(ctx context.Context, request *pulumirpc.InvokeRequest) (
 	result := value.Object{"found": live != nil}
 	if live != nil {
 		apiversions.Relabel(live, kind.APIVersion())
-		item, secretPlaces := (&lifecycle.Operation{Kind: kind, Node: node, Run: s.run}).Shown(live)
+		item, secretPlaces := (&lifecycle.Operation{Kind: kind, Node: node, Run: s.run}).AsOutputs(live)
 		// A name that was given as a secret stays one.
 		secretPlaces = append(secretPlaces, value.Object{"metadata": value.Object{"name": marked["name"], "namespace": marked["namespace"]}})
-		result["item"] = node.FromWire(node.Conceal(item, secretPlaces...))
+		result["item"] = node.FromWire(node.MarkSecrets(item, secretPlaces...))
 	}
 	return &pulumirpc.InvokeResponse{Return: value.Encode(result)}, nil
 }
@@ -90,7 +90,7 @@ func checkLookup(kind model.Kind, args value.Object) (failures []*pulumirpc.Chec
 
 // awaitObject returns nil if the object does not exist once the wait is over.
 func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wait time.Duration) (value.Object, error) {
-	facts := traits.Of(kind)
+	kindTraits := traits.Of(kind)
 	for deadline := time.Now().Add(wait); ; {
 		var live value.Object
 		resource, err := s.cluster.Resource(ctx, kind)
@@ -98,13 +98,13 @@ func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wa
 			live, err = resource.Get(ctx, id)
 		}
 		// A custom kind's definition may be on its way too.
-		unserved := facts.Custom && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
+		unserved := kindTraits.Custom && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
 		if live != nil || err != nil && !unserved {
 			return live, err
 		}
 		if !time.Now().Before(deadline) {
-			if unserved && facts.Definition != "" {
-				if gone, checkErr := s.cluster.DefinitionGone(ctx, facts.Definition); gone || checkErr != nil {
+			if unserved && kindTraits.Definition != "" {
+				if gone, checkErr := s.cluster.DefinitionGone(ctx, kindTraits.Definition); gone || checkErr != nil {
 					err = checkErr
 				}
 			}

@@ -22,8 +22,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// referencePatience bounds the look-ups for one resource, which are only advice.
-const referencePatience = 5 * time.Second
+// referenceTimeout bounds the look-ups for one resource, which are only advice.
+const referenceTimeout = 5 * time.Second
 
 // references are the objects that this run's bindings and webhooks may name. The zero value is ready for use.
 type references struct {
@@ -72,7 +72,7 @@ func (c *call) noteMissingReferences(ctx context.Context, inputs, old value.Obje
 	if !c.Preview || c.Offline || c.server.config.Checks == "off" || !c.Node.Traits().HasReferences {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, referencePatience)
+	ctx, cancel := context.WithTimeout(ctx, referenceTimeout)
 	defer cancel()
 	before := map[string]value.Object{}
 	for _, obj := range c.objectsIn(old) {

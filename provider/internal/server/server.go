@@ -36,13 +36,13 @@ type Server struct {
 
 	run        *lifecycle.Run
 	references *references
-	// said has each message of this run, so that none is repeated.
-	said *sync.Map
+	// logged has each message of this run, so that none is repeated.
+	logged *sync.Map
 }
 
 // New returns a provider. The host is nil until the engine attaches to one that it did not start.
 func New(host *pulumiprovider.HostClient) *Server {
-	s := &Server{host: host, pkg: sync.OnceValues(schema.Builtin), namespace: "default", run: &lifecycle.Run{}, references: &references{}, said: &sync.Map{}}
+	s := &Server{host: host, pkg: sync.OnceValues(schema.Builtin), namespace: "default", run: &lifecycle.Run{}, references: &references{}, logged: &sync.Map{}}
 	s.cancelled, s.cancel = context.WithCancelCause(context.Background())
 	s.cluster = cluster.New(nil, errors.New("the provider is not configured"), cluster.Limits{})
 	s.guard = &clusterGuard{server: s}
@@ -58,7 +58,7 @@ func (*Server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (
 // Attach connects a provider that was started by hand.
 func (s *Server) Attach(_ context.Context, request *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
 	s.cancelled, s.cancel = context.WithCancelCause(context.Background()) // the last run's shutdown cancelled it
-	s.run, s.references, s.said = &lifecycle.Run{}, &references{}, &sync.Map{}
+	s.run, s.references, s.logged = &lifecycle.Run{}, &references{}, &sync.Map{}
 	s.host, err = pulumiprovider.NewHostClient(request.GetAddress())
 	return &emptypb.Empty{}, err
 }
@@ -75,7 +75,7 @@ func (s *Server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 }
 
 func (s *Server) log(severity diag.Severity, urn, message string) {
-	if _, repeated := s.said.LoadOrStore([2]string{urn, message}, true); !repeated && s.host != nil {
+	if _, repeated := s.logged.LoadOrStore([2]string{urn, message}, true); !repeated && s.host != nil {
 		_ = s.host.Log(context.Background(), severity, resource.URN(urn), message) // there is nowhere else to say it
 	}
 }

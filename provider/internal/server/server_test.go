@@ -33,7 +33,7 @@ func check(t *testing.T, s *server.Server, urn string, inputs value.Object) (che
 }
 
 func TestCheckCompletesAnObject(t *testing.T) {
-	checked, failures := check(t, rendering(t), urn(shapetest.Budget, "web"), shapetest.Object(t, "{metadata: {uid: copied}, spec: {maxUnavailable: 1, selector: {matchLabels: {a: b}}}, status: {}}"))
+	checked, failures := check(t, rendering(t), urn(shapetest.PDB, "web"), shapetest.Object(t, "{metadata: {uid: copied}, spec: {maxUnavailable: 1, selector: {matchLabels: {a: b}}}, status: {}}"))
 	require.Empty(t, failures)
 	require.Equal(t, []string{"apiVersion", "kind", "metadata", "spec"}, value.Keys(checked))
 	require.Equal(t, []string{"annotations", "name", "namespace"}, value.Keys(checked["metadata"].(value.Object)))
@@ -47,7 +47,7 @@ func TestCheckRefusesWhatNoUpdateCouldObey(t *testing.T) {
 		{"Patch", "spec: {minAvailable: 1}", "a Patch needs the name"},
 		{"List", "items: [{metadata: {name: a}}, {metadata: {name: a}}]", "items[1].metadata.name: default/a is in the List twice"},
 	} {
-		_, failures := check(t, rendering(t), urn(shapetest.Budget+c.variant, "web"), shapetest.Object(t, c.inputs))
+		_, failures := check(t, rendering(t), urn(shapetest.PDB+c.variant, "web"), shapetest.Object(t, c.inputs))
 		require.Contains(t, failures, c.want)
 	}
 }
@@ -55,7 +55,7 @@ func TestCheckRefusesWhatNoUpdateCouldObey(t *testing.T) {
 func TestTwoPatchesOfOneObjectCannotChooseOneManager(t *testing.T) {
 	s := rendering(t)
 	patch := func(logicalName, target string) string {
-		_, failures := check(t, s, urn(shapetest.Budget+"Patch", logicalName), shapetest.Object(t, "metadata: {name: "+target+", annotations: {pulumi.com/patchFieldManager: ops}}"))
+		_, failures := check(t, s, urn(shapetest.PDB+"Patch", logicalName), shapetest.Object(t, "metadata: {name: "+target+", annotations: {pulumi.com/patchFieldManager: ops}}"))
 		return failures
 	}
 	require.Empty(t, patch("first", "web"))
@@ -75,18 +75,18 @@ func TestDiffReplacesOnlyForAnotherIDAndStopsAtASecret(t *testing.T) {
 	s := rendering(t)
 	diff := func(old, next value.Object) *pulumirpc.DiffResponse {
 		response, err := s.Diff(t.Context(), &pulumirpc.DiffRequest{
-			Urn: urn(shapetest.Budget, "web"), Id: value.ID(old), OldInputs: value.Encode(old), Olds: value.Encode(old), News: value.Encode(next),
+			Urn: urn(shapetest.PDB, "web"), Id: value.ID(old), OldInputs: value.Encode(old), Olds: value.Encode(old), News: value.Encode(next),
 		})
 		require.NoError(t, err)
 		return response
 	}
-	budget := func(name string, labels any) value.Object {
+	pdb := func(name string, labels any) value.Object {
 		return value.Object{"metadata": value.Object{"namespace": "shop", "name": name, "labels": labels}}
 	}
 	labels := value.Object{"team": "shop"}
-	require.Equal(t, []string{"metadata"}, diff(budget("a", labels), budget("b", labels)).GetReplaces())
+	require.Equal(t, []string{"metadata"}, diff(pdb("a", labels), pdb("b", labels)).GetReplaces())
 
-	response := diff(budget("a", labels), budget("a", value.Secret{Value: value.Object{"hidden-key": "x"}}))
+	response := diff(pdb("a", labels), pdb("a", value.Secret{Value: value.Object{"hidden-key": "x"}}))
 	require.Empty(t, response.GetReplaces())
 	require.Contains(t, response.GetDetailedDiff(), "metadata.labels")
 	require.NotContains(t, response.String(), "hidden-key")

@@ -21,7 +21,7 @@ import (
 const weakening = "weakening"
 
 func (c *call) looksForWeakening() bool {
-	return c.Node.Traits().Admits && c.server.config.Weakening != "off"
+	return c.Node.Traits().ConfiguresAdmission && c.server.config.Weakening != "off"
 }
 
 // newlyAccepts holds only in the update that adds the annotation, so that one which is left behind allows nothing.
@@ -67,7 +67,7 @@ func (k *check) compareWith(old, inputs value.Object) {
 		accepts, stays := accepted[change.Name]
 		return accepts || !stays && slices.Contains(slices.Collect(maps.Values(accepted)), true)
 	})
-	for _, err := range k.tell(changes, k.root.ToWire(value.Decode(k.request.GetOlds()))) {
+	for _, err := range k.reportWeakenings(changes, k.root.ToWire(value.Decode(k.request.GetOlds()))) {
 		k.fail(err)
 	}
 }
@@ -79,7 +79,7 @@ func (c *call) patchReview(old, inputs value.Object) func(live, patched value.Ob
 	}
 	return func(live, patched value.Object) error {
 		changes := c.weakenings([]value.Object{live}, []value.Object{patched})
-		return errors.Join(c.tell(changes, append(c.secretPlaces(live), c.stored)...)...)
+		return errors.Join(c.reportWeakenings(changes, append(c.secretPlaces(live), c.stored)...)...)
 	}
 }
 
@@ -99,8 +99,8 @@ func (c *call) weakenings(before, after []value.Object) []compare.Change {
 	return slices.DeleteFunc(changes, func(change compare.Change) bool { return change.Effect != compare.Weaker })
 }
 
-// tell warns of each cause, or with `weakening: error` returns them as errors. marked are more places of secrets.
-func (c *call) tell(changes []compare.Change, marked ...value.Object) (errs []error) {
+// reportWeakenings warns of each cause, or with `weakening: error` returns them as errors. marked are more places of secrets.
+func (c *call) reportWeakenings(changes []compare.Change, marked ...value.Object) (errs []error) {
 	for _, change := range changes {
 		if c.mayQuoteSecret(change, slices.Concat(marked, c.marked)) {
 			change.Message = "The details are withheld, because a value is secret."

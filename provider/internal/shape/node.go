@@ -21,8 +21,8 @@ type Node struct {
 	role   role
 	// unordered is set on a keyed list whose order means nothing.
 	unordered bool
-	// closed is set on a set that counts as one value.
-	closed bool
+	// atomicSet is set on a set that counts as one value.
+	atomicSet bool
 }
 
 type role int
@@ -36,17 +36,17 @@ const (
 
 // Of returns the type of a kind's objects.
 func Of(api *model.API, kind model.Kind) Node {
-	facts := traits.Of(kind)
-	return Node{api: api, traits: facts, shape: model.Shape{Form: model.Named, Ref: kind.Type}, role: wholeObject}
+	kindTraits := traits.Of(kind)
+	return Node{api: api, traits: kindTraits, shape: model.Shape{Form: model.Named, Ref: kind.Type}, role: wholeObject}
 }
 
 // Traits returns the traits of the kind that the value belongs to.
 func (n Node) Traits() *traits.Traits { return n.traits }
 
-// WithOpenSets returns the type with every set merged member by member, as the server merges it.
-func (n Node) WithOpenSets() Node {
+// WithoutAtomicSets returns the type with every set merged member by member, as the server merges it.
+func (n Node) WithoutAtomicSets() Node {
 	n.traits = new(*n.traits)
-	n.traits.ClosedSets = nil
+	n.traits.AtomicSets = nil
 	return n
 }
 
@@ -81,7 +81,7 @@ func (n Node) Field(name string) Node {
 		traits:    n.traits,
 		shape:     field.Shape,
 		unordered: slices.Contains(n.traits.Unordered, name),
-		closed:    slices.Contains(n.traits.ClosedSets, name),
+		atomicSet: slices.Contains(n.traits.AtomicSets, name),
 	}
 }
 
@@ -124,11 +124,11 @@ func (n Node) MergeKeys() []string { return n.shape.MergeKeys }
 // IsSet reports whether a list merges by value.
 func (n Node) IsSet() bool { return n.shape.Set }
 
-// IsClosedSet reports whether a list counts as one value, though the server gives each member its own managers.
-func (n Node) IsClosedSet() bool { return n.closed }
+// IsAtomicSet reports whether a list counts as one value, though the server gives each member its own managers.
+func (n Node) IsAtomicSet() bool { return n.atomicSet }
 
 // Ordered reports whether the order of a list's entries has a meaning.
-func (n Node) Ordered() bool { return !n.unordered && !n.shape.Set && !n.closed }
+func (n Node) Ordered() bool { return !n.unordered && !n.shape.Set && !n.atomicSet }
 
 // IsStruct reports whether the value has a fixed set of fields, unlike a map.
 func (n Node) IsStruct() bool { return n.named() != nil && !n.named().Open }
@@ -139,7 +139,7 @@ func (n Node) Atomic(v any) bool {
 	case value.Object:
 		return n.shape.Atomic || n.named() != nil && n.named().Atomic
 	case []any:
-		return n.closed || n.role != listItems && !n.shape.Set && len(n.shape.MergeKeys) == 0
+		return n.atomicSet || n.role != listItems && !n.shape.Set && len(n.shape.MergeKeys) == 0
 	}
 	return true
 }
@@ -174,7 +174,7 @@ func (n Node) key(entry any) string {
 	switch {
 	case n.role == listItems:
 		return value.ID(entry)
-	case n.shape.Set || n.closed:
+	case n.shape.Set || n.atomicSet:
 		return fmt.Sprint(entry)
 	}
 	var key strings.Builder

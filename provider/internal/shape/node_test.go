@@ -21,8 +21,8 @@ func TestActionsAreOneValueAndFinalizersAreShared(t *testing.T) {
 	binding, members := shapetest.Builtin(t, shapetest.Binding), []any{"Deny"}
 	require.True(t, binding.Field("spec").Field("validationActions").Atomic(members))
 	require.False(t, binding.Field("metadata").Field("finalizers").Atomic(members))
-	require.False(t, binding.WithOpenSets().Field("spec").Field("validationActions").Atomic(members))
-	require.True(t, binding.Field("spec").Field("validationActions").IsClosedSet(), "WithOpenSets changed its receiver")
+	require.False(t, binding.WithoutAtomicSets().Field("spec").Field("validationActions").Atomic(members))
+	require.True(t, binding.Field("spec").Field("validationActions").IsAtomicSet(), "WithOpenSets changed its receiver")
 }
 
 func TestOnlyMutatingWebhooksAreOrdered(t *testing.T) {
@@ -43,11 +43,11 @@ func TestASecretFollowsItsEntryAndItsText(t *testing.T) {
 	live := shapetest.Object(t, "{policy-name: a-swordfish, ports: [{port: 53, protocol: UDP, name: open}, {port: 53, protocol: TCP, name: edited}]}")
 	require.True(t, node.Exposes(live, declared))
 
-	concealed := node.Conceal(live, declared)
-	require.False(t, node.Exposes(concealed, declared))
-	require.False(t, value.SecretAt(concealed, "ports", 0))
-	require.True(t, value.SecretAt(concealed, "ports", 1, "name"))
-	require.True(t, value.SecretAt(concealed, "policy-name"))
+	withMarks := node.MarkSecrets(live, declared)
+	require.False(t, node.Exposes(withMarks, declared))
+	require.False(t, value.SecretAt(withMarks, "ports", 0))
+	require.True(t, value.SecretAt(withMarks, "ports", 1, "name"))
+	require.True(t, value.SecretAt(withMarks, "policy-name"))
 }
 
 func TestIntegersThatPulumiCannotCarryAreRefused(t *testing.T) {

@@ -9,23 +9,23 @@ import (
 // LastApplied is the annotation in which kubectl keeps a copy of the whole object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// Conceal returns a copy of a revealed object that is secret wherever one of the models is, and wherever a secret's
+// MarkSecrets returns a copy of a revealed object that is secret wherever one of the models is, and wherever a secret's
 // text has turned up in another place.
-func (n Node) Conceal(obj value.Object, models ...value.Object) value.Object {
+func (n Node) MarkSecrets(obj value.Object, places ...value.Object) value.Object {
 	var marked []any
-	for _, model := range models {
-		if value.Contains[value.Secret](model) {
-			marked = append(marked, model)
+	for _, place := range places {
+		if value.Contains[value.Secret](place) {
+			marked = append(marked, place)
 		}
 	}
 	if marked == nil {
 		return obj
 	}
-	return n.conceal(obj, marked, value.SecretsOf(models...)).(value.Object)
+	return n.markSecrets(obj, marked, value.SecretsOf(places...)).(value.Object)
 }
 
-func (n Node) conceal(v any, models []any, secrets value.Secrets) any {
-	if v != nil && slices.ContainsFunc(models, isSecret) {
+func (n Node) markSecrets(v any, places []any, secrets value.Secrets) any {
+	if v != nil && slices.ContainsFunc(places, isSecret) {
 		return value.Secret{Value: v}
 	}
 	switch v := v.(type) {
@@ -36,19 +36,19 @@ func (n Node) conceal(v any, models []any, secrets value.Secrets) any {
 	case value.Object:
 		out := make(value.Object, len(v))
 		for name, element := range v {
-			inner := mapList(models, func(model any) any { return value.At[any](model, name) })
+			inner := mapList(places, func(place any) any { return value.At[any](place, name) })
 			if name == LastApplied {
 				inner = []any{value.Secret{}}
 			}
-			out[name] = n.Field(name).conceal(element, inner, secrets)
+			out[name] = n.Field(name).markSecrets(element, inner, secrets)
 		}
 		return out
 	case []any:
-		indexes := mapList(models, func(model any) any { return n.Index(model) })
+		indexes := mapList(places, func(place any) any { return n.Index(place) })
 		out := make([]any, len(v))
 		for i, identity := range n.Identities(v) {
 			inner := mapList(indexes, func(index any) any { return value.At[any](index, identity) })
-			out[i] = n.Elem().conceal(v[i], inner, secrets)
+			out[i] = n.Elem().markSecrets(v[i], inner, secrets)
 		}
 		return out
 	}

@@ -27,8 +27,8 @@ type Traits struct {
 
 	// Enforces is set for the admission and policy kinds, where a changed value can switch a control off.
 	Enforces bool
-	// Admits is set for policies, bindings and webhook configurations, whose versions can be compared.
-	Admits bool
+	// ConfiguresAdmission is set for policies, bindings and webhook configurations, whose versions can be compared.
+	ConfiguresAdmission bool
 	// EnforcementDelay is how long a server may take to start acting on a written object.
 	EnforcementDelay time.Duration
 	// Narrowing are the fields through which a request can escape enforcement.
@@ -42,8 +42,8 @@ type Traits struct {
 
 	// KnownDefaults is set where the provider knows every default that a server applies.
 	KnownDefaults bool
-	// VersionShift, if set, explains the one field whose meaning differs between the kind's versions.
-	VersionShift string
+	// VersionChangeWarning, if set, explains the one field whose meaning differs between the kind's versions.
+	VersionChangeWarning string
 	// Listable is set where objects are small and few, so that one list is cheaper than many reads.
 	Listable bool
 	// SecretData is set for Secret: its data is secret, and the server moves stringData into it.
@@ -53,8 +53,8 @@ type Traits struct {
 
 	// Unordered names the keyed lists whose order means nothing.
 	Unordered []string
-	// ClosedSets names the lists that the server merges by value, but whose members only make sense together.
-	ClosedSets []string
+	// AtomicSets names the lists that the server merges by value, but whose members only make sense together.
+	AtomicSets []string
 	// EitherOr are the pairs of fields of which an object may hold one.
 	EitherOr []Pair
 }
@@ -81,7 +81,7 @@ func Of(kind model.Kind) *Traits {
 	case "":
 		t.SecretData = kind.Name == "Secret"
 	case apiversions.AdmissionGroup:
-		t.Enforces, t.Admits, t.KnownDefaults, t.Listable = true, true, true, true
+		t.Enforces, t.ConfiguresAdmission, t.KnownDefaults, t.Listable = true, true, true, true
 		t.EnforcementDelay, t.Narrowing = policyDelay, policyNarrowing
 		if policy, binds := strings.CutSuffix(kind.Name, "Binding"); binds {
 			t.BindsPolicy, t.HasReferences = true, true
@@ -89,7 +89,7 @@ func Of(kind model.Kind) *Traits {
 		} else if strings.HasSuffix(kind.Name, "Policy") {
 			t.Binding = schema.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Name + "Binding"}
 		}
-		t.ClosedSets = []string{"validationActions"}
+		t.AtomicSets = []string{"validationActions"}
 		if strings.HasSuffix(kind.Name, "WebhookConfiguration") {
 			t.EnforcementDelay, t.Narrowing, t.HasReferences = webhookDelay, webhookNarrowing, true
 			t.EitherOr = []Pair{{"clientConfig", "url", "service"}}
@@ -104,7 +104,7 @@ func Of(kind model.Kind) *Traits {
 			break
 		}
 		t.KnownDefaults, t.EitherOr = true, []Pair{{"spec", "minAvailable", "maxUnavailable"}}
-		t.VersionShift = "an empty selector matches no pod in v1beta1, and every pod in the namespace in v1"
+		t.VersionChangeWarning = "an empty selector matches no pod in v1beta1, and every pod in the namespace in v1"
 	case apiversions.OCMGroup:
 		t.Enforces, t.NameIncludesNamespace = true, kind.Name == "Policy"
 		t.Narrowing = []resource.PropertyPath{{"spec", "exclusions"}}

@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// distinctive is the length from which a secret is recognised inside other text. A shorter one, such as "Fail",
+// minSubstringLength is the length from which a secret is recognised inside other text. A shorter one, such as "Fail",
 // turns up by chance, so only its own place and whole words in messages are masked.
-const distinctive = 8
+const minSubstringLength = 8
 
 const mask = "[secret]"
 
@@ -27,7 +27,7 @@ func SecretsOf(objects ...Object) Secrets {
 		case string:
 			texts = append(texts, spellings(v)...)
 			for line := range strings.Lines(v) { // a compiler quotes one line, and a line of a few characters says nothing
-				if line = strings.TrimSpace(line); len(line) >= distinctive {
+				if line = strings.TrimSpace(line); len(line) >= minSubstringLength {
 					texts = append(texts, spellings(line)...)
 				}
 			}
@@ -64,7 +64,7 @@ func (s Secrets) sorted() Secrets {
 
 // With adds other resources' secrets, but for the short ones, which would mask words at random.
 func (s Secrets) With(others Secrets) Secrets {
-	others = slices.DeleteFunc(slices.Clone(others), func(text string) bool { return len(text) < distinctive })
+	others = slices.DeleteFunc(slices.Clone(others), func(text string) bool { return len(text) < minSubstringLength })
 	return append(others, s...).sorted()
 }
 
@@ -95,13 +95,13 @@ func SecretAt(v any, path ...any) bool {
 
 // Within reports whether text gives a distinctive secret away.
 func (s Secrets) Within(text string) bool {
-	return slices.ContainsFunc(s, func(secret string) bool { return len(secret) >= distinctive && strings.Contains(text, secret) })
+	return slices.ContainsFunc(s, func(secret string) bool { return len(secret) >= minSubstringLength && strings.Contains(text, secret) })
 }
 
 // Redact masks the secrets in a message.
 func (s Secrets) Redact(message string) string {
 	for _, secret := range s {
-		if len(secret) >= distinctive {
+		if len(secret) >= minSubstringLength {
 			message = strings.ReplaceAll(message, secret, mask)
 			continue
 		}

@@ -18,7 +18,7 @@ const (
 	Validating = "admissionregistration.k8s.io/v1:ValidatingWebhookConfiguration"
 	Mutating   = "admissionregistration.k8s.io/v1:MutatingWebhookConfiguration"
 	Binding    = "admissionregistration.k8s.io/v1:ValidatingAdmissionPolicyBinding"
-	Budget     = "policy/v1:PodDisruptionBudget"
+	PDB        = "policy/v1:PodDisruptionBudget"
 )
 
 // Builtin returns the type of a built-in kind.
