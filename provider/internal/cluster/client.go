@@ -34,9 +34,10 @@ type Client struct {
 	server, context string
 	credentials     *credentials
 	rest            func() (*rest.RESTClient, error)
-	// reached is set once the server has answered, after which an outage is worth waiting out.
+	// reached is set once the server has answered. From then on a connection failure is an outage, and is retried for
+	// longer.
 	reached atomic.Bool
-	// wrote is set before the first write, which outdates every snapshot.
+	// wrote is set before the first write. From then on no snapshot is used, since it may lack that write.
 	wrote     atomic.Bool
 	identity  lazy[Identity]
 	probe     sync.Once

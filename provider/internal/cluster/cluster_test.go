@@ -21,7 +21,7 @@ type answer struct {
 	rest string
 }
 
-// scripted returns budgets at a server that gives the answers in turn, and then succeeds.
+// scripted returns the PodDisruptionBudgets of a server that gives the answers in turn, and then succeeds.
 func scripted(t *testing.T, answers ...answer) (*Resource, *atomic.Int32) {
 	requests := &atomic.Int32{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

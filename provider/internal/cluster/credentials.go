@@ -11,13 +11,13 @@ import (
 // credentials runs a kubeconfig's credential plugin ahead of each request that needs it, so that a login in a
 // browser does not count against the request's timeout. client-go keeps what the plugin returns.
 type credentials struct {
-	// transport has the plugin's wrapper around nothing: a request through it sends no byte.
+	// transport wraps a [noopTransport], so a request through it runs the plugin and sends nothing.
 	transport func() (http.RoundTripper, error)
 	mu        sync.Mutex
 	failure   error
 }
 
-// credentialsError is a plugin's failure. The plugin is not run again: it may be asking a person each time.
+// credentialsError is a plugin's failure. The plugin is not run again, since each run may prompt the user.
 type credentialsError struct{ error }
 
 func credentialsOf(config *rest.Config) *credentials {

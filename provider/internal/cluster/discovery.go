@@ -20,8 +20,8 @@ import (
 // ErrUnserved is wrapped by the error for a kind that the cluster serves in no usable version.
 var ErrUnserved = errors.New("the cluster does not serve")
 
-// Resource finds where a kind is served: in its own version, or else in one that can say the same. A miss is not
-// remembered, since a CRD may be on its way.
+// Resource finds where a kind is served: in its own API version, or else in one that it can be converted to. A miss is
+// not cached, since the same update may be creating the CRD.
 func (c *Client) Resource(ctx context.Context, kind model.Kind) (*Resource, error) {
 	found, _ := c.discovery.LoadOrStore(kind.APIVersion()+"/"+kind.Name, &lazy[*Resource]{})
 	return found.(*lazy[*Resource]).get(func() (*Resource, error) {

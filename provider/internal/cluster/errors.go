@@ -17,8 +17,8 @@ var (
 	unreachableBy = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
 )
 
-// denial is a refusal by a webhook or a policy. It hides the status code, which is theirs to choose and says
-// nothing of the object or the server.
+// denial is a refusal by a webhook or a policy. It hides the status code, because a webhook can answer with any, and
+// its 404 or 500 must not be taken for the server's.
 type denial struct{ message string }
 
 func (d denial) Error() string { return d.message }
@@ -47,7 +47,7 @@ func innermost(err error) error {
 	return err
 }
 
-// isPermanent reports the failures that no retry mends, although their code, or the lack of one, suggests it.
+// isPermanent reports the failures that a retry cannot fix, although they have a 5xx status code or none.
 func isPermanent(err error) bool {
 	return errors.As(err, &denial{}) || errors.As(err, &credentialsError{}) || IsSchemaViolation(err) || IsVersionMismatch(err)
 }
@@ -69,18 +69,19 @@ func serverErrorSays(err error, text string) bool {
 	return statusCode(err) == http.StatusInternalServerError && strings.Contains(innermost(err).Error(), text)
 }
 
-// IsUnauthorizedWrite tells the authorizer's refusal, as a read-only preview meets, from other reasons for a 403.
+// IsUnauthorizedWrite tells a 403 from the authorizer, which a preview with read-only credentials gets, from other
+// 403s.
 func IsUnauthorizedWrite(err error) bool {
 	return apierrors.IsForbidden(err) && (strings.Contains(err.Error(), " cannot patch resource ") || strings.Contains(err.Error(), " cannot create resource "))
 }
 
-// IsPolicyMissing recognises the refusal of a binding with a parameter, from a user who is no superuser, while its
-// policy does not exist: the server cannot tell which kind the user must be allowed to read.
+// IsPolicyMissing recognises a binding that is refused because its policy does not exist yet. The server checks that
+// the user may read the binding's parameter, and only the policy names the parameter's kind.
 func IsPolicyMissing(err error) bool {
 	return apierrors.IsInvalid(err) && strings.Contains(err.Error(), "unable to get policy")
 }
 
-// IsNamespaceMissing reports whether a write failed for want of its namespace.
+// IsNamespaceMissing reports whether a write failed because its namespace does not exist.
 func IsNamespaceMissing(err error) bool { return missingKind(err) == "namespaces" }
 
 func missingKind(err error) string {

@@ -37,13 +37,13 @@ func (i Identity) Same(other Identity) bool {
 	return i.Server == other.Server
 }
 
-// MayDiffer reports whether two identities that are [Identity.Same] might still be two clusters behind one address,
-// as with Teleport: no UID can be compared, and the context is another.
+// MayDiffer reports whether two identities that are [Identity.Same] may still be two clusters behind one address, as
+// with Teleport: a UID is missing, and the kubeconfig contexts differ.
 func (i Identity) MayDiffer(other Identity) bool {
 	return (i.UID == "" || other.UID == "") && i.Context != "" && other.Context != "" && i.Context != other.Context
 }
 
-// Token is what a user writes to name this cluster.
+// Token is the value of the config acceptCluster that names this cluster.
 func (i Identity) Token() string { return cmp.Or(i.UID, i.Server+"#"+i.Context) }
 
 func (i Identity) String() string {
@@ -64,7 +64,7 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 // Probe is [Client.Identity] for work that can go on without the server: one short try, whose failure is remembered.
 func (c *Client) Probe(ctx context.Context) (Identity, error) {
 	c.probe.Do(func() {
-		if c.probeErr = c.credentials.obtain(ctx); c.probeErr != nil { // a login takes as long as it takes
+		if c.probeErr = c.credentials.obtain(ctx); c.probeErr != nil { // outside the timeout, since a login may wait for the user
 			return
 		}
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)

@@ -68,7 +68,8 @@ func (r *Resource) Patch(ctx context.Context, id string, patchType types.PatchTy
 	})
 }
 
-// Delete removes the object with this UID, and no other of the same name. It reports whether the object lingers.
+// Delete removes the object with this UID, and no other of the same name. It reports whether the object still exists,
+// as one with finalizers does.
 func (r *Resource) Delete(ctx context.Context, id, uid string, policy metav1.DeletionPropagation) (stillExists bool, err error) {
 	body, err := json.Marshal(metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(uid), PropagationPolicy: &policy})
 	if err != nil {
@@ -152,5 +153,5 @@ func splitID(id string) (namespace, name string, hasNamespace bool) {
 
 func isSegment(text string) bool { return text != "" && len(rest.IsValidPathSegmentName(text)) == 0 }
 
-// isMissing tells the server's word on one object from the 404 of a proxy, or of a version that is not served.
+// isMissing tells the server's 404 for one object from the 404 of a proxy, or of an API version that is not served.
 func (r *Resource) isMissing(err error) bool { return missingKind(err) == r.plural }

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	// How long to retry: a server that has never answered, one that has stopped answering, and a 5xx.
 	firstContactRetryLimit = 5 * time.Second
 	outageRetryLimit       = time.Minute
 	serverErrorRetryLimit  = 15 * time.Second

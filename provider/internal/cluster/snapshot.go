@@ -24,8 +24,8 @@ type snapshot struct {
 	objects sync.Map // ID → value.Object
 }
 
-// GetForRefresh is [Resource.Get] for a refresh, which reads many objects and bases no write on them. One list answers
-// for many. Only the server's word on the object itself says that it is gone.
+// GetForRefresh is [Resource.Get] for a refresh, which reads many objects and writes none. After a few reads it answers
+// from one list. An object that the list lacks is still read by itself before it counts as deleted.
 func (r *Resource) GetForRefresh(ctx context.Context, id string) (value.Object, error) {
 	if obj := r.fromSnapshot(ctx, id); obj != nil {
 		return obj, nil

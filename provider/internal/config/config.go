@@ -29,11 +29,11 @@ type Config struct {
 	EnforcementWaitSeconds        *float64
 	AcceptCluster                 string
 	RenderYamlToDirectory         string
-	// Recorded is where the config led when it was last changed. [Record] adds it.
+	// Recorded is the cluster that the config selected when it was last changed. [Record] adds it.
 	Recorded *Destination `json:"__target"`
 }
 
-// Destination is where a config led.
+// Destination is the API server and the kubeconfig context that a config selects.
 type Destination struct {
 	cluster.Address
 	// Context is empty in state of format 1.
@@ -42,7 +42,7 @@ type Destination struct {
 
 const recordedKey = "__target"
 
-// Parse reads revealed properties. Unknown values and undeclared keys count as unset.
+// Parse reads properties whose secrets are unwrapped. Unknown values and undeclared keys count as unset.
 func Parse(properties value.Object) (Config, error) {
 	typed, err := coerceFields(settings.All, properties, "")
 	if err != nil {

@@ -25,8 +25,9 @@ func (c Config) selectsLike(other Config) bool {
 		c.RenderYamlToDirectory == other.RenderYamlToDirectory
 }
 
-// Record notes in the properties where next leads. While the config stands, the note does too: the ambient
-// kubeconfig may wander, and pinning the context back must not look like a move.
+// Record stores in the properties the cluster that next selects. While the config is unchanged the old record stays,
+// even if kubectl's current context has changed, so that setting `context` to the original cluster is not taken for a
+// move.
 func Record(properties value.Object, old, next Config) {
 	destination := old.Recorded
 	if destination == nil || destination.Server == "" || !old.selectsLike(next) || next.AcceptCluster != "" && next.AcceptCluster != old.AcceptCluster {
@@ -42,8 +43,8 @@ func Record(properties value.Object, old, next Config) {
 	properties[recordedKey] = note
 }
 
-// KubeconfigMoved reports whether the config, unchanged, now leads to another address, or to another of the kubeconfig's
-// contexts, since two clusters can share an address. A kubeconfig that only names its contexts otherwise has not.
+// KubeconfigMoved reports whether the kubeconfig now leads to another address than the recorded one, or to another
+// context, since two clusters can share an address. A context that was only renamed does not count.
 func (c Config) KubeconfigMoved(target *kubeconfig.Target) bool {
 	if c.Recorded == nil || c.Recorded.Server == "" {
 		return false
@@ -52,8 +53,8 @@ func (c Config) KubeconfigMoved(target *kubeconfig.Target) bool {
 		c.Recorded.Context != target.Context && slices.Contains(kubeconfig.Contexts(c.kubeconfigOptions()), c.Recorded.Context)
 }
 
-// Move says from where to where a change of config takes the stack's objects, or returns "" if they stay.
-// Where it cannot tell, it says that they stay, since each resource stops the update if its cluster is another.
+// Move describes where a change of config moves the stack's objects ("from A to B"), or returns "" if they stay. It
+// also returns "" if it cannot tell. That is safe, because each resource checks its own cluster before a write.
 func Move(ctx context.Context, old, next Config) string {
 	// The official provider's config has no record.
 	if old.Recorded == nil || next.Recorded == nil || old.selectsLike(next) {
@@ -93,7 +94,7 @@ func sameCluster(ctx context.Context, old, next Config) bool {
 	return old.Recorded.Resembles(next.Recorded.Address)
 }
 
-// uid returns the recorded cluster's UID, or "" if this config no longer gets it.
+// uid returns the recorded cluster's UID, or "" if this config can no longer reach that cluster or read it.
 func (c Config) uid(ctx context.Context) string {
 	c.Context = cmp.Or(c.Recorded.Context, c.Context) // kubectl's current context may be another by now
 	target, err := c.Target()

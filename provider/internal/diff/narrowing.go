@@ -6,7 +6,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Narrowings returns the places where live holds something that narrows enforcement and is not declared so.
+// Narrowings returns the fields of live that let requests escape enforcement, such as a namespaceSelector that someone
+// added, and that the program does not declare with that value.
 func Narrowings(node shape.Node, declared, live value.Object) []fields.Match {
 	patterns := node.Traits().Narrowing
 	if patterns == nil {

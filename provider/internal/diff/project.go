@@ -9,7 +9,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Mismatch is a declared value or list entry that the cluster does not hold.
+// Mismatch is a declared value or list entry that the cluster lacks, or holds with another value.
 type Mismatch struct {
 	fields.Part
 	// Effective is the declared value with its defaults.
@@ -18,7 +18,7 @@ type Mismatch struct {
 	Present   bool
 }
 
-// Mismatches compares only declared fields, so what others have added is none.
+// Mismatches compares only declared fields, so a field that someone else added is not a mismatch.
 func Mismatches(node shape.Node, declared, live value.Object) []Mismatch {
 	var mismatches []Mismatch
 	effective := node.Defaulted(declared)
@@ -28,7 +28,7 @@ func Mismatches(node shape.Node, declared, live value.Object) []Mismatch {
 			return true
 		}
 		want, _ := fields.Get(node, effective, part.Path)
-		// The fields of a declared empty object are anyone's.
+		// An object that is declared empty says nothing about the fields inside it.
 		if !present || part.Node.Atomic(part.Value) && !Equivalent(part.Node, want, have) {
 			mismatches = append(mismatches, Mismatch{part, want, have, present})
 		}
@@ -37,8 +37,8 @@ func Mismatches(node shape.Node, declared, live value.Object) []Mismatch {
 	return mismatches
 }
 
-// Project returns the inputs as they now stand in the cluster: with the departures, and in the live order. A value
-// that still holds keeps the program's spelling.
+// Project returns the inputs as they now stand in the cluster: with the live value at each mismatch, and lists in the
+// live order. A value that still matches keeps the program's spelling.
 func Project(node shape.Node, inputs, live value.Object, mismatches []Mismatch) value.Object {
 	projected := value.Clone(inputs)
 	for _, mismatch := range mismatches {

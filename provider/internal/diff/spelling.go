@@ -12,8 +12,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Canonicalized reports whether live is declared as a Go program writes it back: equal, but for durations and quantities
-// with a unit that now have their canonical spelling, as 90s has in 1m30s.
+// Canonicalized reports whether live equals declared, except for durations and quantities that are now in canonical
+// form, as 1m30s is of 90s. A controller written in Go does that when it updates an object.
 func Canonicalized(declared, live any) bool {
 	return alike(declared, live, false, func(declared, live any) bool {
 		text, _ := declared.(string)
@@ -36,7 +36,7 @@ func MatchesStored(declared, live any) bool {
 	})
 }
 
-// quantityOf passes over an exponent, which is no unit, and for which the parser would build a number of any size.
+// quantityOf refuses a number with an exponent, since the parser would build one of any size.
 func quantityOf(v any) (resource.Quantity, bool) {
 	text := fmt.Sprint(v)
 	if strings.ContainsAny(strings.TrimRight(text, "Ei"), "eE") {
@@ -46,7 +46,7 @@ func quantityOf(v any) (resource.Quantity, bool) {
 	return quantity, err == nil
 }
 
-// alike compares two values, and leaves the last word on unequal leaves to sameLeaf.
+// alike compares two values, and lets sameLeaf decide on leaves that are not equal.
 func alike(declared, live any, moreFields bool, sameLeaf func(declared, live any) bool) bool {
 	switch want := declared.(type) {
 	case value.Object:

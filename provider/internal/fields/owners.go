@@ -166,7 +166,7 @@ func (o *Owners) Managers() []Manager {
 	return managers
 }
 
-// Relabel says that a manager wrote in the object's present API version, and reports whether that is news.
+// Relabel sets a manager's apiVersion to the one that the object was read in, and reports whether that changed it.
 func (o *Owners) Relabel(manager Manager) bool {
 	changed := false
 	for _, e := range o.entries {

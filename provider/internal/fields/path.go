@@ -120,7 +120,7 @@ func Remove(node shape.Node, obj value.Object, path Path) {
 	}
 }
 
-// KeyOf returns the least list entry that step names.
+// KeyOf returns the list entry that step names, with only its merge keys.
 func KeyOf(step fieldpath.PathElement) value.Object {
 	entry := value.Object{}
 	if step.Key != nil {

@@ -124,8 +124,8 @@ func Pattern(path Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// UnmatchedSelector returns the first [name=value] of a pattern that selects no entry of obj, or "". It also returns "" while
-// a preview cannot tell.
+// UnmatchedSelector returns the first [name=value] of a pattern that selects no entry of obj, or "". It also returns ""
+// while obj has unknown values.
 func UnmatchedSelector(node shape.Node, obj value.Object, pattern resource.PropertyPath) string {
 	for i, step := range pattern {
 		conditions, chooses := step.(where)

@@ -32,8 +32,8 @@ func annotatedTimeout(inputs value.Object) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// CheckAnnotations reports the steering annotations that could not be obeyed later, when it is too late, and warns
-// of those that would be passed over.
+// CheckAnnotations returns an error for each of the provider's annotations that would fail after the object is written,
+// and warns of those that would have no effect.
 func (op *Operation) CheckAnnotations(inputs value.Object) error {
 	if text := value.Annotation(inputs, settings.TimeoutSeconds); text != "" && annotatedTimeout(inputs) == 0 {
 		op.Warn("the annotation %s is %q, so the default of %.0f seconds applies: give a whole number of seconds, such as \"30\"", settings.TimeoutSeconds, text, defaultTimeout.Seconds())

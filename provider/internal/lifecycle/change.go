@@ -44,7 +44,7 @@ var errStale = errors.New("the object keeps changing; run the update again when 
 
 const staleAttempts = 40
 
-// retryIfStale reads an object, which may be nil, and runs a write on it until that write was based on its latest version.
+// retryIfStale reads an object, which may be nil, and calls write with it. It starts over while write returns errStale.
 func (op *Operation) retryIfStale(ctx context.Context, id string, write func(target, value.Object) (*State, error)) (*State, error) {
 	defer op.Run.lock(fmt.Sprint(objectKey{op.Kind.Group, op.Kind.Name, id}))()
 	for attempt := 1; ; attempt++ {
@@ -53,13 +53,14 @@ func (op *Operation) retryIfStale(ctx context.Context, id string, write func(tar
 			return nil, err
 		}
 		state, err := write(t, live)
-		// The jitter parts the runs of several stacks.
+		// The jitter keeps several stacks that write one object from colliding again.
 		if !errors.Is(err, errStale) || attempt == staleAttempts || cluster.Sleep(ctx, wait.Jitter(time.Duration(attempt)*5*time.Millisecond, 4)) != nil {
 			return state, err
 		}
 	}
 }
 
+// take moves the chosen paths from the chosen managers to ours.
 func (c *change) take(from func(fields.Manager) bool, chosen func(fields.Path) bool) {
 	c.owners.Grant(c.me, c.owners.Revoke(func(m fields.Manager) bool { return m != c.me && from(m) }, chosen)...)
 }
@@ -71,8 +72,9 @@ func (c *change) seize(root fields.Path) {
 	c.removed = append(c.removed, root)
 }
 
-// removeEntry has the apply prune a list entry whole. An injector that applied one field of it co-owns the entry,
-// and would keep an invalid stub alive. Its fields are not made ours, so they survive if this apply never lands.
+// removeEntry makes the apply prune a whole list entry. An injector that applied one field, such as caBundle, co-owns
+// the entry and would keep an invalid stub of it, so its ownership is revoked. We do not take its fields, so they
+// survive if this apply fails.
 func (c *change) removeEntry(entry fields.Path) {
 	if owners := c.owners.OfExactly(entry); len(owners) != 1 || owners[0] != c.me {
 		c.owners.Revoke(c.me.IsNot, under(entry))
@@ -87,8 +89,8 @@ func (c *change) others(root fields.Path) []fields.Manager {
 	return slices.DeleteFunc(c.owners.Of(root), c.me.Is)
 }
 
-// releaseContainers frees the chosen objects and lists of managers that hold nothing in them. The server makes
-// whoever first fills one by an update its manager for good, which would leave it behind empty, or be a conflict.
+// releaseContainers revokes the chosen objects and lists from managers that own them but nothing inside them. Whoever
+// first fills one by an update stays its manager, which would leave it behind empty, or cause a conflict.
 func (c *change) releaseContainers(chosen func(fields.Path) bool) {
 	for _, manager := range c.owners.Managers() {
 		if manager == fields.Applier(manager.Name) {

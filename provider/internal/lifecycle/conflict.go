@@ -56,7 +56,7 @@ func (c *change) stillOwned(conflicts []conflict) []conflict {
 	})
 }
 
-// explain turns conflicts into an error that shows both values, and each way on.
+// explain turns conflicts into an error that shows both values and what the user can do.
 func (c *change) explain(conflicts []conflict) error {
 	var text strings.Builder
 	var patterns []string
@@ -84,7 +84,7 @@ func (c *change) explain(conflicts []conflict) error {
 	return errors.New(text.String())
 }
 
-// adviceOn returns the ways on that are particular to some managers.
+// adviceOn returns the advice that is particular to some managers.
 func (c *change) adviceOn(managers []fields.Manager) string {
 	var lines []string
 	for _, manager := range managers {

@@ -95,7 +95,7 @@ func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs valu
 
 	var state *State
 	var err error
-	if own && name.owner != "" { // the old resource could not tell that a manager of its own name had taken over
+	if own && name.owner != "" { // not under a manager that the program chose, where the old resource's delete could not see the takeover
 		if state, err = o.converge(ctx, t, old, live, inputs); err == nil {
 			o.Warn("%s exists already, from an interrupted run or as the object being replaced, and is taken over in place; "+
 				"set deleteBeforeReplace for a replacement to delete it first", id)

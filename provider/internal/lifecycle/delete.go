@@ -19,7 +19,7 @@ func (o object) Delete(ctx context.Context, old *State) error {
 	}
 	keepReason := o.reasonToKeep(old)
 	if successor := parseManager(old.successorOn(live)); successor.owner != "" && o.claimTo(old.ID).declared {
-		return nil // the replacement has said that it took the object over
+		return nil // the replacement has already warned that it took the object over
 	} else if successor.owner != "" && keepReason == "" {
 		keepReason = fmt.Sprintf("another resource, or this one's replacement, has written it since, as %q", successor.instance+successor.role)
 	}

@@ -31,7 +31,8 @@ func (o object) side(inputs value.Object) diff.Side {
 	return diff.Side{Declared: declared, Effective: o.Node.Defaulted(declared)}
 }
 
-// declaredForDiff leaves out the mark of an auto-name, which is ours to keep in the inputs whatever the object says.
+// declaredForDiff leaves out the annotation that marks an auto-name. It must stay in the inputs even if the live object
+// has lost it.
 func (op *Operation) declaredForDiff(inputs value.Object) value.Object {
 	return op.declaredWithout(inputs, settings.AutoNamed)
 }
@@ -56,13 +57,14 @@ func (o object) narrowingChanges(old *State, declared value.Object) []diff.Chang
 	return changes
 }
 
-// literalDiff compares inputs as they are written, for resources to which saying a default matters.
+// literalDiff compares inputs without defaults. A Patch or a rendered file changes when a default is spelt out.
 func (op *Operation) literalDiff(old *State, inputs value.Object) []diff.Change {
 	return diff.Compare(op.Node, diff.Literal(op.Node.Declared(old.Inputs)), diff.Literal(op.Node.Declared(inputs)), nil, op.Ignore)
 }
 
-// Replaces reports whether a change gives the resource another ID. Before it deletes an object first, the engine
-// asks that object's dependents with whole properties unknown: a Patch must then be replaced, to be applied again.
+// Replaces reports whether a change gives the resource another ID. Before a deleteBeforeReplace, the engine diffs the
+// object's dependents with whole properties unknown. A Patch must then ask to be replaced, or it would not be applied
+// to the new object.
 func (op *Operation) Replaces(change diff.Change, inputs value.Object) bool {
 	if op.IsPatch && inputs["metadata"] == any(value.Unknown{}) && change.Path[0] == "metadata" {
 		return true

@@ -11,7 +11,8 @@
 // The cluster is the record of what was written, since a killed run never saves its last write in the state. So
 // what a manager owns and the program lacks is drift (read.go), a manager's name says which of two resources wrote
 // last (succession.go), and a Patch's earlier values are an annotation that it writes with its fields (patchrecord.go).
-// What the engine's calls show of other resources is gathered in a [Run].
+// What one call learns about other resources is shared through a [Run].
 //
-// All objects here are revealed, use wire names, and are in the program's API version.
+// All objects here have their secrets unwrapped, use Kubernetes' field names, and are in the program's
+// API version.
 package lifecycle

@@ -14,30 +14,33 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Earlier is a note of what a Patch found in one place, and will put back.
+// Earlier records what one field held before a Patch wrote it, so that the Patch can put that back. The rest of this
+// package calls it a note.
 type Earlier struct {
 	Path []string `json:"path"`
 	// Value is JSON text, and is empty if there was no value. For a list entry it is "{}": each field has its own note.
 	Value  string           `json:"value,omitempty"`
 	Owners []fields.Manager `json:"owners,omitempty"`
-	// Beneath is set if the owners were Patches: it is what they found, and counts once they have let go.
+	// Beneath is set if Owners are other Patches. It is their own note for this field, and is what gets put back once
+	// they no longer declare the field.
 	Beneath *Earlier `json:"beneath,omitempty"`
-	// Written is a digest of the Patch's own value, by which it knows its field after a restore without managedFields.
+	// Written is a digest of the value that the Patch wrote. It identifies the Patch's field after a restore from a
+	// backup, which loses managedFields.
 	Written string `json:"written,omitempty"`
 	Secret  bool   `json:"secret,omitempty"`
-	// AbsentParents counts the objects around an absent value that were absent too. Only that restore needs it.
+	// AbsentParents counts the enclosing objects that were absent too. It is needed only after such a restore.
 	AbsentParents int `json:"absentParents,omitempty"`
 }
 
 func (e Earlier) key() string { return strings.Join(e.Path, "\x00") }
 
 func (e Earlier) path() fields.Path {
-	path, _ := fields.Unmarshal(e.Path) // damaged has tried it
+	path, _ := fields.Unmarshal(e.Path) // [Earlier.damaged] checked it when the note was read
 	return path
 }
 
 func (e Earlier) value() (v any) {
-	_ = json.Unmarshal([]byte(e.Value), &v) // damaged has tried it
+	_ = json.Unmarshal([]byte(e.Value), &v) // as in path
 	return v
 }
 
@@ -79,13 +82,14 @@ type patchChange struct {
 	fromOfficial bool
 }
 
-// holds reports whether the value at path, or its absence in favour of its counterpart, is this Patch's doing.
+// holds reports whether this Patch is responsible for the value at path, or for its absence because the Patch set the
+// other field of an either-or pair.
 func (c *patchChange) holds(path fields.Path) bool {
 	if fields.IsEntry(path) {
 		return slices.Contains(c.owners.OfExactly(path), c.me)
 	}
 	if note := c.older[keyOf(path)]; note.Written != "" && fields.NodeAt(c.Node, path).IsAtomicSet() && note.Written != c.digestAt(c.live, path) {
-		return false // removing a member takes none of the others from their manager
+		return false // someone removed a member, which leaves the others' ownership as it was
 	}
 	counterpart := c.counterpart(path)
 	return c.owns(path) || counterpart != nil && !c.has(c.live, path) && c.owns(counterpart)
@@ -160,7 +164,8 @@ func (c *patchChange) digestAt(obj value.Object, path fields.Path) string {
 
 func keyOf(path fields.Path) string { return Earlier{Path: fields.Marshal(path)}.key() }
 
-// noteCurrentValue notes what is at path now, apart from this Patch's own changes inside it, whose notes it takes from inner.
+// noteCurrentValue returns a note of what is at path now, without this Patch's own changes inside it. It removes the
+// notes of those changes from inner.
 func (c *patchChange) noteCurrentValue(path fields.Path, inner notes) Earlier {
 	note, before := Earlier{Path: fields.Marshal(path), Owners: c.authors(path)}, c.live
 	if node := fields.NodeAt(c.Node, path); node.IsAtomicSet() || c.counterpart(path) != nil {
@@ -191,7 +196,8 @@ func (c *patchChange) noteAbsence(path fields.Path, obj value.Object) Earlier {
 	return note
 }
 
-// authors returns the other managers of a value. If a killed run has taken it from a Patch, that Patch's note tells.
+// authors returns the other managers of a value. If it has none because a killed run took it from another Patch, that
+// Patch is recognised by the digest in its note.
 func (c *patchChange) authors(path fields.Path) []fields.Manager {
 	authors := slices.DeleteFunc(c.others(path), func(m fields.Manager) bool { // as in holds
 		written := c.patches[m.Name][keyOf(path)].Written
@@ -208,8 +214,8 @@ func (c *patchChange) authors(path fields.Path) []fields.Manager {
 	return authors
 }
 
-// withBeneath puts under a note what its owners found, if they are all Patches.
-// Beside another owner they do not count, and may have ended by the time that the value is put back.
+// withBeneath sets [Earlier.Beneath] if the note's owners are all Patches. If any other manager owns the value too, the
+// Patches are dropped from Owners, since they may be gone by the time that the value is put back.
 func (c *patchChange) withBeneath(note Earlier) Earlier {
 	if lasting := slices.DeleteFunc(slices.Clone(note.Owners), c.isAnotherPatch); len(lasting) > 0 {
 		note.Owners = lasting
@@ -244,8 +250,8 @@ func (c *patchChange) withoutOwnChanges(root fields.Path, inner notes) value.Obj
 	return undone
 }
 
-// withoutEndedPatches drops the layers of a note whose Patches no longer declare the field. A layer of this Patch's
-// own, which came back through another's note, is one of those.
+// withoutEndedPatches drops the layers of a note (see [Earlier.Beneath]) whose Patches no longer declare the field.
+// That includes a layer of this Patch's own that it got back inside another Patch's note.
 func (c *patchChange) withoutEndedPatches(note Earlier) Earlier {
 	if note.Beneath == nil {
 		return note

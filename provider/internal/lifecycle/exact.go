@@ -9,8 +9,6 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// An apply merges. Where merging would leave something else than the declared value, the difference is settled here.
-
 // counterpart returns the path of the field that the one at path excludes, or nil.
 func (op *Operation) counterpart(path fields.Path) fields.Path {
 	if len(path) < 2 {
@@ -29,8 +27,9 @@ func (op *Operation) counterpart(path fields.Path) fields.Path {
 	return nil
 }
 
-// displaceIncompatible clears what cannot stand beside the request: a closed set with other members, and the other field
-// of an either-or pair. If that has a manager that does not yield it, it is a conflict.
+// displaceIncompatible removes the live values that an apply would merge into an invalid object: other members of an
+// atomic set, and the other field of an either-or pair. It returns a conflict if one of their managers does not yield
+// and the change is not forced.
 func (c *change) displaceIncompatible(yields func(manager fields.Manager, declared fields.Path) bool) error {
 	var conflicts []conflict
 	fields.Walk(c.Node, value.Clone(c.request), func(part fields.Part) bool {
@@ -70,13 +69,13 @@ func (c *change) displace(root fields.Path) {
 	}
 }
 
-// canonicalized reports whether a controller has only written a custom resource's value back in its canonical spelling.
+// canonicalized reports whether a controller has only rewritten a custom resource's value in canonical form.
 func (op *Operation) canonicalized(path fields.Path, declared, live any) bool {
 	return op.Node.Traits().Custom && fields.Name(path[:1]) != "metadata" && !reflect.DeepEqual(declared, live) && diff.Canonicalized(declared, live)
 }
 
-// acceptCanonicalForms avoids a conflict over a value that a controller has only respelt: the request takes that
-// spelling, or, if the program has changed the value, takes the field back.
+// acceptCanonicalForms avoids a conflict over a value that a controller has only rewritten in canonical form. The
+// request uses that form or, if the program has changed the value, takes the field back.
 func (c *change) acceptCanonicalForms(before value.Object) {
 	if !c.Node.Traits().Custom {
 		return

@@ -26,8 +26,8 @@ func (op *Operation) warnOfLeftovers(ctx context.Context, created *State) {
 	}
 }
 
-// of returns the List with the manager of its new items. State of format 1 has none, so it is derived from what
-// that state holds, which a killed run leaves as it is.
+// of returns the List with the manager of its new items. State of format 1 stores none, so one is derived from the
+// state, and comes out the same after a killed run.
 func (l list) of(old *State) list {
 	op := *l.Operation
 	op.listInstance = old.Manager
@@ -39,7 +39,7 @@ func (l list) of(old *State) list {
 	return list{&op, l.item}
 }
 
-// withUntrackedItems adds the items that this very List created, and that its state lacks.
+// withUntrackedItems adds the items that this List created in a killed run, and that its state therefore lacks.
 func (l list) withUntrackedItems(ctx context.Context, tracked []*State) []*State {
 	if _, inCluster := l.at(0).(object); !inCluster {
 		return tracked

@@ -22,13 +22,14 @@ func (o object) Lookup(ctx context.Context, id string) (*State, error) {
 	return o.imported(live), nil
 }
 
-// imported returns the state of an object that we have not written, with the least inputs that describe it.
+// imported returns the state of an object that we have not written, with the minimal inputs that describe it.
 func (op *Operation) imported(live value.Object) *State {
 	predecessors := slices.DeleteFunc(fields.Names(live), func(name string) bool { return !importing.IsDeployTool(name) || parseManager(name).role == patchRole })
 	return op.observed(value.ID(live), op.Node.Imported(live), live, Record{Predecessors: predecessors})
 }
 
-// ForgetUndeclared narrows just-imported inputs to the program's. What the program never had, it has not removed.
+// ForgetUndeclared drops from just-imported inputs the fields that the program does not declare, so that the first
+// update does not remove them from the cluster.
 func (s *State) ForgetUndeclared(node shape.Node, inputs value.Object) {
 	fields.Walk(node, value.Clone(s.Inputs), func(part fields.Part) bool {
 		declared := fields.Has(node, inputs, part.Path)

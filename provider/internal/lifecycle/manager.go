@@ -30,7 +30,8 @@ const (
 
 // managerName is a generated manager's name in parts. For any other name they are all empty.
 type managerName struct {
-	// owner stays when a resource is replaced, and instance, which begins with it, does not.
+	// owner is from [OwnerOf], and stays when the resource is replaced. instance is owner plus a random part, which a
+	// replacement changes.
 	owner, instance, role string
 }
 

@@ -16,7 +16,7 @@ import (
 
 var errNoTarget = errors.New("a Patch needs an existing object, and there is none of this name. Create it first, and make the Patch depend on it")
 
-// providerAnnotations annotations speak to the provider. They are not a Patch's to put on someone else's object.
+// providerAnnotations are instructions to the provider. A Patch does not copy them to the object that it changes.
 var providerAnnotations = []string{
 	settings.SkipAwait, settings.WaitFor, settings.TimeoutSeconds, settings.PatchForce,
 	settings.PatchFieldManager, settings.DeletionPolicy, settings.Accept, settings.Ignore,
@@ -105,8 +105,8 @@ func (s *State) replacedOn(live value.Object) bool {
 	return owner != "" && !hasInstance(live, s.Manager) && hasManager(live, func(m managerName) bool { return m.owner == owner })
 }
 
-// write applies the inputs, and puts back the fields that they no longer hold. Nil inputs end the Patch. It updates
-// current as it goes.
+// write applies the inputs, and puts back the earlier value of each field that they no longer declare. Nil inputs undo
+// the whole Patch. It updates current as it goes.
 func (p patch) write(ctx context.Context, t target, current *State, formerManager string, live, inputs value.Object) (*State, error) {
 	request := IdentityOf(live)
 	if inputs != nil {
@@ -152,8 +152,8 @@ func (p patch) write(ctx context.Context, t target, current *State, formerManage
 	return p.written(current.ID, inputs, declared, result, current.Record), nil
 }
 
-// begin gathers this Patch's fields and notes, from the state and from each of its runs' records, whose annotations
-// it also returns.
+// begin starts a change. It takes over the fields that this Patch wrote in any run, and merges its notes from the state
+// with those in its record annotations. It also returns the paths of those annotations.
 func (p patch) begin(t target, current *State, formerManager string, live, request, inputs value.Object) (*patchChange, []fields.Path, error) {
 	base, err := p.newChange(t, live, request, current.Manager, p.forces(inputs))
 	records, recordErr := patchRecords(live)
@@ -172,7 +172,7 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	var recordKeys []fields.Path
 	for _, record := range records {
 		if own(fields.Applier(record.Manager)) {
-			for _, note := range record.Earlier { // A pair is one value, so the state's note of its other half is outdated.
+			for _, note := range record.Earlier { // Only one field of an either-or pair can have had a value, so the state's note of the other is outdated.
 				if counterpart := c.counterpart(note.path()); counterpart != nil && note.first().Value != "" {
 					delete(c.older, keyOf(counterpart))
 				}
@@ -216,12 +216,12 @@ func (p patch) Refresh(ctx context.Context, old *State) (*State, error) {
 		return nil, err
 	}
 	state := r.state()
-	// Either is the work of a killed run, and an update takes the fields back.
+	// A killed run has left the fields with a replacement or with another Patch. An update takes them back.
 	state.Unfinished = state.Unfinished || old.replacedOn(live) || r.heldOnlyByOtherPatches()
 	return state, nil
 }
 
-// heldOnlyByOtherPatches reports whether a declared field is only another Patch's, which would take its value along.
+// heldOnlyByOtherPatches reports whether only other Patches own a declared field. Destroying them would undo it.
 func (r *refresh) heldOnlyByOtherPatches() bool {
 	records, _ := patchRecords(r.live) // The next write reports a damaged one.
 	keepsIt := func(m fields.Manager) bool {
@@ -236,8 +236,8 @@ func (r *refresh) heldOnlyByOtherPatches() bool {
 	})
 }
 
-// withFormat1Sets returns a Patch that only adds to a closed set, if it was written so, in state of format 1, and its
-// members have not been edited since. Such a Patch has a note for each member, and none for the set.
+// withFormat1Sets keeps the behaviour of state format 1, in which a Patch only added members to an atomic set, until
+// the program edits those members. Such a Patch has a note for each member, and none for the set.
 func (p patch) withFormat1Sets(old *State, inputs value.Object) patch {
 	noted := notesOf(old.Earlier)
 	for _, leaf := range fields.Leaves(p.Node, inputs) {
@@ -260,7 +260,7 @@ func (p patch) withFormat1Sets(old *State, inputs value.Object) patch {
 	return p
 }
 
-// Outdated also holds when this run has created the target anew.
+// Outdated is true also when this run has recreated the patched object, which then lacks the Patch's fields.
 func (p patch) Outdated(old *State) (outdated bool) {
 	p.withObject(old.ID, func(obj *sharedObject, _ *claim) { outdated = obj.created })
 	return outdated || old.ofWholeObject() || terminating(old.Live) != nil

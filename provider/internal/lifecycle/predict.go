@@ -13,8 +13,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// dryRun tries the change without the edits of ownership, which no dry run can build on. An apply finds the
-// conflicts that those edits leave, and a patch to the predicted object finds everything else.
+// dryRun tries the change before ownership is edited. Those edits cannot be part of a dry run, so it makes two
+// requests: an apply for the conflicts that would remain, and a patch to the predicted object for every other error.
 func (c *change) dryRun(ctx context.Context) (value.Object, error) {
 	_, err := c.apply(ctx, true)
 	if remaining := c.stillOwned(c.conflictsIn(err)); len(remaining) > 0 {
@@ -77,7 +77,7 @@ func (c *change) overwrite(ctx context.Context) error {
 	}
 	predicted := c.predicted()
 	value.At[value.Object](predicted, "metadata")["managedFields"] = managed
-	// The name is that of one of this resource's instances.
+	// "update" has the form of an instance's random part, so the next attempt recognises this manager as ours.
 	if _, err := c.replaceWith(ctx, predicted, cluster.Write{Manager: c.Owner + "-update"}); err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ func (op *Operation) stateFromInputs(inputs value.Object) *State {
 	return &State{ID: value.ID(inputs), Inputs: inputs, Live: op.Node.Defaulted(op.Node.Declared(inputs))}
 }
 
-// previewWithoutDryRun previews inputs that no dry run can take. Discovery can still say that they have no served form.
+// previewWithoutDryRun predicts the state from the inputs. If the server can be reached, it still checks that the kind
+// is served in an API version that the inputs can be converted to.
 func (op *Operation) previewWithoutDryRun(ctx context.Context, inputs value.Object) (*State, error) {
 	if op.Offline {
 		return op.stateFromInputs(inputs), nil
@@ -55,7 +56,7 @@ func (op *Operation) failed(state *State, before, inputs value.Object, err error
 	return op.stateFromInputs(inputs), nil
 }
 
-// breaksSchema reports a refusal by a custom resource's own schema, which has no say in metadata.
+// breaksSchema reports a refusal by the CRD's schema. Errors in metadata come from the server's own validation.
 func breaksSchema(err error) bool {
 	return cluster.IsSchemaViolation(err) && !strings.Contains(err.Error(), ".metadata.") ||
 		apierrors.IsInvalid(err) && !slices.ContainsFunc(cluster.Causes(err), func(cause metav1.StatusCause) bool { return strings.HasPrefix(cause.Field, "metadata") })

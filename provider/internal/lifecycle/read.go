@@ -71,6 +71,7 @@ func (r *refresh) state() *State {
 	return r.observed(r.old.ID, inputs, r.live, r.old.Record)
 }
 
+// isDrift reports whether a mismatch is a change in the cluster, and not just how the server stored our own write.
 func (r *refresh) isDrift(mismatch diff.Mismatch) bool {
 	previous, wasPresent := r.get(r.asDeclared(r.old.Live, r.declared), mismatch.Path)
 	unchanged := wasPresent == mismatch.Present && reflect.DeepEqual(previous, mismatch.Live)
@@ -109,7 +110,8 @@ func (r *refresh) onlyIgnored(mismatch diff.Mismatch) bool {
 	return diff.Equivalent(mismatch.Node, want, have)
 }
 
-// addUndeclaredFields adds to the inputs what our managers own and we would not send: a killed run wrote it.
+// addUndeclaredFields adds to the inputs the fields that our managers own and the program does not declare. A killed
+// run wrote them, and the next Diff then removes them.
 func (r *refresh) addUndeclaredFields(inputs value.Object) {
 	sent := r.request(r.old.Inputs)
 	if !r.IsPatch {
@@ -137,7 +139,7 @@ func (r *refresh) warnOfNarrowings() {
 	for _, match := range diff.Narrowings(r.Node, r.declared, r.live) {
 		managers := r.owners.Of(match.Unit)
 		if fields.UnderAny(match.Path, r.ignored) || len(managers) > 0 && !slices.ContainsFunc(managers, func(m fields.Manager) bool { return !r.mine(m) }) {
-			continue // what we wrote ourselves is surplus, or was altered by admission
+			continue // a field that only we own is ordinary drift, or was altered by admission
 		}
 		accept := fmt.Sprintf("To accept it, set the annotation %s to '%s'", settings.Ignore, fields.Pattern(match.Path))
 		remedy := "To have updates remove it, set the config strictDrift"

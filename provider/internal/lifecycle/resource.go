@@ -30,7 +30,7 @@ type Resource interface {
 	Outdated(old *State) bool
 }
 
-// Operation is the setting of one call from the engine.
+// Operation holds what one call from the engine needs.
 type Operation struct {
 	Options
 	Cluster *cluster.Client
@@ -56,7 +56,7 @@ type Operation struct {
 	listInstance string
 }
 
-// Options are the parts of the provider's config that steer writes.
+// Options are the parts of the provider's config that affect writes.
 type Options struct {
 	// Namespace is that of objects that name none.
 	Namespace   string

@@ -11,7 +11,7 @@ import (
 )
 
 // restore adds to the request the earlier value of each dropped field that nobody has changed or claimed since, and
-// lets go of the others. It returns the notes that it acted on.
+// gives up ownership of the others. It returns the notes that it acted on.
 func (c *patchChange) restore(dropped notes) (restored []Earlier) {
 	wanted := value.Clone(c.request)
 	var ended []fields.Path
@@ -67,8 +67,8 @@ func (c *patchChange) anotherPatchDeclares(entry fields.Path) bool {
 	return false
 }
 
-// releaseUnnoted lets go of what this Patch owns, no longer declares and has no note of. The apply would erase it,
-// though it may have been someone else's.
+// releaseUnnoted gives up the fields that this Patch owns, no longer declares and has no note of. The apply would erase
+// them, though they may have been someone else's.
 func (c *patchChange) releaseUnnoted(recordKeys []fields.Path) {
 	var noted []fields.Path
 	for _, note := range c.older {
@@ -94,7 +94,7 @@ func (c *patchChange) declaresSetOf(member fields.Path) bool {
 	return fields.NodeAt(c.Node, set).IsAtomicSet() && c.has(c.request, set)
 }
 
-// reclaim gives a Patch its fields again after a restore that kept its record but no managedFields.
+// reclaim gives a Patch its fields again after a restore from a backup, which keeps its record but loses managedFields.
 func (c *patchChange) reclaim(manager string, theirs notes) {
 	if len(c.owners.Managers()) == 0 { // as the server would, so that no apply prunes what is not the Patch's
 		restorer := fields.Manager{Name: "before-first-apply", Operation: string(metav1.ManagedFieldsOperationUpdate)}
@@ -132,7 +132,7 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 	}
 }
 
-// reclaimUnowned takes back the values of this Patch's that have no manager, as after another's killed run took them.
+// reclaimUnowned takes back this Patch's values that have no manager, as after a killed run of another Patch took them.
 func (c *patchChange) reclaimUnowned() {
 	for _, note := range c.older {
 		path := note.path()

@@ -9,7 +9,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
-// Run is what the engine's calls in one preview or update have shown. Each call is about one resource, but several
+// Run is the state that the calls of one preview or update share. Each call is about one resource, but several
 // resources can be about one object. The zero value is ready for use.
 type Run struct {
 	mu        sync.Mutex
@@ -34,7 +34,7 @@ type sharedObject struct {
 	created bool
 }
 
-// claim is what one resource has to do with one object.
+// claim is what this run has seen of one resource's use of one object.
 type claim struct {
 	urn, name string
 	patch     bool
@@ -152,7 +152,7 @@ func (op *Operation) noteCreated(id string) {
 	op.withObject(id, func(obj *sharedObject, _ *claim) { obj.created = true })
 }
 
-// reasonToKeep says which resource of this run needs an object that this one is to delete, or returns "".
+// reasonToKeep says which other resource of this run needs the object that this one is about to delete, or returns "".
 func (op *Operation) reasonToKeep(old *State) (keepReason string) {
 	op.withObject(old.ID, func(obj *sharedObject, mine *claim) {
 		var patch string

@@ -24,7 +24,7 @@ type State struct {
 	// Live is the object as last seen, without its managedFields and the records of Patches.
 	Live value.Object
 	Record
-	// InputsTrimmed is set when Inputs are fewer than the stored ones, which only an update replaces.
+	// InputsTrimmed is set when [State.ForgetUndeclared] has dropped some inputs. Only an update can store that.
 	InputsTrimmed bool
 	// replaced is the state of the resource whose object a replacement takes over.
 	replaced *State
@@ -51,7 +51,7 @@ type Record struct {
 	Items []Record `json:"items,omitempty"`
 	// File is the name of a rendered manifest.
 	File string `json:"file,omitempty"`
-	// FromOfficial is set for the official provider's state, which has no record.
+	// FromOfficial is set for state that pulumi-kubernetes, the official provider, wrote. It has no record.
 	FromOfficial bool `json:"-"`
 }
 
@@ -84,7 +84,7 @@ func TakeRecord(outputs value.Object) (Record, bool, error) {
 		if taken["__inputs"] == nil {
 			return Record{}, false, nil
 		}
-		// Since 4.29 it creates by POST, under a manager that its state does not name.
+		// Since 4.29 the official provider creates by POST, under a manager that its state does not name.
 		record := Record{FromOfficial: true, Predecessors: []string{"pulumi-kubernetes", "pulumi-resource-kubernetes"}}
 		if name := value.At[string](taken, "__fieldManager"); name != "" {
 			record.Predecessors = append(record.Predecessors, name)

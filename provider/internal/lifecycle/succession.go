@@ -24,7 +24,7 @@ func (s *State) importedFromK8spolicy() bool {
 	return slices.ContainsFunc(s.Predecessors, func(name string) bool { return parseManager(name).mayManageWholeObject() })
 }
 
-// demoteLastWriters makes any other heir a former manager. It keeps its fields.
+// demoteLastWriters moves any other manager from lastWriterRole to formerRole. It keeps its fields.
 func (c *change) demoteLastWriters() {
 	for _, manager := range c.owners.Managers() {
 		if parseManager(manager.Name).role == lastWriterRole && manager != c.me && parseManager(c.me.Name).role == lastWriterRole {

@@ -59,7 +59,7 @@ func (op *Operation) findBy(ctx context.Context, get func(target, context.Contex
 	return t, t.inbound(live), err
 }
 
-// retryWhileDependencyMissing repeats a write while something that it needs is yet to be created.
+// retryWhileDependencyMissing repeats a write while its CRD or namespace does not exist yet.
 func (op *Operation) retryWhileDependencyMissing(ctx context.Context, write func() error) error {
 	deadline := time.Now().Add(dependencyTimeout)
 	for {
@@ -76,6 +76,7 @@ func (op *Operation) isDependencyMissing(err error) bool {
 
 func (t target) converts() bool { return t.APIVersion != t.programVersion }
 
+// inbound converts an object from the served API version to the program's, in place.
 func (t target) inbound(live value.Object) value.Object {
 	if live != nil {
 		apiversions.Relabel(live, t.programVersion)
@@ -83,6 +84,7 @@ func (t target) inbound(live value.Object) value.Object {
 	return live
 }
 
+// outbound returns a copy of a request in the served API version.
 func (t target) outbound(request value.Object) (value.Object, error) {
 	request = value.Clone(request)
 	if !t.converts() {

@@ -44,8 +44,8 @@ func (o object) Update(ctx context.Context, old *State, inputs value.Object) (*S
 	return state, o.await(ctx, old, state)
 }
 
-// Outdated also holds when this run has imported another resource's object: only a write tells that resource,
-// which may be in another stack, not to delete it.
+// Outdated is true also when this run has imported another k8spolicy resource's object. That resource may be in another
+// stack, and only our write tells it not to delete the object.
 func (o object) Outdated(old *State) bool {
 	return terminating(old.Live) != nil || old.Manager == "" && old.importedFromK8spolicy() && o.JustImported()
 }
@@ -74,7 +74,8 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 		return nil, err
 	}
 	before := o.request(old.Inputs)
-	// A predecessor yields a field once: if kubectl changes it again later, that is a conflict like any other.
+	// A predecessor gives up a field only the first time that the program declares it. If kubectl changes it again
+	// later, that is a conflict like any other.
 	predecessor := named(old.Predecessors...)
 	yielded := func(path fields.Path) bool { return lastWriter == "" || old.Unfinished || !o.has(before, path) }
 
@@ -104,7 +105,8 @@ func (o object) converge(ctx context.Context, t target, old *State, live, inputs
 	return nil, err
 }
 
-// releaseDropped sees to it that what the program no longer declares is removed, if it was the program's.
+// releaseDropped makes the apply remove what the program declared before and no longer does, unless someone else owns
+// it.
 func (c *change) releaseDropped(before value.Object, yields func(fields.Manager) bool) {
 	for _, path := range c.owners.Paths(c.me) {
 		if fields.IsEntry(path) && !c.has(c.request, path) && !fields.UnderAny(path, c.ignored) {

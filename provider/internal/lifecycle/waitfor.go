@@ -71,7 +71,7 @@ func parseCondition(text string) (func(value.Object) bool, error) {
 	return func(live value.Object) bool { return hasValue(live, path, match[2]) }, path.Parse(match[1])
 }
 
-// hasCondition passes over a condition that describes an earlier generation.
+// hasCondition ignores a condition that describes an earlier generation.
 func hasCondition(live value.Object, name, status string) bool {
 	return slices.ContainsFunc(value.At[[]any](live, "status", "conditions"), func(entry any) bool {
 		seen := cmp.Or(value.At[int64](entry, "observedGeneration"), value.At[int64](live, "status", "observedGeneration"))

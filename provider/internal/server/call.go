@@ -122,7 +122,7 @@ func (c *call) ignore(paths []string) error {
 	return nil
 }
 
-// properties returns an object as the engine wants it, secret wherever the inputs or the other models are.
+// properties returns an object as the engine wants it, secret wherever the inputs or any of places are.
 func (c *call) properties(obj value.Object, places ...value.Object) value.Object {
 	if obj == nil {
 		return nil
@@ -147,7 +147,7 @@ func (c *call) warn(format string, args ...any) {
 	c.server.log(diag.Warning, string(c.urn), c.redact(fmt.Sprintf(format, args...)))
 }
 
-// note says what never fails a run.
+// note logs an informational message, which never fails a run.
 func (c *call) note(text string) {
 	c.server.log(diag.Info, string(c.urn), "note: "+c.redact(text))
 }

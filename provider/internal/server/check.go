@@ -37,7 +37,7 @@ func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*p
 	}
 	k.fail(c.NoteCheck(c.objectsIn(inputs), c.objectsIn(old)))
 	checked := c.properties(inputs)
-	if len(c.secrets) > 0 && c.variant != schema.List { // only now does it have its ID
+	if len(c.secrets) > 0 && c.variant != schema.List { // an auto-named object had no ID when its secrets were first noted
 		c.NoteSecrets(c.root.ToWire(checked))
 	}
 	return &pulumirpc.CheckResponse{Inputs: value.Encode(checked), Failures: k.failures}, nil

@@ -19,7 +19,7 @@ func revealed(properties *structpb.Struct) value.Object {
 	return value.Reveal(value.Decode(properties))
 }
 
-// CheckConfig validates the config and records where it leads. It makes no request.
+// CheckConfig validates the config and records which cluster it selects. It makes no request.
 func (s *Server) CheckConfig(_ context.Context, request *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	properties := value.Decode(request.GetNews())
 	next, err := config.Parse(value.Reveal(properties))
@@ -61,7 +61,8 @@ func (s *Server) DiffConfig(ctx context.Context, request *pulumirpc.DiffRequest)
 		warning = "renderYamlToDirectory is now set, so this update deletes every live object of this provider from the cluster at " + old.Recorded.Server +
 			". To keep them, render from another stack"
 	}
-	// The engine asks the configured process again for each resource. Only after an upgrade is that the first to be asked.
+	// The engine repeats this call for each resource, on the configured provider. Warn only in the first call, which
+	// comes before Configure unless the plugin's version has changed.
 	if s.id == "" || before["version"] != after["version"] {
 		s.log(diag.Warning, request.GetUrn(), warning)
 	}

@@ -31,7 +31,7 @@ func (s *Server) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pul
 		addChange(response, c.outsideSecrets(change), c.variant != schema.List && c.Replaces(change, inputs))
 	}
 
-	// Only an update rewrites the state, and these cases need that.
+	// The state must be rewritten in the cases below, which only an update does, even if no input has changed.
 	otherCluster := identity != nil && old.Cluster != nil && (!identity.Same(*old.Cluster) || identity.MayDiffer(*old.Cluster) && s.config.AcceptCluster == identity.Token())
 	newSecret := c.root.Exposes(c.stored, c.marked[1]) || c.IsPatch &&
 		slices.ContainsFunc(c.SecretPlaces(old.Live), func(marked value.Object) bool { return c.root.Exposes(c.stored, marked) })

@@ -15,7 +15,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
-// lint runs the rules for single objects. One that stays as it is gets only the basic ones, so that it keeps passing.
+// lint runs the rules for single objects. An unchanged object gets only the basic rules, so that a plugin with more
+// rules does not fail a stack that passed before.
 func (k *check) lint(obj, old value.Object) {
 	input := k.lintInput(obj)
 	if input.Basic = k.isUnchanged(obj, old); !input.Basic && !input.Partial {

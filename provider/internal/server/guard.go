@@ -82,8 +82,8 @@ func (g *clusterGuard) verify(ctx context.Context, recorded *cluster.Identity, o
 	return &current, err
 }
 
-// verifyForCreate holds back a resource that has no state, and so cannot tell a wrong cluster by itself, until another
-// resource vouches for the cluster or the user accepts it.
+// verifyForCreate checks the cluster for a new resource, which has no state to compare with. If the kubeconfig has
+// moved, it waits for an existing resource's check, unless the config acceptCluster names this cluster.
 func (g *clusterGuard) verifyForCreate(ctx context.Context, offline bool) error {
 	if g.verified == nil || offline {
 		return nil

@@ -22,7 +22,8 @@ import (
 
 const lookupInterval = 500 * time.Millisecond
 
-// Invoke serves the functions that look up one object. Only the server's word that there is none counts as not found.
+// Invoke serves the functions that look up one object. Only a 404 for the object itself, or a deleted CRD, counts as
+// not found.
 func (s *Server) Invoke(ctx context.Context, request *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
 	pkg, err := s.pkg()
 	if err != nil {
@@ -97,7 +98,7 @@ func (s *Server) awaitObject(ctx context.Context, kind model.Kind, id string, wa
 		if err == nil {
 			live, err = resource.Get(ctx, id)
 		}
-		// A custom kind's definition may be on its way too.
+		// The same update may be creating the CRD too.
 		unserved := kindTraits.Custom && (errors.Is(err, cluster.ErrUnserved) || apierrors.IsNotFound(err))
 		if live != nil || err != nil && !unserved {
 			return live, err

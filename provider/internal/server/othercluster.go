@@ -11,9 +11,9 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 )
 
-// warnOfOtherCluster speaks up when a generated package falls back on kubectl's current context, while the stack
-// points the built-in package at another cluster. The engine gives every process of this plugin the built-in
-// package's config in PULUMI_CONFIG, without the keys' namespace.
+// warnOfOtherCluster warns when a generated package falls back on kubectl's current context, while the stack points the
+// built-in package at another cluster. The engine gives every process of this plugin the built-in package's config in
+// PULUMI_CONFIG, without the keys' namespace.
 func (s *Server) warnOfOtherCluster() {
 	pkg, err := s.pkg()
 	own := s.config

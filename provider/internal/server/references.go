@@ -97,7 +97,7 @@ func (c *call) missingReferences(ctx context.Context, obj value.Object) []lint.F
 	input := c.lintInput(obj)
 	input.Basic = c.Node.Traits().BindsPolicy // the rule for bindings is a basic one
 	named, err := c.namedBy(ctx, input.Object)
-	if err != nil || named == nil { // what may not be read is not missing
+	if err != nil || named == nil { // an object that cannot be read may still exist
 		return nil
 	}
 	options := lint.Options{Listed: func(kind kubeschema.GroupKind) bool { return kind == traits.Service.GroupKind() }}

@@ -17,14 +17,14 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 )
 
-// weakening is what the annotation accepts.
+// weakening is the value of the annotation k8spolicy.io/accept that allows an update to weaken enforcement.
 const weakening = "weakening"
 
 func (c *call) looksForWeakening() bool {
 	return c.Node.Traits().ConfiguresAdmission && c.server.config.Weakening != "off"
 }
 
-// newlyAccepts holds only in the update that adds the annotation, so that one which is left behind allows nothing.
+// newlyAccepts is true only in the update that adds the annotation, so that a forgotten one allows no later weakening.
 func newlyAccepts(old, inputs value.Object) bool {
 	accepts := func(obj value.Object) bool {
 		return settings.Accepts(value.Annotation(obj, settings.Accept), weakening)
@@ -99,7 +99,8 @@ func (c *call) weakenings(before, after []value.Object) []compare.Change {
 	return slices.DeleteFunc(changes, func(change compare.Change) bool { return change.Effect != compare.Weaker })
 }
 
-// reportWeakenings warns of each cause, or with `weakening: error` returns them as errors. marked are more places of secrets.
+// reportWeakenings warns of each change, or with `weakening: error` returns them as errors. marked are further objects
+// that say where the secrets are.
 func (c *call) reportWeakenings(changes []compare.Change, marked ...value.Object) (errs []error) {
 	for _, change := range changes {
 		if c.mayQuoteSecret(change, slices.Concat(marked, c.marked)) {

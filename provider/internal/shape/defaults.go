@@ -24,7 +24,7 @@ func (n Node) Defaulted(obj value.Object) value.Object {
 	return defaulted
 }
 
-// Imported returns the least inputs that describe a live object.
+// Imported returns the minimal inputs that describe a live object.
 func (n Node) Imported(live value.Object) value.Object { return n.objectType().Inputs(live) }
 
 func (n Node) objectType() importing.Type { return importing.TypeOf(n.api, n.shape.Ref) }

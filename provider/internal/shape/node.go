@@ -21,7 +21,7 @@ type Node struct {
 	role   role
 	// unordered is set on a keyed list whose order means nothing.
 	unordered bool
-	// atomicSet is set on a set that counts as one value.
+	// atomicSet is what [Node.IsAtomicSet] reports.
 	atomicSet bool
 }
 
@@ -124,7 +124,8 @@ func (n Node) MergeKeys() []string { return n.shape.MergeKeys }
 // IsSet reports whether a list merges by value.
 func (n Node) IsSet() bool { return n.shape.Set }
 
-// IsAtomicSet reports whether a list counts as one value, though the server gives each member its own managers.
+// IsAtomicSet reports whether the provider sets a list as one value, although the server merges it member by member.
+// validationActions is one: merging [Deny] into [Warn] would give an invalid list.
 func (n Node) IsAtomicSet() bool { return n.atomicSet }
 
 // Ordered reports whether the order of a list's entries has a meaning.

@@ -9,8 +9,8 @@ import (
 // LastApplied is the annotation in which kubectl keeps a copy of the whole object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// MarkSecrets returns a copy of a revealed object that is secret wherever one of the models is, and wherever a secret's
-// text has turned up in another place.
+// MarkSecrets returns a copy of a revealed object with its secrets wrapped again. Each of places is a version of the
+// object that has a [value.Secret] wherever the result must. A string that contains a secret's text is wrapped too.
 func (n Node) MarkSecrets(obj value.Object, places ...value.Object) value.Object {
 	var marked []any
 	for _, place := range places {

@@ -27,7 +27,8 @@ type Traits struct {
 
 	// Enforces is set for the admission and policy kinds, where a changed value can switch a control off.
 	Enforces bool
-	// ConfiguresAdmission is set for policies, bindings and webhook configurations, whose versions can be compared.
+	// ConfiguresAdmission is set for policies, bindings and webhook configurations. Their updates are checked for
+	// weaker enforcement.
 	ConfiguresAdmission bool
 	// EnforcementDelay is how long a server may take to start acting on a written object.
 	EnforcementDelay time.Duration
@@ -53,7 +54,8 @@ type Traits struct {
 
 	// Unordered names the keyed lists whose order means nothing.
 	Unordered []string
-	// AtomicSets names the lists that the server merges by value, but whose members only make sense together.
+	// AtomicSets names the lists that the server merges member by member, but that the provider sets as one value,
+	// because their members only make sense together.
 	AtomicSets []string
 	// EitherOr are the pairs of fields of which an object may hold one.
 	EitherOr []Pair

@@ -11,7 +11,7 @@ import (
 )
 
 // minSubstringLength is the length from which a secret is recognised inside other text. A shorter one, such as "Fail",
-// turns up by chance, so only its own place and whole words in messages are masked.
+// turns up by chance, so it is masked only in its own field and as a whole word in messages.
 const minSubstringLength = 8
 
 const mask = "[secret]"
@@ -93,7 +93,7 @@ func SecretAt(v any, path ...any) bool {
 	return Contains[Secret](found)
 }
 
-// Within reports whether text gives a distinctive secret away.
+// Within reports whether text contains a secret of at least [minSubstringLength] bytes.
 func (s Secrets) Within(text string) bool {
 	return slices.ContainsFunc(s, func(secret string) bool { return len(secret) >= minSubstringLength && strings.Contains(text, secret) })
 }

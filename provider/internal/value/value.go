@@ -1,5 +1,6 @@
 // Package value holds Pulumi's values as plain JSON data: maps, slices, strings, booleans, int64 and float64, with
-// [Unknown] and [Secret] standing wherever the engine put one.
+// [Unknown] and [Secret] standing wherever the engine put one. Throughout the provider, a "marked" value still has its
+// Secret wrappers, and a "revealed" one has been through [Reveal].
 package value
 
 import (
