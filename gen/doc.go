@@ -4,5 +4,5 @@
 // [Files.Write] is the one place that touches the disk, and [Files.Check] says what it would change.
 //
 // The output folder and each language's folder keep a list of the files that were generated there. Only those are
-// ever replaced or removed, and the lock of names, which [schema.Load] reads from the same folder.
+// ever replaced or removed, and names.json, which [schema.Load] reads from the same folder.
 package gen

@@ -99,23 +99,23 @@ func TestOldWebhookTypes(t *testing.T) {
 }
 
 func TestResourceVariants(t *testing.T) {
-	const budget = "k8spolicy:policy/v1:PodDisruptionBudget"
+	const pdb = "k8spolicy:policy/v1:PodDisruptionBudget"
 	spec := specOf(t, builtin(t))
 	for suffix, want := range map[string]map[string]string{
 		"":      {"apiVersion": "string", "kind": "string", "metadata": "ObjectMeta", "spec": "PodDisruptionBudgetSpec"},
 		"Patch": {"apiVersion": "string", "kind": "string", "metadata": "ObjectMetaPatch", "spec": "PodDisruptionBudgetSpecPatch"},
 		"List":  {"apiVersion": "string", "kind": "string", "metadata": "ListMeta", "items": "[]PodDisruptionBudget!"},
 	} {
-		resource := spec.Resources[budget+suffix]
+		resource := spec.Resources[pdb+suffix]
 		assert.Equal(t, want, fieldsOf(resource.InputProperties, resource.RequiredInputs))
 		assert.Equal(t, "policy/v1", resource.InputProperties["apiVersion"].Const)
 		assert.Equal(t, "PodDisruptionBudget"+strings.TrimSuffix(suffix, "Patch"), resource.InputProperties["kind"].Const)
 		assert.Equal(t, []pschema.AliasSpec{{Type: "k8spolicy:policy/v1beta1:PodDisruptionBudget" + suffix}}, resource.Aliases)
 	}
-	assert.Contains(t, spec.Resources[budget].Properties, "status")
+	assert.Contains(t, spec.Resources[pdb].Properties, "status")
 	assert.ElementsMatch(t, []string{"namespace", "name", "labelSelector", "fieldSelector"},
-		slices.Collect(maps.Keys(spec.Resources[budget].ListInputs.Properties)))
-	assert.Equal(t, "integer|string", typeFields(t, spec, budget+"Spec")["minAvailable"])
+		slices.Collect(maps.Keys(spec.Resources[pdb].ListInputs.Properties)))
+	assert.Equal(t, "integer|string", typeFields(t, spec, pdb+"Spec")["minAvailable"])
 	for token, object := range spec.Types {
 		if strings.HasSuffix(token, "Patch") {
 			assert.True(t, len(object.Required) == 0 || strings.HasSuffix(token, ":JSONPatch"), token)

@@ -37,25 +37,25 @@ func FromFolder(dir string) (*Package, error) {
 	return pkg, nil
 }
 
-// keepNames names the package by a folder's lock, and sets the lock that takes its place.
+// keepNames gives the package the names in a folder's [LockFile], and sets p.Lock to that file's new content.
 func (p *Package) keepNames(dir string, parameterized bool) error {
-	held, err := readLock(dir)
+	locked, err := readLock(dir)
 	if err != nil {
 		return err
 	}
 	if !parameterized {
-		held.ForgetTokensAndProperties()
+		locked.ForgetTokensAndProperties()
 	}
-	table, err := held.Apply(p.API)
+	table, err := locked.Apply(p.API)
 	if err != nil {
 		return fmt.Errorf("%s: %w", filepath.Join(dir, LockFile), err)
 	}
 	p.stored = &table
-	p.Lock, err = held.Encode()
+	p.Lock, err = locked.Encode()
 	return err
 }
 
-// readLock takes the names of a folder that has no lock from its schema.
+// readLock reads a folder's [LockFile]. If there is none, it takes the names from the folder's schema.json.
 func readLock(dir string) (*lock.Lock, error) {
 	file := filepath.Join(dir, LockFile)
 	data, err := os.ReadFile(file)
@@ -65,14 +65,14 @@ func readLock(dir string) (*lock.Lock, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	held := lock.New()
+	locked := lock.New()
 	earlier, err := FromFolder(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return nil, fmt.Errorf("%w\nWithout %s, that file has the names to keep: restore it, or delete it to choose new names", err, LockFile)
 	case earlier.Parameter != nil:
-		held.Record(earlier.API, earlier.names())
+		locked.Record(earlier.API, earlier.names())
 	}
-	return held, nil
+	return locked, nil
 }

@@ -39,7 +39,7 @@ type Sources struct {
 	Coordinates Coordinates
 	// Folder, when set, is where the package was generated before, or will be. What has a name there keeps it.
 	Folder string
-	// Warn, when set, hears of input that is left out.
+	// Warn, when set, is called for input that is left out.
 	Warn func(message string)
 }
 

@@ -32,7 +32,7 @@ type Options struct {
 	SDKs []string
 	// Config is plain config that the project's stacks need, by key.
 	Config map[string]string
-	// Warn, when set, hears of input that is left out.
+	// Warn, when set, is called for input that is left out.
 	Warn func(message string)
 }
 

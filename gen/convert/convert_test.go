@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	budget   = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n"
+	pdb      = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n"
 	live     = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web, uid: '1'}\n"
 	template = "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\nmetadata: {name: web}\n" +
 		"spec:\n  disabled: true\n  policy-templates:\n  - objectDefinition: "
@@ -40,25 +40,25 @@ func typeScript(t *testing.T, manifests string, options convert.Options) (source
 func TestBadInputIsNamedWithItsLine(t *testing.T) {
 	const at = `<stdin>:5: PodDisruptionBudget "web": spec.`
 	for manifests, want := range map[string]string{
-		budget + "spec:\n  minAvialable: 1":                   at + "minAvialable is not a field of this kind",
-		budget + "spec:\n  minAvailable: [1]":                 at + "minAvailable must be an integer or a string",
-		budget + "spec:\n  minAvailable: 1.5":                 at + "minAvailable must be an integer no larger than 2147483647",
-		budget + "spec:\n  minAvailable: 2147483648":          at + "minAvailable must be an integer no larger than 2147483647",
-		budget + "spec:\n  selector: {matchLabels: {a: 1}}":   at + "selector.matchLabels.a must be a string",
-		budget + "spec:\n  selector: {matchExpressions: [~]}": at + "selector.matchExpressions[0] must be an object",
-		budget + "spec:\n  unhealthyPodEvictionPolicy: Never": at + `unhealthyPodEvictionPolicy is "Never", and must be one of "`,
+		pdb + "spec:\n  minAvialable: 1":                   at + "minAvialable is not a field of this kind",
+		pdb + "spec:\n  minAvailable: [1]":                 at + "minAvailable must be an integer or a string",
+		pdb + "spec:\n  minAvailable: 1.5":                 at + "minAvailable must be an integer no larger than 2147483647",
+		pdb + "spec:\n  minAvailable: 2147483648":          at + "minAvailable must be an integer no larger than 2147483647",
+		pdb + "spec:\n  selector: {matchLabels: {a: 1}}":   at + "selector.matchLabels.a must be a string",
+		pdb + "spec:\n  selector: {matchExpressions: [~]}": at + "selector.matchExpressions[0] must be an object",
+		pdb + "spec:\n  unhealthyPodEvictionPolicy: Never": at + `unhealthyPodEvictionPolicy is "Never", and must be one of "`,
 
-		budget + "spec:\n  selector: {matchExpressions: [{key: a}]}": at + "selector.matchExpressions[0].operator is required",
-		budget + "---\n" + budget + "spec: {minAvailable: 1}":        `<stdin>:5: PodDisruptionBudget "web" differs from the one at <stdin>:1`,
-		strings.Replace(budget, "name:", "generateName:", 1):         "<stdin>:3: the PodDisruptionBudget needs a string as metadata.name",
-		"{apiVersion: apps/v1, kind: Deployment}":                    "nothing is left to convert",
+		pdb + "spec:\n  selector: {matchExpressions: [{key: a}]}": at + "selector.matchExpressions[0].operator is required",
+		pdb + "---\n" + pdb + "spec: {minAvailable: 1}":           `<stdin>:5: PodDisruptionBudget "web" differs from the one at <stdin>:1`,
+		strings.Replace(pdb, "name:", "generateName:", 1):         "<stdin>:3: the PodDisruptionBudget needs a string as metadata.name",
+		"{apiVersion: apps/v1, kind: Deployment}":                 "nothing is left to convert",
 
 		"{apiVersion: admissionregistration.k8s.io/v1, kind: Bindng}": `<stdin>:1: admissionregistration.k8s.io/v1 has no kind "Bindng"`,
 
-		template + "{a: 9007199254740993}":                                                    "objectDefinition.a is beyond 2^53",
-		template + "{}\n  newer: true":                                                        "run k8spolicy gen on that and add --sdk",
-		template + strings.Repeat("{a: ", 70) + strings.Repeat("}", 70):                       "nested deeper than the limit of 64 levels",
-		budget + "spec: {selector: {matchExpressions: [" + strings.Repeat("1, ", 150) + "]}}": "and 50 more",
+		template + "{a: 9007199254740993}":                                                 "objectDefinition.a is beyond 2^53",
+		template + "{}\n  newer: true":                                                     "run k8spolicy gen on that and add --sdk",
+		template + strings.Repeat("{a: ", 70) + strings.Repeat("}", 70):                    "nested deeper than the limit of 64 levels",
+		pdb + "spec: {selector: {matchExpressions: [" + strings.Repeat("1, ", 150) + "]}}": "and 50 more",
 	} {
 		_, _, err := from(manifests, convert.Options{Language: "yaml"})
 		assert.ErrorContains(t, err, want)
@@ -66,7 +66,7 @@ func TestBadInputIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestFilesAsUsersSaveThem(t *testing.T) {
-	const clean = budget + "spec: {minAvailable: 1}\n"
+	const clean = pdb + "spec: {minAvailable: 1}\n"
 	want, _ := typeScript(t, clean, convert.Options{})
 	for _, saved := range []string{
 		"\ufeff# A comment\r\n---\r\n" + strings.ReplaceAll(clean, "\n", "\r\n") + "---\r\n",
@@ -134,7 +134,7 @@ func TestARawTemplateIsSecretIfItSpellsOutASecret(t *testing.T) {
 func TestVariablesAreDistinct(t *testing.T) {
 	var manifests string
 	for _, name := range []string{"a-b", "a.b", "ab", "a-b-budget", "class", "budget", "3", "日本"} {
-		manifests += strings.Replace(budget, "web", `"`+name+`"`, 1) + "---\n"
+		manifests += strings.Replace(pdb, "web", `"`+name+`"`, 1) + "---\n"
 	}
 	project, _, err := from(manifests, convert.Options{Language: "yaml"})
 	require.NoError(t, err)
@@ -154,7 +154,7 @@ func TestTooMuchForOneClassIsRefused(t *testing.T) {
 
 func TestNoFileIsReplaced(t *testing.T) {
 	dir := t.TempDir()
-	project, _, err := from(budget, convert.Options{Language: "java", Dir: dir})
+	project, _, err := from(pdb, convert.Options{Language: "java", Dir: dir})
 	require.NoError(t, err)
 	for name, complaint := range map[string]string{"pom.xml": "already has pom.xml", "Pulumi.yml": "already has Pulumi.yml", "src": "not a directory"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("mine"), 0o666))
@@ -180,7 +180,7 @@ func TestBuildFilesFindTheSDKsOfTheClone(t *testing.T) {
 		"go":         {"go.mod", clone + "/sdk/go"},
 		"csharp":     {"my-policies.csproj", clone + "/sdk/dotnet/Pulumi.K8sPolicy.csproj"},
 	} {
-		project, _, err := from(budget, convert.Options{Language: language, Dir: "My Policies!"})
+		project, _, err := from(pdb, convert.Options{Language: language, Dir: "My Policies!"})
 		require.NoError(t, err)
 		assert.Contains(t, string(project.Files[want[0]]), want[1])
 		assert.Equal(t, "cd 'My Policies!'", project.Steps[0])
@@ -200,7 +200,7 @@ func TestSDKFolders(t *testing.T) {
 		"are both called budgets":                      {dir, twin},
 		"has no go SDK: run k8spolicy gen with --lang": {dir},
 	} {
-		_, _, err := from(budget, convert.Options{Language: "go", SDKs: folders})
+		_, _, err := from(pdb, convert.Options{Language: "go", SDKs: folders})
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -20,8 +20,8 @@ type resource struct {
 
 var punctuation = regexp.MustCompile(`[^a-z0-9]`)
 
-// ImportFile returns the input of `pulumi import --file`. A resource is named by its ID, with a number if that would
-// give an earlier resource's variable.
+// ImportFile returns the input of `pulumi import --file`. A resource is named by its ID, plus a number if the code that
+// Pulumi prints would otherwise use one variable for two resources.
 func ImportFile(objects []Object, token func(model.Kind) string) ([]byte, error) {
 	resources, taken := []resource{}, map[string]bool{}
 	variable := func(name string) string { return punctuation.ReplaceAllString(strings.ToLower(name), "") }

@@ -22,7 +22,7 @@ func (o Object) owner() string {
 	if i := slices.IndexFunc(o.writers(), importing.IsPulumi); i >= 0 {
 		return "Pulumi, as " + o.writers()[i]
 	}
-	if importing.IsHelms(o.GetLabels()) {
+	if importing.IsManagedByHelm(o.GetLabels()) {
 		annotations := o.GetAnnotations()
 		if release := path.Join(annotations["meta.helm.sh/release-namespace"], annotations["meta.helm.sh/release-name"]); release != "" {
 			return "Helm release " + release

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// emptySelectorLabel is how Kubernetes itself carries a budget's empty selector from one version to the other.
+// emptySelectorLabel is how Kubernetes itself converts a PodDisruptionBudget's empty selector between API versions.
 const emptySelectorLabel = "pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match"
 
 // Versions returns the group of an admissionregistration or policy kind, and every version that it has had, the most
@@ -64,8 +64,9 @@ func emptySelectorOf(version string) object {
 	return object{"matchExpressions": []any{object{"key": emptySelectorLabel, "operator": operator}}}
 }
 
-// Faithful reports what a relabelled object holds that only its former version allowed.
-func Faithful(obj map[string]any) error {
+// CheckRelabelled returns an error for each value that an object's API version before [Relabel] allowed, and its new
+// one does not.
+func CheckRelabelled(obj map[string]any) error {
 	group, version, _ := typeOf(obj)
 	if group != AdmissionGroup || version != "v1" {
 		return nil

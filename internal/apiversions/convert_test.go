@@ -38,7 +38,7 @@ func convert(obj object, apiVersion string) (object, error) {
 	obj = runtime.DeepCopyJSON(obj)
 	apiversions.PinVersionDefaults(obj)
 	apiversions.Relabel(obj, apiVersion)
-	return obj, apiversions.Faithful(obj)
+	return obj, apiversions.CheckRelabelled(obj)
 }
 
 func TestConversionAndStrippingKeepTheMeaning(t *testing.T) {
@@ -55,21 +55,21 @@ func TestConversionAndStrippingKeepTheMeaning(t *testing.T) {
 	}
 }
 
-func TestBudgetSelectorsSurviveARoundTrip(t *testing.T) {
+func TestPodDisruptionBudgetSelectorsSurviveARoundTrip(t *testing.T) {
 	for _, versions := range [][2]string{{"policy/v1beta1", "policy/v1"}, {"policy/v1", "policy/v1beta1"}} {
 		for name, spec := range map[string]object{"absent": {}, "empty": {"selector": object{}}, "labels": {"selector": object{"matchLabels": object{"a": "b"}}}} {
-			budget := object{"apiVersion": versions[0], "kind": "PodDisruptionBudget", "spec": spec}
-			there, err := convert(budget, versions[1])
+			pdb := object{"apiVersion": versions[0], "kind": "PodDisruptionBudget", "spec": spec}
+			there, err := convert(pdb, versions[1])
 			require.NoError(t, err)
 			require.Equal(t, name != "empty", assert.ObjectsAreEqual(spec, there["spec"]), "only an empty selector is rewritten")
 			back, err := convert(there, versions[0])
 			require.NoError(t, err)
-			require.Equal(t, budget, back)
+			require.Equal(t, pdb, back)
 		}
 	}
 }
 
-func TestWhatV1CannotSay(t *testing.T) {
+func TestWhatCannotBeConvertedToV1(t *testing.T) {
 	beta := object{"apiVersion": apiversions.AdmissionGroup + "/v1beta1", "webhooks": []any{object{"name": "a"}, object{"name": "a", "sideEffects": "None"}}}
 	_, err := convert(beta, apiversions.AdmissionGroup+"/v1")
 	require.ErrorContains(t, err, "webhooks[0].sideEffects")

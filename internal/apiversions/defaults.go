@@ -1,6 +1,6 @@
-// Package apiversions knows what each version of the admissionregistration and policy kinds means: the defaults
-// that a server applies, and how to say the same thing in another version. It works on plain JSON objects, and
-// passes over any value that has an unexpected type.
+// Package apiversions knows what each version of the admissionregistration and policy kinds means: the defaults that a
+// server applies, and how to convert an object to another version. It works on plain JSON objects, and skips any value
+// that has an unexpected type.
 //
 // Kubernetes' own defaulting cannot serve here: it needs a whole typed object, and cannot be undone.
 package apiversions

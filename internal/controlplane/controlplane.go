@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-const patience = 3 * time.Minute
+const startStopTimeout = 3 * time.Minute
 
 // Server is a running control plane. It has no controller manager, so nothing is garbage collected.
 type Server struct {
@@ -42,7 +42,7 @@ func Start(programs string, overrides ...string) (*Server, error) {
 }
 
 func (s *Server) start(programs string, overrides []string) error {
-	api := &envtest.APIServer{Path: filepath.Join(programs, "kube-apiserver"), CertDir: s.dir, StartTimeout: patience, StopTimeout: patience}
+	api := &envtest.APIServer{Path: filepath.Join(programs, "kube-apiserver"), CertDir: s.dir, StartTimeout: startStopTimeout, StopTimeout: startStopTimeout}
 	api.Address = "127.0.0.1"
 	release, err := releaseOf(api.Path)
 	if err != nil {
@@ -62,7 +62,7 @@ func (s *Server) start(programs string, overrides []string) error {
 		name, value, _ := strings.Cut(override, "=")
 		flags.Set(name, value)
 	}
-	etcd := &envtest.Etcd{Path: filepath.Join(programs, "etcd"), DataDir: filepath.Join(s.dir, "etcd"), StartTimeout: patience, StopTimeout: patience}
+	etcd := &envtest.Etcd{Path: filepath.Join(programs, "etcd"), DataDir: filepath.Join(s.dir, "etcd"), StartTimeout: startStopTimeout, StopTimeout: startStopTimeout}
 	s.plane = &envtest.ControlPlane{APIServer: api, Etcd: etcd}
 	if err := s.plane.Start(); err != nil {
 		return err

@@ -65,28 +65,29 @@ func (all claims) addressAuthors() claims {
 	return slices.Concat(all.under("url"), all.under("service").under("name"))
 }
 
-// foreignTo reports whether both values have known managers, and none in common.
-func (all claims) foreignTo(authors claims) bool {
+// disjointFrom reports whether both values have known managers, and none in common.
+func (all claims) disjointFrom(authors claims) bool {
 	return len(all) > 0 && len(authors) > 0 && !slices.ContainsFunc(all, func(c claim) bool {
 		return slices.ContainsFunc(authors, func(author claim) bool { return author.manager == c.manager })
 	})
 }
 
-// stripFilledIn removes, in place, each caBundle and each webhook's rules that the author of the webhook's address
-// left to someone else.
+// stripFilledIn removes, in place, each caBundle that an injector such as cert-manager filled in, and the rules that a
+// controller did. They are recognised by having other managers than the webhook's url or service.
 func (t Type) stripFilledIn(v any, owners claims) {
 	if len(owners) == 0 {
 		return
 	}
 	switch v := v.(type) {
 	case object:
-		if owners.under("caBundle").foreignTo(owners.addressAuthors()) {
+		if owners.under("caBundle").disjointFrom(owners.addressAuthors()) {
 			delete(v, "caBundle")
 		}
-		// Jobs inject a bundle with kubectl, but rules edited with it are a person's.
+		// kubectl counts as an injector of a caBundle, since Jobs use it so. Rules that it wrote are a person's edit,
+		// and stay.
 		rules := owners.under("rules")
 		byHand := slices.ContainsFunc(rules, func(c claim) bool { return IsDeployTool(c.manager) })
-		if t.inAdmissionGroup() && !byHand && rules.foreignTo(owners.under("clientConfig").addressAuthors()) {
+		if t.inAdmissionGroup() && !byHand && rules.disjointFrom(owners.under("clientConfig").addressAuthors()) {
 			delete(v, "rules")
 		}
 		for name, element := range v {
@@ -118,8 +119,8 @@ func StripInjectedBundles(obj map[string]any) {
 	}
 }
 
-// stripUnapplied removes, in place, the bundles and rules that kubectl's copy of the manifest does not have.
-func stripUnapplied(obj object) {
+// stripNotInLastApplied removes, in place, the bundles and rules that kubectl's copy of the manifest does not have.
+func stripNotInLastApplied(obj object) {
 	text, _ := child(obj, "metadata", "annotations")[LastApplied].(string)
 	var manifest object
 	if json.Unmarshal([]byte(text), &manifest) != nil {

@@ -42,8 +42,8 @@ func IsPulumi(manager string) bool {
 	return beginsWithAny(manager, pulumiManagers) && !strings.HasSuffix(manager, "-patch")
 }
 
-// IsHelms reports whether an object's labels say that Helm manages it.
-func IsHelms(labels map[string]string) bool { return labels[managedBy] == "Helm" }
+// IsManagedByHelm reports whether an object's labels say that Helm manages it.
+func IsManagedByHelm(labels map[string]string) bool { return labels[managedBy] == "Helm" }
 
 func beginsWithAny(name string, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -55,13 +55,13 @@ func IsLive(obj map[string]any) bool {
 	return metadata["uid"] != nil || metadata["resourceVersion"] != nil || metadata["managedFields"] != nil
 }
 
-// Inputs returns the least that describes an object that a server returned.
+// Inputs returns the minimal inputs that describe an object that a server returned.
 func (t Type) Inputs(live map[string]any) map[string]any {
 	inputs := runtime.DeepCopyJSON(live)
 	if owners := claimsOn(live); owners != nil {
 		t.stripFilledIn(inputs, owners)
-	} else { // kubectl get hides them.
-		stripUnapplied(inputs)
+	} else { // kubectl get hides managedFields.
+		stripNotInLastApplied(inputs)
 		StripInjectedBundles(inputs)
 	}
 	StripServerFields(inputs)

@@ -1,6 +1,6 @@
-// Package importing finds the least that a program must declare to describe an object: no status, no bookkeeping, no
+// Package importing finds the minimum that a program must declare to describe an object: no status, no bookkeeping, no
 // defaults, and nothing that a controller fills in. The provider's import and `k8spolicy convert` share it, so that
-// converted code and imported state agree. It works on plain JSON objects with wire names.
+// converted code and imported state agree. It works on plain JSON objects with Kubernetes' field names.
 package importing
 
 import (

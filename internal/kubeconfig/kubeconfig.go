@@ -20,7 +20,7 @@ import (
 
 var errNotKubeconfig = errors.New("the kubeconfig looks like a file's contents, but is not a valid kubeconfig")
 
-// Options override what the ambient kubeconfig says. The zero value overrides nothing.
+// Options override the default kubeconfig and its current context. The zero value overrides nothing.
 type Options struct {
 	// Kubeconfig is a path, a list of paths as in $KUBECONFIG, or a file's contents.
 	Kubeconfig string
@@ -103,7 +103,8 @@ func (o Options) loader() (clientcmd.ClientConfig, error) {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), nil
 }
 
-// looksLikeContents errs towards contents, since errors quote a path and contents hold credentials.
+// looksLikeContents tells a kubeconfig's contents from a path. When unclear it says contents, because errors quote a
+// path, and contents hold credentials.
 func looksLikeContents(source string) bool {
 	const longestPaths = 1024
 	return strings.ContainsAny(source, "\n{") || strings.Contains(source, ": ") || len(source) > longestPaths

@@ -52,7 +52,7 @@ func (s *scope) goPackage() (*model.GoPackage, error) {
 	return &d.result, nil
 }
 
-// isPayload tells exported data from machinery, such as an interface or a webhook's handler.
+// isPayload tells an exported data type from one that is never serialized, such as an interface or a webhook's handler.
 func isPayload(object *types.TypeName) bool {
 	if !object.Exported() || object.IsAlias() {
 		return false
@@ -125,11 +125,12 @@ func (d *declarer) fields(pkg *loader.Package, info *markers.TypeInfo) (fields [
 			Name: source.Name, Description: source.Doc, Markers: markerTexts(source.Markers),
 			Type: d.goType(pkg.TypesInfo.TypeOf(source.RawField.Type)), Tag: string(source.Tag),
 		}
-		// Machinery such as a lock, embedded as any JSON, would take over the encoding of the whole struct.
+		// An embedded field without data, such as a mutex, would become any JSON and take over the encoding of the
+		// whole struct.
 		if source.Name == "" && source.Tag == "" && field.Type == anyJSON() {
 			continue
 		}
-		// The default of the type's own package does not come along with a copy of it.
+		// A package-level Optional marker is lost when the type is copied, so each field gets its own.
 		if packageMarkers.Get("kubebuilder:validation:Optional") != nil && !statesPresence(source.Markers) {
 			field.Markers = append(field.Markers, "+optional")
 		}

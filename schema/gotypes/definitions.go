@@ -131,7 +131,7 @@ func (d *definer) use(schema jsonSchema, from *loader.Package) jsonSchema {
 	return schema
 }
 
-// nameEnum gives a closed set of strings the name of its Go type.
+// nameEnum gives an enum of strings the name of its Go type.
 func (d *definer) nameEnum(schema jsonSchema, ident crd.TypeIdent) jsonSchema {
 	info := d.parser.Types[ident]
 	if schema.Type != "string" || info == nil {

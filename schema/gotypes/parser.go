@@ -65,8 +65,8 @@ func problems(roots []*loader.Package) error {
 	return errors.New(strings.Join(slices.Compact(messages), "\n"))
 }
 
-// isHarmless passes type errors, which come of checking only some imports; the lack of a stored version, which only
-// a server needs; and misplaced markers in Kubernetes' own types, which no user can mend.
+// isHarmless is true for type errors, which arise because only some imports are checked; for a missing storage version,
+// which only a server needs; and for misplaced markers in Kubernetes' own types, which no user can fix.
 func isHarmless(pkg *packages.Package, problem packages.Error) bool {
 	return problem.Kind == packages.TypeError || strings.HasSuffix(problem.Msg, "has no storage version") ||
 		isBuiltIn(pkg) && strings.HasPrefix(problem.Msg, "must apply ")

@@ -60,7 +60,7 @@ func (id TypeID) Split() (module, name string) {
 	return module, name
 }
 
-// Type is an object or, when Enum is set, a closed set of strings.
+// Type is an object or, when Enum is set, an enum of strings.
 type Type struct {
 	Description string   `json:"description,omitempty"`
 	Fields      []Field  `json:"fields,omitempty"`

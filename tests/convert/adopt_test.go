@@ -20,6 +20,7 @@ func webhooks(kind, metadata, fields string) string {
 	return fmt.Sprintf("{%s, kind: %sWebhookConfiguration, metadata: {%s}, webhooks: [{name: a.example.com, %s}]}", admissionV1, kind, metadata, fields)
 }
 
+// budget is a PodDisruptionBudget.
 func budget(metadata string) string {
 	return "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {" + metadata + "}, spec: {minAvailable: 1}}"
 }

@@ -24,7 +24,7 @@ func corpusPackage(t *testing.T, project string) *schema.Package {
 	return load(t, schema.Sources{Name: strings.ReplaceAll(project, ".", "-"), Paths: []string{harness.Corpus(t, "crds", project)}})
 }
 
-// objectTypes counts the object types of the custom resources in each module, Patch twins apart.
+// objectTypes counts the object types of the custom resources in each module, Patch variants apart.
 func objectTypes(t *testing.T, pkg *schema.Package) (plain, patch map[string]int) {
 	t.Helper()
 	spec := validSpec(t, pkg)

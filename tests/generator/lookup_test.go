@@ -51,7 +51,7 @@ func (l lookups) result(token string, args object, preview bool) resource.Proper
 
 const getConfigMap = "k8spolicy:core/v1:getConfigMap"
 
-func TestALookUpSaysNotFoundOnlyOnTheServersWord(t *testing.T) {
+func TestALookUpSaysNotFoundOnlyForA404OfTheObject(t *testing.T) {
 	proxy := harness.NewProxy(t, harness.Shared(t))
 	own, missing := newLookups(t, proxy.Kubeconfig, nil, nil), object{"found": false}
 	asked := func() int { return strings.Count(strings.Join(proxy.Requests(), " "), "/configmaps/none") }

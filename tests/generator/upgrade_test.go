@@ -24,8 +24,8 @@ import (
 
 var upgrades = flag.Uint64("upgrades", 8, "how many seeded series of edits must lose no name")
 
-// spot is what a program sees of one field.
-type spot struct {
+// visibleField is what a program sees of one field.
+type visibleField struct {
 	// resource is a token, and properties lead from it to the field.
 	resource   string
 	properties []string
@@ -36,22 +36,22 @@ type spot struct {
 	content string
 }
 
-// spots returns each field of a package's custom resources, by its kind and its path on the wire.
-func spots(t *testing.T, pkg *schema.Package) map[string]spot {
+// visibleFields returns each field of a package's custom resources, by its kind and its path on the wire.
+func visibleFields(t *testing.T, pkg *schema.Package) map[string]visibleField {
 	t.Helper()
 	text, err := pkg.Schema()
 	require.NoError(t, err)
 	var spec pschema.PackageSpec
 	require.NoError(t, json.Unmarshal(text, &spec))
-	found := map[string]spot{}
-	var visit func(path string, owner spot, id model.TypeID)
-	visit = func(path string, owner spot, id model.TypeID) {
+	found := map[string]visibleField{}
+	var visit func(path string, owner visibleField, id model.TypeID)
+	visit = func(path string, owner visibleField, id model.TypeID) {
 		for _, field := range pkg.API.Types[id].Fields {
 			held, shape := spec.Types[owner.token].Properties[field.Property()].TypeSpec, field.Shape
 			for ; held.Items != nil || held.AdditionalProperties != nil; shape = *shape.Elem {
 				held = *cmp.Or(held.Items, held.AdditionalProperties)
 			}
-			s := spot{owner.resource, append(slices.Clip(owner.properties), field.Property()), "", map[any]string{}, contentOf(pkg.API, field.Shape)}
+			s := visibleField{owner.resource, append(slices.Clip(owner.properties), field.Property()), "", map[any]string{}, contentOf(pkg.API, field.Shape)}
 			if token, isNamed := strings.CutPrefix(held.Ref, "#/types/"); isNamed && !strings.Contains(token, ":meta/v1:") {
 				s.token = token
 				visit(path+" "+field.Name, s, shape.Ref)
@@ -64,7 +64,7 @@ func spots(t *testing.T, pkg *schema.Package) map[string]spot {
 	}
 	for _, kind := range pkg.API.Kinds {
 		token := pkg.Token(kind, schema.Plain)
-		visit(string(kind.Type), spot{resource: token, token: token}, kind.Type)
+		visit(string(kind.Type), visibleField{resource: token, token: token}, kind.Type)
 	}
 	return found
 }
@@ -85,7 +85,7 @@ func contentOf(api *model.API, shape model.Shape) string {
 }
 
 // lostNames says what a program for the old package would miss in the new one, though the definitions still have it.
-func lostNames(before, after map[string]spot) (lost []string) {
+func lostNames(before, after map[string]visibleField) (lost []string) {
 	declared := map[string]bool{}
 	for _, s := range after {
 		declared[s.token] = true
@@ -122,7 +122,7 @@ func TestRandomEditsLoseNoName(t *testing.T) {
 	lostWithoutLock := 0
 	for seed := range *upgrades {
 		definitions, dir := newEvolving(seed), t.TempDir()
-		locked, unlocked := spots(t, regenerate(t, dir, definitions.sources(t))), spots(t, load(t, definitions.sources(t)))
+		locked, unlocked := visibleFields(t, regenerate(t, dir, definitions.sources(t))), visibleFields(t, load(t, definitions.sources(t)))
 		require.Equal(t, unlocked, locked, "seed %d: a new folder has the names that no lock gives", seed)
 		var pkg *schema.Package
 		for round := range 4 {
@@ -130,7 +130,7 @@ func TestRandomEditsLoseNoName(t *testing.T) {
 				definitions.edit()
 			}
 			pkg = regenerate(t, dir, definitions.sources(t))
-			nextLocked, nextUnlocked := spots(t, pkg), spots(t, load(t, definitions.sources(t)))
+			nextLocked, nextUnlocked := visibleFields(t, pkg), visibleFields(t, load(t, definitions.sources(t)))
 			require.Empty(t, lostNames(locked, nextLocked), "seed %d, round %d", seed, round)
 			lostWithoutLock += len(lostNames(unlocked, nextUnlocked))
 			for path, s := range nextUnlocked {
@@ -160,19 +160,19 @@ func TestAProgramOnUntouchedFieldsCompilesAfterAnUpgrade(t *testing.T) {
 	}
 	old := regenerate(t, dir, first)
 	upgraded := regenerate(t, dir, second)
-	before, after := spots(t, old), spots(t, upgraded)
+	before, after := visibleFields(t, old), visibleFields(t, upgraded)
 	require.Empty(t, lostNames(before, after))
-	require.NotEmpty(t, lostNames(before, spots(t, load(t, second))), "without the lock, the program would break")
+	require.NotEmpty(t, lostNames(before, visibleFields(t, load(t, second))), "without the lock, the program would break")
 	validSpec(t, upgraded)
 
-	var untouched []spot
+	var untouched []visibleField
 	for _, path := range slices.Sorted(maps.Keys(before)) {
 		if s := before[path]; s.token != "" && s.content == after[path].content {
 			untouched = append(untouched, s)
 		}
 	}
 	require.NotEmpty(t, untouched)
-	for language, write := range map[string]func(*schema.Package, []spot) (string, string){"java": javaProgram, "kotlin": kotlinProgram} {
+	for language, write := range map[string]func(*schema.Package, []visibleField) (string, string){"java": javaProgram, "kotlin": kotlinProgram} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			sdk := generate(t, upgraded, language)
@@ -190,7 +190,7 @@ func className(pkg *schema.Package, token, below string) string {
 }
 
 // javaProgram reads each field as its type, or names its constants. Its function one takes a value out of whatever holds it.
-func javaProgram(pkg *schema.Package, fields []spot) (name, source string) {
+func javaProgram(pkg *schema.Package, fields []visibleField) (name, source string) {
 	source = `import java.util.*;
 class Program {
 static <T> T one(T value) { return value; }
@@ -214,7 +214,7 @@ static <T> T one(Map<String, T> value) { return value.get(""); }
 }
 
 // kotlinProgram is [javaProgram], and turns each object into an input too.
-func kotlinProgram(pkg *schema.Package, fields []spot) (name, source string) {
+func kotlinProgram(pkg *schema.Package, fields []visibleField) (name, source string) {
 	source = `fun <T : Any> one(value: T?): T = value!!
 fun <T : Any> one(value: List<T>?): T = value!!.first()
 fun <T : Any> one(value: Map<String, T>?): T = value!!.getValue("")

@@ -77,7 +77,7 @@ func TestAnotherCluster(t *testing.T) {
 		g := setUpOn(t, second)
 		proxy, restarted := g.viaProxy(), make(chan error, 1)
 		proxy.Inject(onFirstWrites(1, afterCommit(func(*http.Request) { go func() { restarted <- second.Restart() }() })))
-		g.declare(pair("restart", "1")...).Up() // it may outlast the provider's patience; the next one must converge
+		g.declare(pair("restart", "1")...).Up() // it may outlast the provider's retries; the next one must converge
 		require.NoError(t, <-restarted)
 		g.Up().OK()
 		g.requirePair("restart", 1)

@@ -112,7 +112,7 @@ func (f *fixture) requirePair(prefix string, timeout int) {
 	}
 }
 
-func TestPassingFaultsAreRiddenOut(t *testing.T) {
+func TestTransientFaultsAreRetried(t *testing.T) {
 	t.Parallel()
 	faults := map[string]harness.Fault{"throttled": status(429), "broken": status(500), "unavailable": status(503), "cut": cutAfterCommit, "slow": stallAfterCommit}
 	for name, fault := range faults {

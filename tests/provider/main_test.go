@@ -63,6 +63,7 @@ func configuration(name string, hooks ...string) string {
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {%s}, webhooks: [%s]}", admissionV1, validating, name, strings.Join(hooks, ", "))
 }
 
+// budget is a PodDisruptionBudget. The name may go on with more of the metadata.
 func budget(version, name, spec string) string {
 	return fmt.Sprintf("{apiVersion: policy/%s, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {%s}}", version, name, spec)
 }
@@ -72,7 +73,7 @@ func binding(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s}}", admissionV1, bindingKind, name, spec)
 }
 
-// policy is a ValidatingAdmissionPolicy for the budgets that have the label judged-by with its name.
+// policy is a ValidatingAdmissionPolicy for the PodDisruptionBudgets that have the label judged-by with its name.
 func policy(name, spec string) string {
 	label, _, _ := strings.Cut(name, ",")
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s, %s}}", admissionV1, policyKind, name, matchBudgets(label), spec)
@@ -235,7 +236,7 @@ func (f *fixture) field(name, path string) any {
 	return at(live.Object, path)
 }
 
-// spec returns the spec of a policy, a binding, or a budget in the namespace default.
+// spec returns the spec of a policy, a binding, or a PodDisruptionBudget in the namespace default.
 func (f *fixture) spec(kind, name string) map[string]any {
 	f.t.Helper()
 	apiVersion := admissionV1

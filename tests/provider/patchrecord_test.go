@@ -107,7 +107,7 @@ func TestAPatchIsAppliedAgainToItsRecreatedTarget(t *testing.T) {
 	require.Equal(t, "yes", f.field("recreated", "metadata.labels.patched"))
 }
 
-func TestAConflictWithAPatchNamesItAndTheWayOn(t *testing.T) {
+func TestAConflictWithAPatchNamesItAndTheRemedy(t *testing.T) {
 	f := setUp(t)
 	target := object("r", configuration("fought", hook("a", "failurePolicy: Fail")))
 	f.declare(target, loosening("p", "fought").dependingOn("r")).Up().OK()
@@ -175,7 +175,7 @@ func TestSecretAndLargeEarlierValuesStayInTheState(t *testing.T) {
 	require.Equal(t, before, live()["data"])
 }
 
-func TestAnUnreadablePatchRecordHasAWayOn(t *testing.T) {
+func TestAnUnreadablePatchRecordHasARemedy(t *testing.T) {
 	f := setUp(t)
 	f.apply("helm", configuration("scribbled", hook("a", "failurePolicy: Fail")))
 	f.declare(loosening("p", "scribbled")).Up().OK()

@@ -72,7 +72,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	return files, nil
 }
 
-// runs counts the calls of Pulumi's generator, and keeps them apart.
+// runs counts the calls of Pulumi's generator, and lets only one run at a time.
 var runs struct {
 	sync.Mutex
 	count int

@@ -91,7 +91,7 @@ func (p *plan) declareKind(kind model.Kind) error {
 	return nil
 }
 
-// require marks the fields that the schema requires, but that the model spares the users of SDKs.
+// require marks the fields that the CRD requires, but that the model makes optional for SDKs.
 func (d *declaration) require(required []string) {
 	for i, field := range d.Fields {
 		name, options, _ := strings.Cut(reflect.StructTag(field.Tag).Get("json"), ",")

@@ -28,9 +28,9 @@ func mapOf(elem model.GoType) model.GoType {
 	return model.GoType{Key: &model.GoType{Name: "string"}, Elem: &elem}
 }
 
-// value returns the Go type of a shape, and the markers for what the type does not say. Any type that has to be
-// declared for the shape's elements is named after place.
-func (p *plan) value(shape model.Shape, place string) (model.GoType, []string, error) {
+// value returns the Go type of a shape, and the markers for what the type does not say. The name of any type that has
+// to be declared for the shape's elements starts with stem.
+func (p *plan) value(shape model.Shape, stem string) (model.GoType, []string, error) {
 	limits, err := decode[apiextensionsv1.JSONSchemaProps](shape.Constraints)
 	if err != nil {
 		return model.GoType{}, nil, err
@@ -47,9 +47,9 @@ func (p *plan) value(shape model.Shape, place string) (model.GoType, []string, e
 		}
 		return goType, markers, err
 	case model.List:
-		return p.list(shape, limits, place)
+		return p.list(shape, limits, stem)
 	case model.Map:
-		return p.dictionary(shape, limits, place)
+		return p.dictionary(shape, limits, stem)
 	default:
 		goType, markers := scalar(shape, limits)
 		return goType, markers, nil
@@ -100,7 +100,7 @@ func text(format string, markers []string) (model.GoType, []string) {
 	}
 }
 
-func (p *plan) list(shape model.Shape, limits apiextensionsv1.JSONSchemaProps, place string) (model.GoType, []string, error) {
+func (p *plan) list(shape model.Shape, limits apiextensionsv1.JSONSchemaProps, stem string) (model.GoType, []string, error) {
 	markers := constraintMarkers("array", limits)
 	switch {
 	case len(shape.MergeKeys) > 0:
@@ -111,9 +111,9 @@ func (p *plan) list(shape model.Shape, limits apiextensionsv1.JSONSchemaProps, p
 	for _, key := range shape.MergeKeys {
 		markers = append(markers, "+listMapKey="+strconv.Quote(key))
 	}
-	elem, elemMarkers, err := p.value(*shape.Elem, place+"Item")
+	elem, elemMarkers, err := p.value(*shape.Elem, stem+"Item")
 	if slices.ContainsFunc(elemMarkers, lacksItemsForm) {
-		elem, elemMarkers = p.wrap(elem, elemMarkers, place+"Item"), nil
+		elem, elemMarkers = p.wrap(elem, elemMarkers, stem+"Item"), nil
 	}
 	for _, elemMarker := range elemMarkers {
 		markers = append(markers, items+strings.TrimPrefix(elemMarker, validation))
@@ -128,7 +128,7 @@ func lacksItemsForm(marker string) bool {
 	return !strings.HasPrefix(marker, validation) || strings.HasPrefix(marker, items) || marker == schemaless
 }
 
-func (p *plan) dictionary(shape model.Shape, limits apiextensionsv1.JSONSchemaProps, place string) (model.GoType, []string, error) {
+func (p *plan) dictionary(shape model.Shape, limits apiextensionsv1.JSONSchemaProps, stem string) (model.GoType, []string, error) {
 	markers := constraintMarkers("object", limits)
 	if shape.Atomic {
 		markers = append(markers, "+mapType=atomic")
@@ -141,9 +141,9 @@ func (p *plan) dictionary(shape model.Shape, limits apiextensionsv1.JSONSchemaPr
 	case limits.XPreserveUnknownFields != nil:
 		return anyObject, typed("object", markers, validation+"XPreserveUnknownFields"), nil
 	}
-	elem, elemMarkers, err := p.value(*shape.Elem, place+"Value")
+	elem, elemMarkers, err := p.value(*shape.Elem, stem+"Value")
 	if len(elemMarkers) > 0 {
-		elem = p.wrap(elem, elemMarkers, place+"Value")
+		elem = p.wrap(elem, elemMarkers, stem+"Value")
 	}
 	if shape.Elem.Nullable {
 		elem = nilable(elem)
@@ -152,9 +152,9 @@ func (p *plan) dictionary(shape model.Shape, limits apiextensionsv1.JSONSchemaPr
 }
 
 // wrap declares a type to carry an element's markers. A struct is embedded, so that it keeps its JSON methods.
-func (p *plan) wrap(elem model.GoType, markers []string, place string) model.GoType {
+func (p *plan) wrap(elem model.GoType, markers []string, stem string) model.GoType {
 	markers = slices.DeleteFunc(markers, func(m string) bool { return m == schemaless })
-	d := p.declare(model.GoDeclaration{Name: p.names.claim(place), Markers: markers})
+	d := p.declare(model.GoDeclaration{Name: p.names.claim(stem), Markers: markers})
 	d.Description = d.Name + " adds validation to its " + cmp.Or(elem.Name, "elements") + "."
 	local := p.declarations[elem.Name]
 	switch {

@@ -13,7 +13,7 @@ import (
 // trimMetadata speeds up the package of object metadata, which every build of a program waits for.
 func trimMetadata(files map[string][]byte, layout layout, api *model.API) error {
 	name := path.Join(layout.root(), layout.packages["meta/v1"], "pulumiTypes.go")
-	err := dropIdleImport(files, name, layout)
+	err := dropUnusedImport(files, name, layout)
 	if field := api.Types["meta/v1:ManagedFieldsEntry"].Field("fieldsV1"); field != nil && field.Shape.Form == model.JSON {
 		err = errors.Join(err, hideAnyOutput(files, name))
 	}
@@ -30,8 +30,8 @@ func hideAnyOutput(files map[string][]byte, name string) error {
 	)
 }
 
-// dropIdleImport lets a file of types compile beside the SDK's internal package, and not after it.
-func dropIdleImport(files map[string][]byte, name string, layout layout) error {
+// dropUnusedImport lets a file of types compile in parallel with the SDK's internal package, and not after it.
+func dropUnusedImport(files map[string][]byte, name string, layout layout) error {
 	return errors.Join(
 		specs.Replace(files, name, fmt.Sprintf("\t%q\n", path.Join(layout.module, layout.root(), "internal")), ""),
 		specs.Replace(files, name, "var _ = internal.GetEnvOrDefault\n\n", ""),

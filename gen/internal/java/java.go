@@ -22,8 +22,8 @@ import (
 //go:embed Overloads.java
 var overloadsSource string
 
-// parameterStandIn marks where the parameter goes. The real one can be too long for one string literal.
-const parameterStandIn = "the package's parameter"
+// parameterPlaceholder marks where the parameter goes. The real one can be too long for one string literal.
+const parameterPlaceholder = "the package's parameter"
 
 // Generate returns a Maven project.
 func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte, error) {
@@ -59,7 +59,7 @@ func generateSources(spec pschema.PackageSpec, packages jvm.Packages) (map[strin
 	prepare(&spec, &held)
 	parameterization := spec.Parameterization
 	if parameterization != nil {
-		spec.Parameterization = &pschema.ParameterizationSpec{BaseProvider: parameterization.BaseProvider, Parameter: []byte(parameterStandIn)}
+		spec.Parameterization = &pschema.ParameterizationSpec{BaseProvider: parameterization.BaseProvider, Parameter: []byte(parameterPlaceholder)}
 	}
 	if err := specs.SetLanguage(&spec, "java", javagen.PackageInfo{Packages: packages.Modules, BuildFiles: "none"}); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func generateSources(spec pschema.PackageSpec, packages jvm.Packages) (map[strin
 	}
 	if parameterization != nil {
 		name := sourcePath(packages.Root, "Utilities")
-		standIn := jvm.Quote(base64.StdEncoding.EncodeToString([]byte(parameterStandIn)))
+		standIn := jvm.Quote(base64.StdEncoding.EncodeToString([]byte(parameterPlaceholder)))
 		joined := "java.lang.String.join(\"\",\n" + jvm.ParameterLiterals(parameterization) + ")"
 		err = specs.Replace(sources, name, standIn, joined)
 	}

@@ -82,7 +82,7 @@ func (p preparer) relax(t pschema.TypeSpec) pschema.TypeSpec {
 	case len(p.spec.Types[jvm.TypeToken(t)].Enum) > 0:
 		return pschema.TypeSpec{Type: "string"}
 	case len(t.OneOf) > 0 && jvm.WideIntOrString(*p.spec):
-		// The runtime would clip an Integer without a word.
+		// The runtime would silently clip an Integer.
 		return pschema.TypeSpec{OneOf: []pschema.TypeSpec{{Type: "number"}, {Type: "string"}}}
 	}
 	return t

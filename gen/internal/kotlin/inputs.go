@@ -47,7 +47,7 @@ type setters struct {
 	adder string
 }
 
-// adderName gives way to a field of the same name.
+// adderName returns the name of the function that appends to a list, with "_" added if a field has that name.
 func adderName(list field, all []field) string {
 	name := "add" + capitalize(list.name)
 	if list.Items != nil && slices.ContainsFunc(all, func(other field) bool { return other.name == name }) {
@@ -112,17 +112,17 @@ func (s setters) whole(i int, held string) {
 	all := s.collection(s.field.TypeSpec, held)
 	s.fromOutput(i, all)
 	if i > 0 {
-		s.outranked("of", i, held)
+		s.generic("of", i, held)
 		return
 	}
 	s.plain(i, all)
 	if !isJSON(*element(s.field.TypeSpec)) {
-		s.outranked("ofOutputs", i, s.code("$Output<out %s>", held))
+		s.generic("ofOutputs", i, s.code("$Output<out %s>", held))
 	}
 }
 
-// outranked writes a generic setter. Kotlin prefers one that is not, so emptyList() is never ambiguous.
-func (s setters) outranked(form string, i int, held string) {
+// generic writes a generic setter. Kotlin prefers one that is not, so emptyList() is never ambiguous.
+func (s setters) generic(form string, i int, held string) {
 	s.line("    %s fun <T_ : %s> %s(value: %s): $Unit = fields.replace(%s, value)",
 		s.jvmName(form, i), held, s.function, s.collection(s.field.TypeSpec, "T_"), s.wireName)
 }

@@ -61,7 +61,7 @@ func (g *generator) declare(kotlinPackage string, write func(*file), classes ...
 
 // declareTypes declares each enum, and each object in the roles that a resource reaches it in.
 func (g *generator) declareTypes() {
-	inputs, outputs, twins := specs.InputTypes(g.spec), specs.OutputTypes(g.spec), patchTwins(g.pkg, g.spec)
+	inputs, outputs, patchOf := specs.InputTypes(g.spec), specs.OutputTypes(g.spec), patchVariants(g.pkg, g.spec)
 	for _, token := range slices.Sorted(maps.Keys(g.spec.Types)) {
 		t := g.spec.Types[token]
 		pkg, name := g.packages.Locate(token)
@@ -74,7 +74,7 @@ func (g *generator) declareTypes() {
 		}
 		if outputs[token] {
 			var conversions []conversion
-			for _, c := range []conversion{{"toArgs", token}, {"toPatchArgs", twins[token]}} {
+			for _, c := range []conversion{{"toArgs", token}, {"toPatchArgs", patchOf[token]}} {
 				if inputs[c.input] {
 					conversions = append(conversions, c)
 				}
@@ -84,22 +84,22 @@ func (g *generator) declareTypes() {
 	}
 }
 
-// patchTwins maps the token of each object to that of its twin in Patch resources.
-func patchTwins(pkg *schema.Package, spec pschema.PackageSpec) map[string]string {
-	twins := map[string]string{}
+// patchVariants maps the token of each object to that of its variant in Patch resources.
+func patchVariants(pkg *schema.Package, spec pschema.PackageSpec) map[string]string {
+	patchOf := map[string]string{}
 	var pair func(plain, patch map[string]pschema.PropertySpec)
 	pair = func(plain, patch map[string]pschema.PropertySpec) {
 		for name, property := range plain {
-			if token := specs.LeafToken(property.TypeSpec); token != "" && twins[token] == "" {
-				twins[token] = specs.LeafToken(patch[name].TypeSpec)
-				pair(spec.Types[token].Properties, spec.Types[twins[token]].Properties)
+			if token := specs.LeafToken(property.TypeSpec); token != "" && patchOf[token] == "" {
+				patchOf[token] = specs.LeafToken(patch[name].TypeSpec)
+				pair(spec.Types[token].Properties, spec.Types[patchOf[token]].Properties)
 			}
 		}
 	}
 	for _, kind := range pkg.API.Kinds {
 		pair(spec.Resources[pkg.Token(kind, schema.Plain)].Properties, spec.Resources[pkg.Token(kind, schema.Patch)].Properties)
 	}
-	return twins
+	return patchOf
 }
 
 func (g *generator) copyRuntime(files map[string][]byte) error {

@@ -40,7 +40,7 @@ func fitsDataClass(fields []field) bool {
 	return len(fields) > 0 && slots <= 255
 }
 
-// dataClass leaves the parameters open.
+// dataClass writes a data class up to its last parameter. The caller writes the closing parenthesis.
 func (f *file) dataClass(name string, fields []field) {
 	names := make([]string, len(fields))
 	for i, field := range fields {

@@ -27,7 +27,8 @@ func acceptOfficialTypes(files map[string][]byte, spec pschema.PackageSpec, modu
 	return errors.Join(problems...)
 }
 
-// areSelectorOperators knows the label selector of a custom resource, which is written out in its definition.
+// areSelectorOperators recognises a label selector's operator by its values, since a CRD writes the selector out in
+// full.
 func areSelectorOperators(members []pschema.EnumValueSpec) bool {
 	return len(members) == 4 && !slices.ContainsFunc(members, func(member pschema.EnumValueSpec) bool {
 		return !slices.Contains([]any{"In", "NotIn", "Exists", "DoesNotExist"}, member.Value)

@@ -71,7 +71,7 @@ func initializer(head string, items []string) string {
 	if line := head + " { " + strings.Join(items, ", ") + " }"; isShort(line) {
 		return line
 	}
-	return head + "\n" + broken("{", items, "}")
+	return head + "\n" + multiline("{", items, "}")
 }
 
 // class imports by alias, since versions of a group have classes of the same names.

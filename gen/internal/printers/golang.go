@@ -69,7 +69,7 @@ func (g *golang) source(p *program.Program) string {
 func (g *golang) resource(r *program.Resource) string {
 	g.pkg = r.Package
 	alias, name := g.locate(r.Token)
-	arguments := []string{"ctx", strconv.Quote(r.ID), broken("&"+alias+"."+name+"Args{", each(r.Inputs, g.field), "}")}
+	arguments := []string{"ctx", strconv.Quote(r.ID), multiline("&"+alias+"."+name+"Args{", each(r.Inputs, g.field), "}")}
 	if r.DependsOn != nil {
 		arguments = append(arguments, group("pulumi.DependsOn([]pulumi.Resource{", variables(r.DependsOn), "})"))
 	}

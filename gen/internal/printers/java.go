@@ -173,7 +173,7 @@ func (j *java) value(v *program.Value) string {
 	case v.Form == program.List && slices.ContainsFunc(v.Entries, func(e program.Entry) bool { return e.Form == program.Null }):
 		return javaCall(j.class("java.util.Arrays")+".<Object>asList", j.items(v))
 	case v.Form == program.List:
-		return javaCall(j.class("java.util.List")+"."+witness(v, "")+"of", j.items(v))
+		return javaCall(j.class("java.util.List")+"."+typeArguments(v, "")+"of", j.items(v))
 	case v.Form == program.Map && v.Type.Form == program.Map && v.Type.Elem.Form == program.String && v.Holds(program.Config):
 		return j.secretMap(v)
 	case v.Form == program.Map:
@@ -192,8 +192,8 @@ func (j *java) value(v *program.Value) string {
 	return j.literal(v)
 }
 
-// witness spells out the type of free JSON that nests. To infer it, javac would solve the whole tree at once.
-func witness(v *program.Value, keyType string) string {
+// typeArguments spells out the type of nested untyped JSON. To infer it, javac would solve the whole tree at once.
+func typeArguments(v *program.Value, keyType string) string {
 	if collectionType(v).Elem.Form == program.Any && slices.ContainsFunc(v.Entries, func(e program.Entry) bool { return e.Entries != nil }) {
 		return "<" + keyType + "Object>"
 	}
@@ -207,7 +207,7 @@ func (j *java) dictionary(v *program.Value, values []string) string {
 			method, pairs[i] = "ofEntries", class+".entry("+pairs[i]+")"
 		}
 	}
-	return javaCall(class+"."+witness(v, "String, ")+method, pairs)
+	return javaCall(class+"."+typeArguments(v, "String, ")+method, pairs)
 }
 
 // secretMap makes an output of a whole map, since a Map<String, String> can hold none.

@@ -184,7 +184,7 @@ func (k *kotlin) entrySetters(setter string, v *program.Value) []string {
 
 func kotlinCall(function, argument string) string {
 	if strings.Contains(argument, "\n") {
-		return broken(function+"(", []string{argument}, ")")
+		return multiline(function+"(", []string{argument}, ")")
 	}
 	return function + "(" + argument + ")"
 }

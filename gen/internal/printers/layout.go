@@ -38,10 +38,11 @@ func group(open string, items []string, end string) string {
 	if line := open + strings.Join(items, ", ") + end; isShort(line) && len(items) > 0 {
 		return line
 	}
-	return broken(open, items, end)
+	return multiline(open, items, end)
 }
 
-func broken(open string, items []string, end string) string {
+// multiline is [group] with each item on its own line.
+func multiline(open string, items []string, end string) string {
 	open, end = strings.TrimRight(open, " "), strings.TrimLeft(end, " ")
 	if len(items) == 0 {
 		return open + end

@@ -68,7 +68,7 @@ func (py *python) source(p *program.Program) string {
 	for _, module := range slices.Sorted(maps.Keys(byModule)) {
 		names := strings.Join(byModule[module], ", ")
 		if !isShort(names) {
-			names = broken("(", byModule[module], ")")
+			names = multiline("(", byModule[module], ")")
 		}
 		fmt.Fprintf(&head, "from %s import %s\n", module, names)
 	}
@@ -94,7 +94,7 @@ func (py *python) resource(r *program.Resource) string {
 	if options != nil {
 		arguments = append(arguments, group("opts=pulumi.ResourceOptions(", options, ")"))
 	}
-	call := broken(py.class(r.Token)+"(", arguments, ")")
+	call := multiline(py.class(r.Token)+"(", arguments, ")")
 	if r.Needed {
 		return pythonVariable(r.Variable) + " = " + call
 	}

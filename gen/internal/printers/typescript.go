@@ -52,7 +52,7 @@ func typeScriptSource(p *program.Program) string {
 		if r.Needed {
 			fmt.Fprintf(&source, "const %s = ", r.Variable)
 		}
-		arguments := []string{quote(r.ID), broken("{", each(r.Inputs, typeScriptField), "}")}
+		arguments := []string{quote(r.ID), multiline("{", each(r.Inputs, typeScriptField), "}")}
 		var options []string
 		if r.DependsOn != nil {
 			options = append(options, "dependsOn: "+group("[", variables(r.DependsOn), "]"))

@@ -19,12 +19,12 @@ import (
 
 const maxProblems = 100
 
-// Options steer [Build].
+// Options configure [Build].
 type Options struct {
 	// Packages are searched in order for each kind.
 	Packages []*Package
 	Import   bool
-	// Warn hears of all that is left out.
+	// Warn is called for everything that is left out.
 	Warn func(message string)
 }
 
@@ -71,7 +71,7 @@ func Build(documents []manifest.Document, options Options) (*Program, error) {
 	if len(sources) == 0 {
 		return nil, errors.New("nothing is left to convert: no object is of a built-in kind, or of a kind in a package that --sdk names")
 	}
-	b.Resources = inOrderOfNeed(sources)
+	b.Resources = inDependencyOrder(sources)
 	return &b.Program, nil
 }
 
@@ -130,7 +130,8 @@ func (b *builder) source(document manifest.Document) *source {
 	return nil
 }
 
-// declare treats what a server returned as an import does. What a person wrote keeps the defaults that it spells out.
+// declare returns what the program should declare. An object from a server is reduced as for an import. A manifest
+// keeps the defaults that it spells out.
 func (b *builder) declare(t importing.Type, object map[string]any) map[string]any {
 	if importing.IsLive(object) {
 		return t.Inputs(object)

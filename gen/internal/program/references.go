@@ -77,8 +77,8 @@ func (s *source) need(other *source) {
 	}
 }
 
-// inOrderOfNeed keeps the order of the input, but moves a resource up to before the first that needs it.
-func inOrderOfNeed(sources []*source) []*Resource {
+// inDependencyOrder keeps the order of the input, but moves a resource up to before the first that needs it.
+func inDependencyOrder(sources []*source) []*Resource {
 	var ordered []*Resource
 	placed := map[*Resource]bool{}
 	var place func(*Resource)

@@ -26,9 +26,9 @@ var (
 	literalValues = regexp.MustCompile(`\b(data|stringData)["']?:[ \t]*([\r\n#]|\{[^{])`)
 )
 
-// concealSecret puts config keys for the values of a Secret, also of one inside another object, as a policy's
+// moveSecretToConfig puts config keys for the values of a Secret, also of one inside another object, as a policy's
 // template is. It replaces fields of object, and changes nothing inside them.
-func (c converter) concealSecret(object map[string]any, path string) {
+func (c converter) moveSecretToConfig(object map[string]any, path string) {
 	if path != "" {
 		path += "."
 	}

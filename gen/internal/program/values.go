@@ -27,22 +27,22 @@ type converter struct {
 	*source
 }
 
-// place is where a value stands. The model has its names in Kubernetes, and the type those in SDKs.
-type place struct {
+// location is where a value stands in an object, with its type in Kubernetes (shape) and in the SDKs (Type).
+type location struct {
 	path  string
 	depth int
 	shape model.Shape
 	Type
 }
 
-var anyJSON = place{shape: model.Shape{Form: model.JSON}, Type: Type{Form: Any}}
+var anyJSON = location{shape: model.Shape{Form: model.JSON}, Type: Type{Form: Any}}
 
-func (p place) at(parent place, step string) place {
+func (p location) at(parent location, step string) location {
 	p.path, p.depth = strings.TrimPrefix(parent.path+step, "."), parent.depth+1
 	return p
 }
 
-func (p place) elem() place {
+func (p location) elem() location {
 	elem := anyJSON
 	if p.shape.Elem != nil {
 		elem.shape = *p.shape.Elem
@@ -55,11 +55,11 @@ func (p place) elem() place {
 
 func (c converter) inputs() *Value {
 	fields := maps.Clone(c.declared.Object)
-	c.concealSecret(fields, "")
+	c.moveSecretToConfig(fields, "")
 	delete(fields, "apiVersion")
 	delete(fields, "kind")
 	resource := c.Package.Spec.Resources[c.Token]
-	root := place{shape: model.Shape{Form: model.Named, Ref: c.kind.Type}, Type: Type{Form: Object, Token: c.Token}}
+	root := location{shape: model.Shape{Form: model.Named, Ref: c.kind.Type}, Type: Type{Form: Object, Token: c.Token}}
 	required := slices.DeleteFunc(slices.Clone(resource.RequiredInputs), func(name string) bool { return name == "apiVersion" || name == "kind" })
 	return c.object(fields, root, pschema.ObjectTypeSpec{Properties: resource.InputProperties, Required: required})
 }
@@ -85,7 +85,7 @@ func (c converter) typeOf(shape model.Shape, spec pschema.TypeSpec) Type {
 	return Type{Form: String}
 }
 
-func (c converter) value(v any, p place) *Value {
+func (c converter) value(v any, p location) *Value {
 	if other := c.references[p.path]; other != nil && p.Form == String {
 		return &Value{Form: NameOf, Type: p.Type, Resource: other.Resource}
 	}
@@ -124,7 +124,7 @@ func (c converter) value(v any, p place) *Value {
 		}
 	case map[string]any:
 		v = maps.Clone(v)
-		c.concealSecret(v, p.path)
+		c.moveSecretToConfig(v, p.path)
 		if takes(Object) && p.shape.Form == model.Named {
 			return c.object(v, p, c.Package.Spec.Types[p.Token].ObjectTypeSpec)
 		} else if takes(Map) {
@@ -139,7 +139,7 @@ var expected = map[Form]string{
 	IntOrString: "an integer or a string", List: "a list", Map: "an object", Object: "an object",
 }
 
-func (c converter) number(v any, p place) *Value {
+func (c converter) number(v any, p location) *Value {
 	n, isFloat := v.(float64)
 	whole, _ := v.(int64)
 	if !isFloat {
@@ -161,7 +161,7 @@ func (c converter) number(v any, p place) *Value {
 	return &Value{Form: Int, Type: p.Type, Scalar: int64(n)}
 }
 
-func (c converter) member(text string, p place) *Value {
+func (c converter) member(text string, p location) *Value {
 	var known []string
 	for _, member := range c.Package.Spec.Types[p.Token].Enum {
 		if member.Value == text {
@@ -175,7 +175,7 @@ func (c converter) member(text string, p place) *Value {
 	return &Value{Form: String, Type: p.Type, Scalar: text}
 }
 
-func (c converter) list(items []any, p place) *Value {
+func (c converter) list(items []any, p location) *Value {
 	list := &Value{Form: List, Type: p.Type}
 	for i, item := range items {
 		list.Entries = append(list.Entries, Entry{Value: c.value(item, p.elem().at(p, fmt.Sprintf("[%d]", i)))})
@@ -183,7 +183,7 @@ func (c converter) list(items []any, p place) *Value {
 	return list
 }
 
-func (c converter) dictionary(entries map[string]any, p place) *Value {
+func (c converter) dictionary(entries map[string]any, p location) *Value {
 	dictionary := &Value{Form: Map, Type: p.Type}
 	for _, key := range c.keys(entries, p) {
 		dictionary.Entries = append(dictionary.Entries, Entry{key, c.value(entries[key], p.elem().at(p, "."+key))})
@@ -195,7 +195,7 @@ func (c converter) dictionary(entries map[string]any, p place) *Value {
 }
 
 // object gives a Map where SDKs have no type for it, as deep inside nested lists. Its keys are properties even so.
-func (c converter) object(fields map[string]any, p place, spec pschema.ObjectTypeSpec) *Value {
+func (c converter) object(fields map[string]any, p location, spec pschema.ObjectTypeSpec) *Value {
 	object, named, unlisted := &Value{Form: Object, Type: p.Type}, c.Package.API.Types[p.shape.Ref], map[string]any{}
 	if p.Form == Any {
 		object.Form = Map
@@ -236,7 +236,7 @@ func (c converter) object(fields map[string]any, p place, spec pschema.ObjectTyp
 }
 
 // keys returns the sorted keys that have a value.
-func (c converter) keys(entries map[string]any, p place) []string {
+func (c converter) keys(entries map[string]any, p location) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(entries)), func(key string) bool {
 		if entries[key] == nil {
 			c.Warn(c.at(anyJSON.at(p, "."+key).path) + " is left out: Pulumi sends no field that is null")
@@ -245,7 +245,7 @@ func (c converter) keys(entries map[string]any, p place) []string {
 	})
 }
 
-func (c converter) fail(p place, format string, args ...any) *Value {
+func (c converter) fail(p location, format string, args ...any) *Value {
 	c.problems = append(c.problems, fmt.Errorf("%s %s", c.at(p.path), fmt.Sprintf(format, args...)))
 	return &Value{Form: Null}
 }

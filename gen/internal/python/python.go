@@ -45,7 +45,7 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	if err != nil {
 		return nil, err
 	}
-	mendImports(files)
+	fixWindowsImports(files)
 	files["README.md"] = []byte(specs.Readme(pkg))
 	files["NOTICE"] = []byte(specs.Notice)
 	files[".gitignore"] = []byte(gitignore)
@@ -55,9 +55,9 @@ func Generate(pkg *schema.Package, spec pschema.PackageSpec) (map[string][]byte,
 	return files, errors.Join(err, restoreItems(files, items, options), specs.Remove(files, options.PackageName+"/README.md"))
 }
 
-// mendImports undoes what the generator makes, on Windows, of the way from a group's version up to the root.
-// Elsewhere there is nothing to find, so it is [restoreItems] that fails if such an import is still wrong.
-func mendImports(files map[string][]byte) {
+// fixWindowsImports corrects the relative imports that the generator writes with backslashes on Windows. Finding none
+// is not an error, so it is [restoreItems] that fails if such an import is still wrong.
+func fixWindowsImports(files map[string][]byte) {
 	for name, source := range files {
 		files[name] = bytes.ReplaceAll(source, []byte(`from ...\.. import `), []byte("from ... import "))
 	}

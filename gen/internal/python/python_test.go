@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestImportsFromWindowsAreMended(t *testing.T) {
+func TestImportsFromWindowsAreFixed(t *testing.T) {
 	files := map[string][]byte{"a.py": []byte("from ...\\.. import _utilities\nfrom ...\\.. import meta as _meta\n")}
-	mendImports(files)
+	fixWindowsImports(files)
 	require.Equal(t, "from ... import _utilities\nfrom ... import meta as _meta\n", string(files["a.py"]))
 }

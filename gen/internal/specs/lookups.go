@@ -10,8 +10,9 @@ func Result(function pschema.FunctionSpec) map[string]pschema.PropertySpec {
 	return function.ReturnType.ObjectTypeSpec.Properties
 }
 
-// TakeItems makes a string of what each look-up finds, and returns the tokens of the real types by function. In the
-// official SDK's layout, the Python and C# generators append "Result" to the name of every class that a function reaches.
+// TakeItems changes the type of each look-up's result "item" to string, and returns the real types' tokens by function,
+// for the emitter to put back. Otherwise, in the official SDK's layout, the Python and C# generators append "Result" to
+// the name of every class that a function reaches.
 func TakeItems(spec *pschema.PackageSpec) map[string]string {
 	items := map[string]string{}
 	for token, function := range spec.Functions {

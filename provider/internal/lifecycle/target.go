@@ -91,7 +91,7 @@ func (t target) outbound(request value.Object) (value.Object, error) {
 		return request, nil
 	}
 	apiversions.Relabel(request, t.APIVersion)
-	if err := apiversions.Faithful(request); err != nil {
+	if err := apiversions.CheckRelabelled(request); err != nil {
 		return nil, fmt.Errorf("the cluster does not serve %s, and %s cannot say the same:\n%w", t.programVersion, t.APIVersion, err)
 	}
 	return request, nil

@@ -30,8 +30,8 @@ type version struct {
 	origin string
 }
 
-// Read returns every served kind, and the types of the selected ones. Of two definitions of one kind the
-// later wins, as it would on a cluster, and warn hears of it if they differ.
+// Read returns every served kind, and the types of the selected ones. Of two definitions of one kind the later wins, as
+// it would on a cluster, with a warning if they differ.
 func Read(sources []manifest.Document, options jsonschema.Options, warn func(string)) (*model.API, error) {
 	versions := map[model.TypeID]version{}
 	var problems []error

@@ -57,16 +57,16 @@ func NewConverter(definitions map[string]Definition, options Options) *Converter
 	}
 }
 
-// place says which module a schema's inline types belong to, where to report its faults, and which field holds it.
-type place struct{ module, path, field string }
+// location says which module a schema's inline types belong to, where to report its faults, and which field holds it.
+type location struct{ module, path, field string }
 
-func (p place) at(step string) place { return place{p.module, p.path + step, p.field} }
+func (p location) at(step string) location { return location{p.module, p.path + step, p.field} }
 
-func (p place) property(name string) place {
-	return place{p.module, p.path + ".properties[" + name + "]", name}
+func (p location) property(name string) location {
+	return location{p.module, p.path + ".properties[" + name + "]", name}
 }
 
-func (c *Converter) report(at place, format string, args ...any) model.Shape {
+func (c *Converter) report(at location, format string, args ...any) model.Shape {
 	c.Problems = append(c.Problems, Problem{at.path, fmt.Sprintf(format, args...)})
 	return model.Shape{Form: model.JSON}
 }
@@ -74,7 +74,7 @@ func (c *Converter) report(at place, format string, args ...any) model.Shape {
 // Kind converts the schema of a whole object into the type kind.Type. With a status subresource, the server
 // ignores the status that a client sends, so it cannot be required of one.
 func (c *Converter) Kind(kind model.Kind, root Definition, statusSubresource bool) {
-	object := c.object(root.Schema, place{module: kind.Module(), path: root.Path})
+	object := c.object(root.Schema, location{module: kind.Module(), path: root.Path})
 	if object.Open && object.Field("spec") == nil && object.Field("status") == nil {
 		addField(object, model.Field{Name: "spec", Shape: model.Shape{Form: model.JSON}})
 		addField(object, model.Field{Name: "status", Shape: model.Shape{Form: model.JSON}})
@@ -111,9 +111,9 @@ func addField(object *model.Type, field model.Field) {
 }
 
 // Define converts the definition that ref refers to. Only an object or an enum becomes a named type.
-func (c *Converter) Define(ref string) model.Shape { return c.resolve(ref, place{}) }
+func (c *Converter) Define(ref string) model.Shape { return c.resolve(ref, location{}) }
 
-func (c *Converter) resolve(ref string, from place) model.Shape {
+func (c *Converter) resolve(ref string, from location) model.Shape {
 	if shape, ok := c.resolved[ref]; ok {
 		return shape
 	}
@@ -122,7 +122,7 @@ func (c *Converter) resolve(ref string, from place) model.Shape {
 		return c.report(from.at(".$ref"), "the $ref %q refers to nothing in this document", ref)
 	}
 	module, name := definition.ID.Split()
-	at, schema := place{module: module, path: definition.Path}, definition.Schema
+	at, schema := location{module: module, path: definition.Path}, definition.Schema
 	named := model.Shape{Form: model.Named, Ref: definition.ID}
 	switch {
 	case name == "Quantity" && strings.HasSuffix(ref, ".api.resource.Quantity"):

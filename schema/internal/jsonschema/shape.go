@@ -12,7 +12,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-func (c *Converter) shape(schema *spec.Schema, at place) model.Shape {
+func (c *Converter) shape(schema *spec.Schema, at location) model.Shape {
 	if isAnyObject(schema) {
 		bare := *schema
 		bare.Properties, schema = nil, &bare
@@ -27,7 +27,8 @@ func (c *Converter) shape(schema *spec.Schema, at place) model.Shape {
 	return shape
 }
 
-// isAnyObject knows an embedded object of any kind, also after a server has listed the fields that all objects have.
+// isAnyObject recognises an embedded object of any kind, also after a server has added the fields that all objects
+// have.
 func isAnyObject(schema *spec.Schema) bool {
 	if !flag(schema, "x-kubernetes-embedded-resource") || !flag(schema, "x-kubernetes-preserve-unknown-fields") {
 		return false
@@ -41,7 +42,7 @@ func isAnyObject(schema *spec.Schema) bool {
 }
 
 // form ignores oneOf, anyOf and allOf, except around a $ref: in Kubernetes they only constrain.
-func (c *Converter) form(schema *spec.Schema, at place) model.Shape {
+func (c *Converter) form(schema *spec.Schema, at location) model.Shape {
 	if ref := RefOf(schema); ref != "" {
 		return c.resolve(ref, at)
 	}
@@ -77,12 +78,12 @@ func (c *Converter) form(schema *spec.Schema, at place) model.Shape {
 	}
 }
 
-func (c *Converter) collection(form model.Form, element *spec.Schema, at place) model.Shape {
+func (c *Converter) collection(form model.Form, element *spec.Schema, at location) model.Shape {
 	elem := c.shape(cmp.Or(element, &spec.Schema{}), at)
 	return model.Shape{Form: form, Elem: &elem}
 }
 
-func (c *Converter) object(schema *spec.Schema, at place) *model.Type {
+func (c *Converter) object(schema *spec.Schema, at location) *model.Type {
 	object := &model.Type{
 		Description: schema.Description,
 		Atomic:      isAtomic(schema),
@@ -140,7 +141,7 @@ func typeOf(schema *spec.Schema) string {
 	return ""
 }
 
-// enumOf returns the values of a closed set of strings, in their order and each once.
+// enumOf returns the values of an enum of strings, in their order and each once.
 func enumOf(schema *spec.Schema) []string {
 	if len(schema.Enum) == 0 || typeOf(schema) != "string" {
 		return nil

@@ -17,7 +17,7 @@ import (
 const unnamed = "#"
 
 // share returns a reference to the module's one type with this content, descriptions aside.
-func (c *Converter) share(t *model.Type, at place) model.Shape {
+func (c *Converter) share(t *model.Type, at location) model.Shape {
 	content, _ := json.Marshal(graph.WithoutDescriptions(t)) // Its raw parts were read from JSON.
 	key := at.module + string(content)
 	if c.options.ShareByField {
@@ -58,7 +58,7 @@ func (c *Converter) Types() map[model.TypeID]*model.Type {
 			}
 			if renamed[leaf.Ref] == "" {
 				path := append(slices.Clone(owner.path), names.Word(field))
-				renamed[leaf.Ref] = model.TypeID(module + ":" + scopes.Of(module).TypeWithTwin("Patch", names.Candidates(path)...))
+				renamed[leaf.Ref] = model.TypeID(module + ":" + scopes.Of(module).TypeWithVariant("Patch", names.Candidates(path)...))
 				queue = append(queue, use{leaf.Ref, path})
 			}
 			leaf.Ref = renamed[leaf.Ref]

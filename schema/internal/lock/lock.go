@@ -92,8 +92,8 @@ func (l *Lock) Encode() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// ForgetTokensAndProperties leaves the names that the provider need not know. It serves its own package without a
-// parameter, and so under its own tokens and properties.
+// ForgetTokensAndProperties keeps only the names that never reach the provider. The built-in package has no parameter
+// through which the provider could learn of a renamed token or property.
 func (l *Lock) ForgetTokensAndProperties() {
 	for id, kind := range l.Kinds {
 		l.Kinds[id] = Kind{Fields: Fields{FieldTypes: kind.FieldTypes}}

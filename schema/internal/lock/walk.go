@@ -10,7 +10,8 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// use is a type of the new model, as those fields hold it that had one type in the lock.
+// use is a type of the new model, together with the fields that refer to it and shared one type in the lock. One type
+// has several uses if its fields had different types before.
 type use struct {
 	// source is the type in the model, and entry its key in the lock, if the fields had one.
 	source, entry model.TypeID
@@ -122,7 +123,8 @@ func (w *walk) placeUnrecorded(k link) {
 	k.owner.fields[k.field.Name] = u
 }
 
-// name leaves each entry to one of its uses, and finds a new ID for every other use.
+// name gives each entry's key to one of its uses, preferably the one whose shape is unchanged, and a new ID to every
+// other use.
 func (w *walk) name() {
 	placed := map[model.TypeID]bool{"": true}
 	for _, u := range w.uses {
@@ -140,7 +142,7 @@ func (w *walk) name() {
 			scopes = w.reserved()
 		}
 		module, name := u.source.Split()
-		u.id = model.TypeID(module + ":" + scopes.Of(module).TypeWithTwin("Patch", append([]string{name}, names.Candidates(u.path)...)...))
+		u.id = model.TypeID(module + ":" + scopes.Of(module).TypeWithVariant("Patch", append([]string{name}, names.Candidates(u.path)...)...))
 	}
 }
 
@@ -169,8 +171,8 @@ func (w *walk) types() map[model.TypeID]*model.Type {
 		t := *w.api.Types[u.source]
 		t.Fields = slices.Clone(t.Fields)
 		for i, field := range t.Fields {
-			if held := u.fields[field.Name]; held != nil {
-				t.Fields[i].Shape = referringTo(field.Shape, held.id)
+			if fieldUse := u.fields[field.Name]; fieldUse != nil {
+				t.Fields[i].Shape = referringTo(field.Shape, fieldUse.id)
 			}
 		}
 		types[u.id] = &t

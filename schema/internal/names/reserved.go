@@ -1,7 +1,7 @@
 package names
 
-// The lists are folded, with a space on both sides of every word. A parameter of format 1 stores no tokens, so
-// reservedTypes decides what its resources are called: a new word must not apply to such a package.
+// The lists have been through [fold], and have a space on both sides of every word. A parameter of format 1 stores no
+// tokens, so reservedTypes decides what its resources are called: a new word must not apply to such a package.
 const (
 	// keywords cannot be a package or a namespace in at least one SDK language.
 	keywords = " abstract and any as assert async await bool boolean break byte case catch chan char class const" +

@@ -91,8 +91,8 @@ func (s *Scope) Type(wanted string) string {
 	return s.take(typeForms, name, name+"Value")
 }
 
-// TypeWithTwin takes the first of the candidates that is free both by itself and with the suffix.
-func (s *Scope) TypeWithTwin(suffix string, candidates ...string) string {
+// TypeWithVariant takes the first of the candidates that is free both by itself and with the suffix.
+func (s *Scope) TypeWithVariant(suffix string, candidates ...string) string {
 	both := func(name string) []string { return append(typeForms(name), typeForms(name+suffix)...) }
 	usable := make([]string, len(candidates))
 	for i, candidate := range candidates {

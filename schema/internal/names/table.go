@@ -29,7 +29,7 @@ type Kind struct {
 	Lookup   string `json:"lookup"`
 }
 
-// Type has the names of an object and its Patch twin, or of an enum and its constants.
+// Type has the names of an object and its Patch variant, or of an enum and its constants.
 type Type struct {
 	Name  string `json:"name"`
 	Patch string `json:"patch,omitempty"`
@@ -86,7 +86,7 @@ func Assign(api *model.API, kept Table) (Table, error) {
 // Resources returns what [Assign] calls the resources if nothing is kept. It is much quicker, and names no function.
 func Resources(kinds []model.Kind) map[model.TypeID]Kind { return resources(kinds, nil, Scopes{}) }
 
-// resources serves the kinds before their variants, so that a kind called FooList keeps its name.
+// resources names the kinds before their Patch and List variants, so that a kind called FooList keeps its name.
 func resources(kinds []model.Kind, kept map[model.TypeID]Kind, scopes Scopes) map[model.TypeID]Kind {
 	named := make(map[model.TypeID]Kind, len(kinds))
 	var fresh []model.Kind
@@ -102,7 +102,8 @@ func resources(kinds []model.Kind, kept map[model.TypeID]Kind, scopes Scopes) ma
 	return named
 }
 
-// shortestFirst gives the order in which kinds choose: it is the longer that looks like a form of the other.
+// shortestFirst gives the order in which kinds get names, so that Foo is named before a kind such as FooList that looks
+// derived from it.
 func shortestFirst(kinds []model.Kind) []model.Kind {
 	return slices.SortedFunc(slices.Values(kinds), func(a, b model.Kind) int {
 		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
@@ -114,9 +115,9 @@ func (a *assignment) scopeOf(id model.TypeID) *Scope {
 	return a.scopes.Of(module)
 }
 
-// nameTypes names every type that is no kind, and then each object's Patch twin.
+// nameTypes names every type that is no kind, and then each object's Patch variant.
 func (a *assignment) nameTypes() {
-	var twinless []model.TypeID
+	var withoutPatch []model.TypeID
 	for _, id := range slices.Sorted(maps.Keys(a.types)) {
 		if _, isKind := a.Kinds[id]; isKind {
 			continue
@@ -126,10 +127,10 @@ func (a *assignment) nameTypes() {
 			named.Name = a.scopeOf(id).Type(name)
 		}
 		if a.Types[id] = named; named.Patch == "" && a.types[id].Enum == nil {
-			twinless = append(twinless, id)
+			withoutPatch = append(withoutPatch, id)
 		}
 	}
-	for _, id := range twinless {
+	for _, id := range withoutPatch {
 		_, name := id.Split()
 		a.Types[id] = Type{Name: a.Types[id].Name, Patch: a.scopeOf(id).Type(name + "Patch")}
 	}

@@ -79,12 +79,14 @@ func defineMetadata(converter *jsonschema.Converter, list *spec.Schema) {
 	}
 }
 
-// isCustom knows a custom resource by its name, which the server makes from the group. Other names are Go's.
+// isCustom recognises a custom resource by its definition's name, which the server makes from the group. Other
+// definitions are named after Go packages.
 func isCustom(definition string, kind groupVersionKind) bool {
 	return strings.Contains(kind.Group, ".") && definition == util.ToRESTFriendlyName(kind.Group+"/"+kind.Version+"."+kind.Kind)
 }
 
-// dropZeroDefaults removes what OpenAPI v3 says of every Go field that is not a pointer. They are no defaults.
+// dropZeroDefaults removes the zero value that OpenAPI v3 gives as the default of every Go field that is not a pointer.
+// The server fills in no such default.
 func dropZeroDefaults(schema *spec.Schema) {
 	for name, property := range schema.Properties {
 		object, isObject := property.Default.(map[string]any)

@@ -45,7 +45,7 @@ func Merged() ([]byte, error) {
 		return nil, err
 	}
 	api := graph.Merge(append([]*model.API{served}, models...)...)
-	markClosedSets(api)
+	markEnums(api)
 	api.Types = graph.Used(api)
 	if err := graph.Check(api); err != nil {
 		return nil, err

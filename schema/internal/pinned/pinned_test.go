@@ -21,15 +21,15 @@ func TestBuiltinIsFresh(t *testing.T) {
 	require.True(t, string(merged) == string(committed), "schema/builtin.json is stale: run make builtin")
 }
 
-// A newly captured server may bring a value that the table of closed sets lacks.
-func TestClosedSetsAgreeWithServers(t *testing.T) {
+// A newly captured server may bring a value that enumFields lacks.
+func TestEnumsAgreeWithServers(t *testing.T) {
 	documents, err := manifest.Read([]string{"specs"}, nil)
 	require.NoError(t, err)
 	served, err := openapi.Read(documents, jsonschema.Options{})
 	require.NoError(t, err)
 	marked, err := openapi.Read(documents, jsonschema.Options{})
 	require.NoError(t, err)
-	markClosedSets(marked)
+	markEnums(marked)
 	compared := 0
 	for id, object := range served.Types {
 		for _, field := range object.Fields {

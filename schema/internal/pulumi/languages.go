@@ -13,8 +13,8 @@ type Coordinates struct {
 	NPMName, PythonModule, GoModule, PluginURL string
 }
 
-// officialShape lays an SDK out as the official Kubernetes SDK is.
-const officialShape = "kubernetes20"
+// officialLayout lays an SDK out as the official Kubernetes SDK is.
+const officialLayout = "kubernetes20"
 
 // GoModule returns the module that "k8spolicy gen" writes for a package by default.
 func GoModule(name string) string { return "github.com/k8spolicy/pulumi-" + name + "/sdk/go" }
@@ -28,7 +28,7 @@ func (p Package) languages() map[string]any {
 		dotted[module] = strings.ReplaceAll(path, "/", ".")
 	}
 	return map[string]any{
-		"nodejs": map[string]any{"moduleToPackage": paths, "compatibility": officialShape, "respectSchemaVersion": true, "packageName": p.Coordinates.NPMName},
+		"nodejs": map[string]any{"moduleToPackage": paths, "compatibility": officialLayout, "respectSchemaVersion": true, "packageName": p.Coordinates.NPMName},
 		// In the official layout, this generator would rename every class that a function returns.
 		"python": map[string]any{"moduleNameOverrides": paths, "respectSchemaVersion": true, "packageName": p.Coordinates.PythonModule},
 		"go":     p.goOptions(paths),
@@ -62,7 +62,7 @@ func (p Package) goOptions(paths map[string]string) map[string]any {
 
 func (p Package) csharpOptions(paths map[string]string) map[string]any {
 	if p.Parameter == nil {
-		return map[string]any{"namespaces": csharp.Namespaces(p.Name, paths), "compatibility": officialShape, "respectSchemaVersion": true}
+		return map[string]any{"namespaces": csharp.Namespaces(p.Name, paths), "compatibility": officialLayout, "respectSchemaVersion": true}
 	}
 	titled := map[string]string{}
 	for module, path := range paths {

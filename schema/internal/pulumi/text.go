@@ -35,8 +35,8 @@ func (b *builder) describe(field *model.Field) string {
 	return prose(paragraphs(field.Description, strings.Join(notes, " ")))
 }
 
-// prose removes what would end a line comment in some language or hide text from a reader, and defuses the marks
-// that tools obey inside comments. Each generator escapes the end of its own block comments.
+// prose removes what would end a line comment in some language or hide text from a reader, and breaks up the tags that
+// tools obey inside comments. Each generator escapes the end of its own block comments.
 func prose(text string) string {
 	text = strings.Map(func(r rune) rune {
 		switch {

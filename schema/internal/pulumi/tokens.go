@@ -17,7 +17,7 @@ func (b *builder) tokens(kind model.Kind) names.Kind {
 	return names.Kind{Resource: token(named.Resource), Patch: token(named.Patch), List: token(named.List), Lookup: token(named.Lookup)}
 }
 
-// typeToken returns the token of a type, or of its Patch twin.
+// typeToken returns the token of a type, or of its Patch variant.
 func (b *builder) typeToken(id model.TypeID, patch bool) string {
 	module, _ := id.Split()
 	named := b.Names.Types[id]

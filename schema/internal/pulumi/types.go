@@ -10,7 +10,7 @@ import (
 
 const anyRef = "pulumi.json#/Any"
 
-// named declares a type, or its Patch twin, if it is new and refers to it.
+// named declares a type, or its Patch variant, if it is new and refers to it.
 func (b *builder) named(id model.TypeID, patch bool) typeSpec {
 	t := b.types[id]
 	if t.Enum != nil && !names.AreLiterals(t.Enum) {

@@ -8,17 +8,17 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
-// closedSet is an enum, and the field that holds it in each type whose ID matches a pattern.
-type closedSet struct{ types, field, name, values string }
+// enumField is an enum, and the field that holds it in each type whose ID matches a pattern.
+type enumField struct{ types, field, name, values string }
 
 const (
 	admission = "admissionregistration.k8s.io/*:"
 	podPolicy = "policy/v1beta1:"
 )
 
-// closedSets has every closed set of the built-in Kubernetes groups, since servers mark them in some versions only
-// and name none. A later entry wins.
-var closedSets = []closedSet{
+// enumFields has every enum of the built-in Kubernetes groups, since servers mark them in some versions only and name
+// none. A later entry wins.
+var enumFields = []enumField{
 	{admission + "*", "failurePolicy", "FailurePolicy", "Fail Ignore"},
 	{admission + "*", "matchPolicy", "MatchPolicy", "Equivalent Exact"},
 	{admission + "*", "sideEffects", "SideEffectClass", "None NoneOnDryRun Some Unknown"},
@@ -52,17 +52,17 @@ var deprecatedValues = map[string]map[string]string{
 	"ValidationReason": {"Unauthorized": "Kubernetes documents this reason, but its API servers refuse it. Use Forbidden."},
 }
 
-func markClosedSets(api *model.API) {
+func markEnums(api *model.API) {
 	enums := map[model.TypeID]*model.Type{}
-	for _, set := range closedSets {
+	for _, entry := range enumFields {
 		for id, t := range api.Types {
-			field := t.Field(set.field)
-			if matches, _ := path.Match(set.types, string(id)); !matches || field == nil {
+			field := t.Field(entry.field)
+			if matches, _ := path.Match(entry.types, string(id)); !matches || field == nil {
 				continue
 			}
 			module, _ := id.Split()
-			enum := model.TypeID(module + ":" + set.name)
-			enums[enum] = &model.Type{Description: "The values of `" + set.field + "`.", Enum: strings.Fields(set.values)}
+			enum := model.TypeID(module + ":" + entry.name)
+			enums[enum] = &model.Type{Description: "The values of `" + entry.field + "`.", Enum: strings.Fields(entry.values)}
 			*graph.Leaf(&field.Shape) = model.Shape{Form: model.Named, Ref: enum}
 		}
 	}
