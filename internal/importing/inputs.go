@@ -13,8 +13,6 @@ import (
 const (
 	// LastApplied is the annotation in which kubectl keeps a copy of the whole manifest.
 	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	// patchRecord begins the annotations in which the provider records what a Patch replaced.
-	patchRecord = "k8spolicy.io/patch-"
 	managedBy   = "app.kubernetes.io/managed-by"
 )
 
@@ -87,7 +85,7 @@ func StripBookkeeping(obj map[string]any) {
 		delete(metadata, key)
 	}
 	maps.DeleteFunc(child(metadata, "annotations"), func(key string, _ any) bool {
-		return slices.Contains(bookkeepingAnnotations, key) || strings.HasPrefix(key, patchRecord)
+		return slices.Contains(bookkeepingAnnotations, key) || strings.HasPrefix(key, settings.PatchRecordPrefix)
 	})
 	labels := child(metadata, "labels")
 	delete(labels, "helm.sh/chart")

@@ -3,11 +3,9 @@ package shape
 import (
 	"slices"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/importing"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
-
-// LastApplied is the annotation in which kubectl keeps a copy of the whole object.
-const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // MarkSecrets returns a copy of a revealed object with its secrets wrapped again. Each of places is a version of the
 // object that has a [value.Secret] wherever the result must. A string that contains a secret's text is wrapped too.
@@ -37,7 +35,7 @@ func (n Node) markSecrets(v any, places []any, secrets value.Secrets) any {
 		out := make(value.Object, len(v))
 		for name, element := range v {
 			inner := mapList(places, func(place any) any { return value.At[any](place, name) })
-			if name == LastApplied {
+			if name == importing.LastApplied {
 				inner = []any{value.Secret{}}
 			}
 			out[name] = n.Field(name).markSecrets(element, inner, secrets)
