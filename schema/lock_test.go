@@ -104,7 +104,7 @@ func TestUnusableLocks(t *testing.T) {
 		"names.json:3: invalid character '<'":         {`  "modules"`, "<<<<<<< HEAD"},
 		"names.json:2: json: cannot unmarshal string": {`"format": 1`, `"format": "1"`},
 		"has format 2":                                  {`"format": 1`, `"format": 2`},
-		"this is not a lock of names":                   {good, "{}"},
+		"this is not a names.json":                      {good, "{}"},
 		`unknown field "nmae"`:                          {`"name": "Rule"`, `"nmae": "Rule"`},
 		"GateMatchRule has no name":                     {`"name": "Rule"`, `"name": ""`},
 		`GateMatchRule cannot be called "my rule": use`: {`"name": "Rule"`, `"name": "my rule"`},

@@ -75,7 +75,7 @@ func CheckRelabelled(obj map[string]any) error {
 	seen := map[string]bool{}
 	for i, webhook := range children(obj, "webhooks") {
 		if effects := webhook["sideEffects"]; effects == "Unknown" || effects == "Some" {
-			problems = append(problems, fmt.Errorf("webhooks[%d].sideEffects: v1 has no form of %s (Unknown is v1beta1's default); "+
+			problems = append(problems, fmt.Errorf("webhooks[%d].sideEffects: v1 does not allow %s (Unknown is v1beta1's default); "+
 				"make the webhook safe for dry runs, then set None or NoneOnDryRun", i, effects))
 		}
 		if name, ok := webhook["name"].(string); ok {

@@ -61,19 +61,19 @@ func Move(ctx context.Context, old, next Config) string {
 		return ""
 	}
 	if old.RenderYamlToDirectory != "" || next.RenderYamlToDirectory != "" {
-		if old.destination() == next.destination() {
+		if old.describeDestination() == next.describeDestination() {
 			return ""
 		}
 	} else if sameCluster(ctx, old, next) {
 		return ""
 	}
-	if old.destination() == next.destination() {
+	if old.describeDestination() == next.describeDestination() {
 		return fmt.Sprintf("from the context %q to the context %q, which are two clusters at %s", cmp.Or(old.Recorded.Context, old.Context), next.Recorded.Context, next.Recorded.Server)
 	}
-	return fmt.Sprintf("from %s to %s", old.destination(), next.destination())
+	return fmt.Sprintf("from %s to %s", old.describeDestination(), next.describeDestination())
 }
 
-func (c Config) destination() string {
+func (c Config) describeDestination() string {
 	if c.RenderYamlToDirectory != "" {
 		return "the folder " + filepath.Clean(c.RenderYamlToDirectory)
 	}

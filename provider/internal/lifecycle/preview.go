@@ -45,11 +45,11 @@ func (op *Operation) failed(state *State, before, inputs value.Object, err error
 	case !op.Preview:
 		return state, err
 	case op.isDependencyMissing(err) || errors.Is(err, errNoTarget) || cluster.IsUnauthorizedWrite(err) || cluster.IsPolicyMissing(err):
-		op.Warn("the server was not able to try this change, which is fine if the update first creates or grants what it lacks: %v", err)
+		op.Warn("the dry run failed, which is fine if the update first creates the missing object or grants the missing permission: %v", err)
 	case op.changesAny(cluster.RejectedBy(err)):
-		op.Warn("this is refused now, by a policy or webhook that this update changes; it passes only if the new one admits it, and this resource depends on that: %v", err)
+		op.Warn("the dry run was denied by a policy or webhook that this update changes. The update succeeds only if the new version admits this resource, and this resource depends on it (dependsOn): %v", err)
 	case op.Node.Traits().Definition != "" && breaksSchema(err) && op.SchemaAccepts(op.request(inputs), before):
-		op.Warn("the cluster's CustomResourceDefinition refuses what this package's accepts, which is fine if the update first upgrades it: %v", err)
+		op.Warn("the cluster's CustomResourceDefinition refuses an object that this package's schema accepts, which is fine if the update first upgrades it: %v", err)
 	default:
 		return nil, err
 	}

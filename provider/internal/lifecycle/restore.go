@@ -84,7 +84,7 @@ func (c *patchChange) releaseUnnoted(recordKeys []fields.Path) {
 	})
 	for _, path := range released {
 		if current, _ := c.get(c.live, path); fields.NodeAt(c.Node, path).Atomic(current) && len(c.others(path)) == 0 {
-			c.Warn("%s stays as it is: an interrupted run took it, and its earlier value is not known", fields.Describe(path))
+			c.Warn("%s stays as it is: an interrupted run took ownership of it, and its earlier value is not known", fields.Describe(path))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // DetailsWithheld stands in for a complaint about a secret value, which can quote any part of it.
-const DetailsWithheld = "the value is [secret], so the reason is withheld; to see it, preview with a stand-in that is not secret"
+const DetailsWithheld = "the value is [secret], so the reason is withheld; to see it, preview with a placeholder that is not secret"
 
 // NoteSecrets records where one object's inputs are secret, for every resource that shows that object.
 func (op *Operation) NoteSecrets(marked value.Object) {

@@ -92,7 +92,7 @@ func (t target) outbound(request value.Object) (value.Object, error) {
 	}
 	apiversions.Relabel(request, t.APIVersion)
 	if err := apiversions.CheckRelabelled(request); err != nil {
-		return nil, fmt.Errorf("the cluster does not serve %s, and %s cannot say the same:\n%w", t.programVersion, t.APIVersion, err)
+		return nil, fmt.Errorf("the cluster does not serve %s, and the object cannot be converted to %s:\n%w", t.programVersion, t.APIVersion, err)
 	}
 	return request, nil
 }

@@ -18,7 +18,7 @@ const suffixLength = len("-12345678")
 // Choose returns a valid name of at most maxLength characters, as the engine's options ask.
 func Choose(base string, seed []byte, options *pulumirpc.CheckRequest_AutonamingOptions, maxLength int) (string, error) {
 	if maxLength < 1 {
-		return "", errors.New("the namespace leaves no room for a name")
+		return "", errors.New("the namespace's name is too long to generate a name: this kind limits the length of both together")
 	}
 	if options == nil {
 		return generate(base, seed, maxLength), nil

@@ -56,7 +56,7 @@ func (s *Server) DiffConfig(ctx context.Context, request *pulumirpc.DiffRequest)
 	if move == "" {
 		return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
 	}
-	warning := "the config moves " + move + ": every resource is created in the second and then deleted from the first"
+	warning := "the config moves " + move + ": every resource is created in the new place and then deleted from the old one"
 	if old.RenderYamlToDirectory == "" && next.RenderYamlToDirectory != "" {
 		warning = "renderYamlToDirectory is now set, so this update deletes every live object of this provider from the cluster at " + old.Recorded.Server +
 			". To keep them, render from another stack"

@@ -72,7 +72,7 @@ func checkPaths(api *model.API) error {
 	}
 	for _, kind := range api.Kinds {
 		if walk(kind.Type); paths > maxPaths {
-			return fmt.Errorf("written out, the kinds up to %s have more than the limit of %d fields; choose fewer groups or kinds", kind.Name, maxPaths)
+			return fmt.Errorf("with every $ref expanded, the kinds up to %s have more than the limit of %d fields; choose fewer groups or kinds", kind.Name, maxPaths)
 		}
 	}
 	return nil

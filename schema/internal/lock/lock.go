@@ -65,7 +65,7 @@ func Parse(file string, data []byte) (*Lock, error) {
 		return nil, located(file, data, err)
 	}
 	if l.Format < 1 || l.Modules == nil || l.Kinds == nil || l.Types == nil {
-		return nil, fmt.Errorf("%s:1: this is not a lock of names, which has format, modules, kinds and types", file)
+		return nil, fmt.Errorf("%s:1: this is not a names.json from k8spolicy gen, which has the keys format, modules, kinds and types", file)
 	}
 	return l, nil
 }
