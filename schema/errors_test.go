@@ -23,13 +23,10 @@ func failure(t *testing.T, content string, groups ...string) []string {
 func TestUnusableInput(t *testing.T) {
 	whole := readFile(t, pinnedSpecs+"kubernetes-1.34.json")
 	nested := strings.Repeat("{type: array, items: ", 70) + "{type: string}" + strings.Repeat("}", 70)
-	bomb, many, doubling := "a0: &a0 [x, x]\n", "{", "example.v1.Node: {$ref: '#/definitions/N39'}\n  N0: {type: string}"
+	bomb, doubling := "a0: &a0 [x, x]\n", "example.v1.Node: {$ref: '#/definitions/N39'}\n  N0: {type: string}"
 	for i := 1; i < 40; i++ {
 		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
 		doubling += fmt.Sprintf("\n  N%d: {properties: {a: {$ref: '#/definitions/N%d'}, b: {$ref: '#/definitions/N%[2]d'}}}", i, i-1)
-	}
-	for i := range 20_001 {
-		many += fmt.Sprintf("p%d: {type: string, enum: [v%d]}, ", i, i)
 	}
 	for name, test := range map[string]struct{ content, want string }{
 		"empty":          {"", `^in:1: the file is empty`},
@@ -47,10 +44,9 @@ func TestUnusableInput(t *testing.T) {
 			`^no API server can serve the kind "../../Tree"`},
 		"group as code": {swagger("v1", `example.v1.Node: {properties: {a: {}}, x-kubernetes-group-version-kind: [{group: '")', version: v1, kind: Node}]}`),
 			`^no API server can serve the group and version of the type`},
-		"doubling refs":  {swagger("v1", doubling), `more than the limit of 1000000 fields`},
-		"too deep":       {withSpec("{a: " + nested + "}"), `^in:11: .* is nested deeper than the limit of 64 schemas`},
-		"alias bomb":     {bomb, `^in:\d+: aliases expand beyond the limit`},
-		"too many types": {withSpec(many + "}"), `the limit for one package is 20000`},
+		"doubling refs": {swagger("v1", doubling), `more than the limit of 1000000 fields`},
+		"too deep":      {withSpec("{a: " + nested + "}"), `^in:11: .* is nested deeper than the limit of 64 schemas`},
+		"alias bomb":    {bomb, `^in:\d+: aliases expand beyond the limit`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lines := failure(t, test.content)
@@ -59,6 +55,19 @@ func TestUnusableInput(t *testing.T) {
 		})
 	}
 	assert.Equal(t, []string{`unknown group "apps": the input has admissionregistration.k8s.io, core, policy`}, failure(t, whole, "policy", "apps"))
+}
+
+func TestTooManyTypesAreRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it converts 20,000 types")
+	}
+	var properties strings.Builder
+	for i := range 20_001 {
+		fmt.Fprintf(&properties, "p%d: {type: string, enum: [v%d]}, ", i, i)
+	}
+	lines := failure(t, withSpec("{"+properties.String()+"}"))
+	require.Len(t, lines, 1)
+	assert.Contains(t, lines[0], "the limit for one package is 20000")
 }
 
 func TestEveryFaultOfADefinitionIsReported(t *testing.T) {

@@ -55,6 +55,9 @@ func TestAdmissionPackagesAvoidWhatIsSlowToCompile(t *testing.T) {
 
 // Pulumi's generator declares a collection's types only where it sees a use, and differently for inputs and outputs.
 func TestEveryNestingOfCollectionsCompiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles a generated SDK")
+	}
 	root, err := json.Marshal(object(map[string]any{"spec": nestings("in"), "status": nestings("out")}))
 	require.NoError(t, err)
 	files := generate(t, schema.Sources{Name: "nests", Documents: map[string][]byte{"crd.yaml": fmt.Appendf(nil, `

@@ -10,6 +10,9 @@ import (
 )
 
 func TestPinnedModelsAreCurrent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it downloads and loads the module of Open Cluster Management")
+	}
 	t.Chdir("../../../..")
 	files, err := capture(t.Context())
 	require.NoError(t, err)
