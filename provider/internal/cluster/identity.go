@@ -64,7 +64,8 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 // Probe is [Client.Identity] for work that can go on without the server: one short try, whose failure is remembered.
 func (c *Client) Probe(ctx context.Context) (Identity, error) {
 	c.probe.Do(func() {
-		if c.probeErr = c.credentials.obtain(ctx); c.probeErr != nil { // outside the timeout, since a login may wait for the user
+		// This is outside the timeout, since a login may wait for the user.
+		if c.probeErr = c.credentials.obtain(ctx); c.probeErr != nil {
 			return
 		}
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)

@@ -95,7 +95,9 @@ func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs valu
 
 	var state *State
 	var err error
-	if own && name.owner != "" { // not under a manager that the program chose, where the old resource's delete could not see the takeover
+	// A takeover needs a generated manager. If the program chose the name, both resources write under it, and the old
+	// one's delete could not tell that the object had been taken over.
+	if own && name.owner != "" {
 		if state, err = o.converge(ctx, t, old, live, inputs); err == nil {
 			o.Warn("%s exists already, from an interrupted run or as the object being replaced, and is taken over in place; "+
 				"set deleteBeforeReplace for a replacement to delete it first", id)

@@ -50,19 +50,19 @@ func (l list) Update(ctx context.Context, old *State, inputs value.Object) (*Sta
 		return state, itemError(value.ID(item), err)
 	})
 	kept := byID(written)
-	surplus := slices.DeleteFunc(tracked, func(item *State) bool { return kept[item.ID] != nil })
+	dropped := slices.DeleteFunc(tracked, func(item *State) bool { return kept[item.ID] != nil })
 	if l.Preview {
-		l.warnOfPruning(wanted, surplus)
-		surplus = nil
+		l.warnOfPruning(wanted, dropped)
+		dropped = nil
 	} else if err == nil {
-		surplus, err = l.prune(ctx, surplus)
+		dropped, err = l.prune(ctx, dropped)
 	}
-	return l.assemble(old.ID, inputs, slices.Concat(written, surplus)), err
+	return l.assemble(old.ID, inputs, slices.Concat(written, dropped)), err
 }
 
 // warnOfPruning names the items that the update will delete, which a diff by position does not.
-func (l list) warnOfPruning(wanted []any, surplus []*State) {
-	for _, item := range surplus {
+func (l list) warnOfPruning(wanted []any, dropped []*State) {
+	for _, item := range dropped {
 		if !slices.ContainsFunc(wanted, func(entry any) bool { return value.ID(entry) == item.ID || value.ID(entry) == "" }) {
 			l.Warn("the item %q will be deleted, unless another resource imports it. protect and retainOnDelete do not cover a List's items", item.ID)
 		}

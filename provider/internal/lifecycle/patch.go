@@ -172,7 +172,8 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	var recordKeys []fields.Path
 	for _, record := range records {
 		if own(fields.Applier(record.Manager)) {
-			for _, note := range record.Earlier { // Only one field of an either-or pair can have had a value, so the state's note of the other is outdated.
+			for _, note := range record.Earlier {
+				// Only one field of an either-or pair can have had a value, so the state's note of the other is outdated.
 				if counterpart := c.counterpart(note.path()); counterpart != nil && note.first().Value != "" {
 					delete(c.older, keyOf(counterpart))
 				}

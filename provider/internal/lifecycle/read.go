@@ -92,7 +92,7 @@ func (r *refresh) isDrift(mismatch diff.Mismatch) bool {
 	return mismatch.Node.IsAtomicSet() || !slices.ContainsFunc(r.owners.Of(mismatch.Path), r.mine)
 }
 
-// onlyIgnored reports whether a departure is at an ignored path, or goes away with the ignored paths inside it.
+// onlyIgnored reports whether a mismatch is at an ignored path, or goes away with the ignored paths inside it.
 func (r *refresh) onlyIgnored(mismatch diff.Mismatch) bool {
 	if fields.UnderAny(mismatch.Path, r.ignored) {
 		return true

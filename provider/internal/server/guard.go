@@ -21,8 +21,8 @@ const verificationTimeout = 3 * time.Second
 type clusterGuard struct {
 	server      *Server
 	warnOffline sync.Once
-	// verified is set when the ambient kubeconfig leads elsewhere than it did. It ends with the first verdict of a
-	// resource that has state: a wrongCluster as its cause, or none.
+	// verified is nil unless the kubeconfig leads to another cluster than it did. It is done once a resource with state
+	// has checked the cluster, and its cause is a wrongCluster if that check failed.
 	verified    context.Context
 	setVerified context.CancelCauseFunc
 }
