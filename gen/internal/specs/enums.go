@@ -1,8 +1,6 @@
 package specs
 
 import (
-	"strings"
-
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
@@ -16,7 +14,7 @@ func TakeEnums(spec *pschema.PackageSpec) map[string]pschema.ComplexTypeSpec {
 		}
 	}
 	rewriteLeaves(spec, func(_ pschema.PropertySpec, leaf *pschema.TypeSpec) {
-		if _, isEnum := enums[strings.TrimPrefix(leaf.Ref, "#/types/")]; isEnum {
+		if _, isEnum := enums[LeafToken(*leaf)]; isEnum {
 			*leaf = pschema.TypeSpec{Type: "string"}
 		}
 	})

@@ -1,8 +1,6 @@
 package specs
 
 import (
-	"strings"
-
 	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
@@ -10,7 +8,7 @@ import (
 // value from a newer server does not fail to decode.
 func Relax(spec *pschema.PackageSpec) {
 	rewriteLeaves(spec, func(_ pschema.PropertySpec, leaf *pschema.TypeSpec) {
-		if spec.Types[strings.TrimPrefix(leaf.Ref, "#/types/")].Enum != nil {
+		if spec.Types[LeafToken(*leaf)].Enum != nil {
 			*leaf = pschema.TypeSpec{Type: "string", OneOf: []pschema.TypeSpec{{Type: "string"}, {Ref: leaf.Ref}}}
 		}
 	})
