@@ -42,6 +42,8 @@ type Options struct {
 	Listed func(schema.GroupKind) bool
 	// Now is when certificates must be valid. The zero value is the present.
 	Now time.Time
+	// NoSearch leaves out the findings that come with an example. Searching for those takes most of the time.
+	NoSearch bool
 }
 
 // Object runs the rules that need only one object.
@@ -79,7 +81,9 @@ func (o Options) CustomResource(kind model.Kind, input Input) []Finding {
 	defer w.close()
 	w.alone = true
 	s.check(w)
-	w.checkByRequests([]*subject{s})
+	if !o.NoSearch {
+		w.checkByRequests([]*subject{s})
+	}
 	if len(kind.Validation) > 0 && !input.Partial {
 		s.checkModel(kind)
 	}
@@ -102,7 +106,9 @@ func (o Options) Objects(inputs []Input) [][]Finding {
 	w.checkBindings(judged)
 	w.checkPDBs(judged)
 	w.checkMutualLockouts()
-	w.checkByRequests(judged)
+	if !o.NoSearch {
+		w.checkByRequests(judged)
+	}
 	findings := make([][]Finding, len(subjects))
 	for i, s := range subjects {
 		findings[i] = s.findings

@@ -49,7 +49,7 @@ var All = []Setting{
 	{Name: "strictDrift", Type: Boolean,
 		Description: "Treat a match condition, selector or exclusion that someone else added as a diff, which the next update removes. The default is false: refresh only warns."},
 	{Name: "enforcementWaitSeconds", Type: Number,
-		Description: "Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations."},
+		Description: "Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations."},
 	{Name: "acceptCluster", Type: String,
 		Description: "The identity of a cluster, as an error message gives it, that may stand in for the one recorded in the state."},
 	{Name: "renderYamlToDirectory", Type: String,

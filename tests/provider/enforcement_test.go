@@ -34,7 +34,7 @@ func TestCreatedMeansEnforced(t *testing.T) {
 				name := fmt.Sprintf("trial-%d-%d", chain, trial)
 				selector := func(sort string) string { return "objectSelector: {matchLabels: {trial: " + sort + name + "}}" }
 				steps := []declaration{
-					object(name, "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicy, metadata: {name: "+name+", annotations: {pulumi.com/skipAwait: 'true'}}, "+
+					object(name, "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicy, metadata: {name: "+name+"}, "+
 						"spec: {matchConstraints: {resourceRules: "+configMaps+", "+selector("policy-")+"}, validations: [{expression: 'false'}]}}"),
 					object("policy-"+name, "{apiVersion: "+admissionV1+", kind: ValidatingAdmissionPolicyBinding, metadata: {name: "+name+"}, spec: {policyName: "+name+", validationActions: [Deny]}}"),
 					object("webhook-"+name, configuration(name, hook("closed", "rules: "+configMaps, selector("webhook-")))),
@@ -60,6 +60,37 @@ func TestCreatedMeansEnforced(t *testing.T) {
 	}
 	require.Equal(t, 2*chains*trialsPerChain, count)
 	f.Destroy().OK()
+}
+
+// The wait outlasts each resource's time limit here, so a step that waits fails, and says why.
+func TestOnlyAWriteThatEnforcesSomethingNewWaits(t *testing.T) {
+	f := setUp(t)
+	const waited = "written, but perhaps not yet enforced"
+	limit := pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "5s", Update: "5s"})
+	upWithWait := func(seconds int, declarations ...declaration) *harness.Result {
+		f.SetConfig("k8spolicy:enforcementWaitSeconds", seconds)
+		return f.declare(declarations...).Up()
+	}
+	rule := func(name, expression string) declaration {
+		return object("policy", policy(name, "validations: [{expression: '"+expression+"'}]"), limit)
+	}
+	bound := object("binding", binding("awaited", "policyName: awaited, validationActions: [Deny]"), limit)
+
+	upWithWait(3600, rule("awaited", "false")).OK()
+	upWithWait(3600, rule("awaited", "1 > 2")).OK()
+	upWithWait(3600, rule("awaited", "1 > 2"), bound).Fails(bindingKind + ` "awaited": ` + waited)
+	upWithWait(3600, rule("awaited", "1 > 2"), bound).Fails(waited) // the interrupted wait is still owed
+	upWithWait(0, rule("awaited", "1 > 2"), bound).OK()
+	upWithWait(3600, rule("awaited, labels: {team: shop}", "1 > 2"), bound).OK()
+	upWithWait(3600, rule("awaited", "1 > 3"), bound).Fails(policyKind + ` "awaited": ` + waited)
+	f.Destroy().OK()
+
+	f.apply("someone-else", binding("theirs-awaited", "policyName: awaited, validationActions: [Deny]"))
+	upWithWait(3600, rule("awaited", "false")).Fails(policyKind + ` "awaited": ` + waited)
+	f.Destroy().OK()
+
+	f.as("cannot-list-bindings", "[{apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies], verbs: ['*']}]")
+	upWithWait(3600, rule("perhaps-bound", "false")).Fails(waited)
 }
 
 func TestServerWarningsAndDenialsReachTheUser(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/lru"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/celflow"
@@ -39,6 +40,13 @@ type Cluster struct {
 	engines   map[string]*admission.Engine
 	// validated has the answers of a cluster with no policy, since many searches try the same requests.
 	validated map[string]admission.Result
+	// recent has the latest answers of any engine, since several rules ask about each request that was found.
+	recent *lru.Cache
+}
+
+type judged struct {
+	engine  *admission.Engine
+	request string
 }
 
 // NewCluster returns a cluster that must be closed.
@@ -46,7 +54,7 @@ func NewCluster(objects *store.Store) *Cluster {
 	c := &Cluster{
 		Store: objects, bound: map[*store.Entry][]*Policy{}, expressions: map[*store.Entry][]celflow.Expression{},
 		programs: map[*store.Entry][]*program{}, consulted: map[string][]*store.Entry{},
-		engines: map[string]*admission.Engine{}, validated: map[string]admission.Result{},
+		engines: map[string]*admission.Engine{}, validated: map[string]admission.Result{}, recent: lru.New(500),
 	}
 	for _, kind := range admission.ConsultedKinds() {
 		for _, e := range c.OfKind(kind) {
@@ -83,20 +91,29 @@ func (c *Cluster) Expressions(policy *store.Entry, spec *policyspec.Policy) []ce
 // one of the objects that it needs cannot be used.
 func (c *Cluster) Judge(r Request, policies ...*Policy) admission.Result {
 	if engine := c.engine(r, policies); engine != nil {
+		key := judged{engine, r.key()}
+		if result, done := c.recent.Get(key); done {
+			return result.(admission.Result)
+		}
 		if result, err := engine.Evaluate(quiet, r.forEngine()); err == nil {
+			c.recent.Add(key, result)
 			return result
 		}
 	}
 	return admission.Result{Verdict: admission.Unknown}
 }
 
-// engine returns one with no more objects than a request needs, so that it is quick to make and many can share it.
-func (c *Cluster) engine(r Request, policies []*Policy) *admission.Engine {
-	var entries []*store.Entry
+// contextOf returns the objects that the server reads for a request when it has no policy.
+func (c *Cluster) contextOf(r Request) (entries []*store.Entry) {
 	if namespace := r.Namespace(); namespace != "" {
 		entries = slices.Concat(c.Named(namespaceKind, namespace), c.consulted[namespace])
 	}
-	entries = slices.Concat(entries, c.consulted[""], c.definitionOf(r.Kind))
+	return slices.Concat(entries, c.consulted[""], c.definitionOf(r.Kind))
+}
+
+// engine returns one with no more objects than a request needs, so that it is quick to make and many can share it.
+func (c *Cluster) engine(r Request, policies []*Policy) *admission.Engine {
+	entries := c.contextOf(r)
 	for _, p := range policies {
 		entries = slices.Concat(entries, []*store.Entry{p.Entry, p.Binding}, p.Params, c.definitionOf(c.Catalog.Lookup(p.Spec.Params())))
 	}
@@ -133,15 +150,25 @@ func encode(value any) string {
 	return string(text)
 }
 
+// validatedAnywhere has the latest answers that depend on no object of a cluster. The provider makes a cluster for each
+// policy, and their searches try mostly the same requests.
+var validatedAnywhere = lru.New(2000)
+
 // validate returns the result of a request in a cluster with no policy.
 func (c *Cluster) validate(r Request) admission.Result {
-	key := encode([]any{r.Subresource, r.Operation, r.Object, r.OldObject, r.Given, r.User})
-	result, done := c.validated[key]
-	if !done {
-		result = c.Judge(r)
-		c.validated[key] = result
+	key := r.key()
+	if result, done := c.validated[key]; done {
+		return result
 	}
-	return result
+	if len(c.contextOf(r)) > 0 {
+		c.validated[key] = c.Judge(r)
+	} else if result, done := validatedAnywhere.Get(key); done {
+		c.validated[key] = result.(admission.Result)
+	} else {
+		c.validated[key] = c.Judge(r)
+		validatedAnywhere.Add(key, c.validated[key])
+	}
+	return c.validated[key]
 }
 
 // Valid reports whether a cluster with no policy would admit a request, and would have stored its old object.

@@ -47,6 +47,10 @@ func (r Request) Then(subresource string, body map[string]any) Request {
 	return r
 }
 
+func (r Request) key() string {
+	return encode([]any{r.Subresource, r.Operation, r.Object, r.OldObject, r.Given, r.User})
+}
+
 func (r Request) forEngine() admission.Request {
 	return admission.Request{
 		Operation: r.Operation, Subresource: r.Subresource, Object: r.Object, OldObject: r.OldObject,

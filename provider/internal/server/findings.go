@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -23,13 +24,56 @@ func (k *check) lint(obj, old value.Object) {
 		k.server.references.remember(k.Kind, obj)
 	}
 	for _, finding := range k.lintBeforeDiff(input, old) {
-		switch text := k.describe(obj, finding); {
-		case finding.Severity == lint.Note:
-			k.note(k.prefix + text)
-		case finding.Severity == lint.Error || k.server.config.Checks == "error":
+		text := k.describe(obj, finding)
+		if isError(finding) || k.server.config.Checks == "error" && finding.Severity != lint.Note {
 			k.fail(errors.New(text))
-		default:
-			k.warn("%s%s", k.prefix, text)
+		} else {
+			k.advise(finding.Severity, k.prefix+text)
+		}
+	}
+}
+
+func (c *call) advise(severity lint.Severity, text string) {
+	if severity == lint.Note {
+		c.note(text)
+	} else {
+		c.warn("%s", text)
+	}
+}
+
+// searchesInCheck is false unless a finding of lint's search can stop the run. Pulumi checks one resource at a time,
+// and the search takes a tenth of a second for a policy, so it is otherwise left to [call.searchInPreview].
+func (c *call) searchesInCheck() bool { return c.server.config.Checks == "error" }
+
+// searchInPreview reports the holes in each policy that a preview creates or changes. Pulumi runs these steps in parallel.
+func (c *call) searchInPreview(inputs, old value.Object) {
+	if !c.Preview || c.searchesInCheck() || c.server.config.Checks == "off" || c.Node.Traits().Binding.Empty() {
+		return
+	}
+	for prefix, obj := range c.changedObjects(inputs, old) {
+		for _, finding := range (lint.Options{}).Object(c.lintInput(obj)) {
+			if finding.Example != nil {
+				c.advise(finding.Severity, prefix+c.describe(obj, finding))
+			}
+		}
+	}
+}
+
+// changedObjects yields each object that is new or changed, after its path if it is a List's item.
+func (c *call) changedObjects(inputs, old value.Object) iter.Seq2[string, value.Object] {
+	return func(yield func(string, value.Object) bool) {
+		before := map[string]value.Object{}
+		for _, obj := range c.objectsIn(old) {
+			before[value.ID(obj)] = obj
+		}
+		for i, obj := range c.objectsIn(inputs) {
+			prefix := ""
+			if c.variant == schema.List {
+				prefix = fmt.Sprintf("items[%d].", i)
+			}
+			if !c.isUnchanged(obj, before[value.ID(obj)]) && !yield(prefix, obj) {
+				return
+			}
 		}
 	}
 }
@@ -52,7 +96,7 @@ func (c *call) isUnchanged(obj, old value.Object) bool {
 // lintBeforeDiff judges an object before Pulumi has chosen between an update and a replacement, so an error counts
 // only if both would have it. A replacement is checked again, with no old inputs.
 func (k *check) lintBeforeDiff(input lint.Input, old value.Object) []lint.Finding {
-	findings := lint.Options{}.CustomResource(k.Kind, input)
+	findings := lint.Options{NoSearch: !k.searchesInCheck()}.CustomResource(k.Kind, input)
 	if len(old) == 0 || input.Partial || !slices.ContainsFunc(findings, isError) {
 		return findings
 	}

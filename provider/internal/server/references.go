@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
-	"github.com/k8spolicy/pulumi-k8spolicy/schema"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
@@ -74,18 +72,7 @@ func (c *call) noteMissingReferences(ctx context.Context, inputs, old value.Obje
 	}
 	ctx, cancel := context.WithTimeout(ctx, referenceTimeout)
 	defer cancel()
-	before := map[string]value.Object{}
-	for _, obj := range c.objectsIn(old) {
-		before[value.ID(obj)] = obj
-	}
-	for i, obj := range c.objectsIn(inputs) {
-		if c.isUnchanged(obj, before[value.ID(obj)]) {
-			continue
-		}
-		prefix := ""
-		if c.variant == schema.List {
-			prefix = fmt.Sprintf("items[%d].", i)
-		}
+	for prefix, obj := range c.changedObjects(inputs, old) {
 		for _, finding := range c.missingReferences(ctx, obj) {
 			finding.Message += " This is fine if the stack creates what is missing."
 			c.note(prefix + c.describe(obj, finding))

@@ -24,6 +24,7 @@ func (c *call) write(ctx context.Context, inputs value.Object, old *lifecycle.St
 	if dir := c.server.config.RenderYamlToDirectory; dir != "" && len(c.secrets) > 0 {
 		c.warn("this resource's secret values are written in clear to %s", dir)
 	}
+	c.searchInPreview(inputs, old.Inputs)
 	c.noteMissingReferences(ctx, inputs, old.Inputs)
 	if c.IsPatch && c.looksForWeakening() {
 		c.Review = c.patchReview(old.Inputs, inputs)
