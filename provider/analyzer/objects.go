@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/apiversions"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
@@ -62,6 +63,9 @@ type identity struct {
 // identify also reports whether the identity is known.
 func identify(fields value.Object) (identity, bool) {
 	id := identity{kindOf(fields).GroupKind(), cmp.Or(value.At[string](fields, "metadata", "namespace"), "default"), value.At[string](fields, "metadata", "name")}
+	if kindOf(fields).Group == apiversions.AdmissionGroup {
+		id.namespace = "" // These kinds have none, though charts often write one.
+	}
 	return id, id.name != "" && id.name != admission.UnknownValue && id.namespace != admission.UnknownValue
 }
 
