@@ -74,7 +74,7 @@ namespace Pulumi.K8sPolicy
         public Input<bool>? EnablePatchForce { get; set; }
 
         /// <summary>
-        /// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+        /// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
         /// </summary>
         [Input("enforcementWaitSeconds", json: true)]
         public Input<double>? EnforcementWaitSeconds { get; set; }

@@ -1,96 +1,119 @@
 package examples_test
 
 import (
+	"flag"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
+	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/manual"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/maven"
 )
 
-func TestDistInstallsOutsideTheCheckout(t *testing.T) {
+const oldStack = "testdata/tutorial-0.1.0.json"
+
+var oldRelease = flag.String("record", "", "first record "+oldStack+" with the plugin and the npm package in this folder")
+
+func TestATeamHostsARelease(t *testing.T) {
 	dist := t.TempDir()
 	harness.Run(t, harness.Path(), "make", "dist", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
-	archive := func(program string) string {
-		return filepath.Join(dist, program+"-v"+version.Version+"-"+runtime.GOOS+"-"+runtime.GOARCH+".tar.gz")
-	}
-	runInstalled := func(t *testing.T, example program) {
-		hideCheckout(example)
-		example.Pulumi("plugin", "install", "resource", "k8spolicy", version.Version, "--file", archive("pulumi-resource-k8spolicy")).OK()
-		runExample(t, example)
+	server := httptest.NewServer(http.FileServer(http.Dir(dist)))
+	defer server.Close()
+	installPlugin := func(t *testing.T, example program) program {
+		teamMachine(t, example.Stack, server.URL).Type(`pulumi plugin install resource k8spolicy ` + version.Version + ` --server "$RELEASE"`).OK()
+		return example
 	}
 
-	t.Run("programs", func(t *testing.T) {
-		dir := t.TempDir()
-		harness.Run(t, dir, "tar", "-xzf", archive("k8spolicy"))
-		harness.Run(t, dir, "./k8spolicy", "lint", harness.Path("examples", "baseline.yaml"))
-		require.FileExists(t, filepath.Join(dir, "pulumi-analyzer-k8spolicy"))
+	t.Run("checksums", func(t *testing.T) {
+		sums := harness.Run(t, dist, "shasum", "--algorithm", "256", "--check", "SHA256SUMS")
+		files, err := filepath.Glob(filepath.Join(dist, "*.*"))
+		require.NoError(t, err)
+		assert.Equal(t, len(files), strings.Count(sums, ": OK\n"))
 	})
-	t.Run("npm", func(t *testing.T) {
-		runInstalled(t, installedTypeScript(t, filepath.Join(dist, "pulumi-k8spolicy-"+version.Version+".tgz")))
+	t.Run("commands", func(t *testing.T) {
+		reader := teamMachine(t, harness.BeforeStackInit(t, nil, t.TempDir()), server.URL)
+		reader.Skip, reader.Env = []string{"export platform="}, append(reader.Env, "platform="+runtime.GOOS+"-"+runtime.GOARCH)
+		reader.Follow("docs/install.md")
 	})
-	t.Run("jar", func(t *testing.T) {
-		example := hostedProgram(t, harness.Path("examples", "java"))
-		maven.Install(t, example.Stack, filepath.Join(dist, "k8spolicy-"+version.Version+".jar"))
-		runInstalled(t, example)
+	t.Run("maven", func(t *testing.T) {
+		example := hostedProgram(t, harness.Path("examples", "kotlin"))
+		maven.UseRepository(t, example.Stack, server.URL+"/maven", "k8spolicy-kotlin")
+		runExample(t, installPlugin(t, example))
 	})
 	t.Run("wheel", func(t *testing.T) {
-		runInstalled(t, installedPython(t, filepath.Join(dist, "pulumi_k8spolicy-"+version.Version+"-py3-none-any.whl")))
+		interpreter := pythonWith(t, server.URL+"/pulumi_k8spolicy-"+version.Version+"-py3-none-any.whl")
+		runExample(t, installPlugin(t, pythonProgramWith(t, harness.Path("examples", "python"), interpreter)))
+	})
+	t.Run("npm, upgrading a stack of 0.1.0", func(t *testing.T) {
+		if *oldRelease != "" {
+			recordOldStack(t)
+		}
+		cluster := harness.NewCluster(t)
+		reader := teamMachine(t, tutorialStack(t, cluster), server.URL)
+		before := reader.Replay(oldStack, cluster)
+		reader.Follow("docs/guides/upgrade.md", "Upgrade k8spolicy")
+		for _, object := range before {
+			assert.Equal(t, object, cluster.Get(t, object.GetAPIVersion(), object.GetKind(), object.GetName()))
+		}
+		assert.Contains(t, reader.Resource("replica-limit").Provider, "::default_"+strings.ReplaceAll(version.Version, ".", "_"))
+		reader.Type("pulumi stack import --file before-upgrade.json && pulumi up --expect-no-changes").OK()
+
+		reader.Follow("docs/guides/upgrade.md", "Move back to pulumi-kubernetes")
+		// The last update needs the official plugin, which the tests do not build. tests/provider imitates its part.
+		reader.Type("node_modules/.bin/tsc --noEmit").OK()
 	})
 }
 
-func TestCloneInstalls(t *testing.T) {
-	url := "file://" + commitWorkingTree(t)
-	clone, prefix := t.TempDir(), t.TempDir()
-	harness.Run(t, clone, "git", "clone", "--quiet", url, ".")
-
-	example := installedPython(t, "git+"+url+"#subdirectory=sdk/python")
-	hideCheckout(example)
-	example.Run("make", "-C", clone, "install", "PREFIX="+prefix, "JARS=no").OK()
-	require.NoError(t, os.RemoveAll(clone))
-
-	example.Run(filepath.Join(prefix, "bin", "k8spolicy"), "--version").OK(version.Version)
-	runExample(t, example)
+// teamMachine has neither this checkout's programs nor a Go that works.
+func teamMachine(t *testing.T, stack *harness.Stack, release string) *manual.Reader {
+	reader, noGo := manual.NewReader(t, stack), t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(noGo, "go"), []byte("#!/bin/sh\nexit 127\n"), 0o700))
+	reader.HideCheckout()
+	reader.PrependPath(noGo)
+	reader.Env = append(reader.Env, "RELEASE="+release)
+	return reader
 }
 
-// commitWorkingTree returns a new repository that holds the checkout as it is now, committed or not.
-func commitWorkingTree(t *testing.T) string {
-	repository := t.TempDir()
-	harness.Run(t, repository, "git", "init", "--quiet", "--bare")
-	git := []string{"--git-dir", repository, "--work-tree", ".", "-c", "user.name=test", "-c", "user.email=test@example.com"}
-	harness.Run(t, harness.Path(), "git", append(git, "add", "--all")...)
-	harness.Run(t, harness.Path(), "git", append(git, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "Test")...)
-	return repository
+// tutorialStack has the tutorial's program, and every package but the SDK.
+func tutorialStack(t *testing.T, cluster *harness.Cluster) *harness.Stack {
+	stack := harness.NewStackIn(t, cluster, manual.TutorialProject(t))
+	harness.Run(t, stack.Dir, "npm", "install", "--no-audit", "--prefer-offline", "--prefix", ".", "@pulumi/pulumi", "typescript@5", "@types/node@20")
+	return stack
 }
 
-// hideCheckout keeps Pulumi from taking the plugin in bin/. The Java host is found on PATH, so that cannot be ignored.
-func hideCheckout(example program) {
-	example.Env = append(example.Env, "PATH="+harness.Path(".tools", "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+func recordOldStack(t *testing.T) {
+	cluster := harness.NewCluster(t)
+	reader := manual.NewReader(t, tutorialStack(t, cluster))
+	reader.PrependPath(filepath.Clean(*oldRelease))
+	reader.Type("npm install " + filepath.Join(*oldRelease, "pulumi-k8spolicy.tgz") + " && pulumi up").OK()
+	var objects []*unstructured.Unstructured
+	for _, kind := range []string{"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"} {
+		objects = append(objects, cluster.Get(t, "admissionregistration.k8s.io/v1", kind, "replica-limit"))
+	}
+	reader.Record(oldStack, cluster, objects)
 }
 
-// installedPython returns the Python example in a new environment, into which pip has installed one requirement.
-func installedPython(t *testing.T, requirement string) program {
+func TestPipInstallsFromGit(t *testing.T) {
+	repository := harness.CommitCopy(t, "sdk/python")
+	interpreter := pythonWith(t, "--no-deps", "git+file://"+repository+"#subdirectory=sdk/python")
+	assert.Contains(t, harness.Run(t, ".", pythonTool(t, "pip"), "--python", interpreter, "show", "--files", "pulumi-k8spolicy"), "policy/v1/PodDisruptionBudget.py")
+}
+
+// pythonWith returns the interpreter of a new environment, after pip has installed something into it.
+func pythonWith(t *testing.T, arguments ...string) string {
 	venv := t.TempDir()
 	interpreter := filepath.Join(venv, "bin", "python")
 	harness.Run(t, venv, pythonTool(t, "python"), "-m", "venv", "--without-pip", ".")
-	harness.Run(t, venv, pythonTool(t, "pip"), "--python", interpreter, "install", "--quiet", "--no-compile", requirement)
-	return pythonProgramWith(t, harness.Path("examples", "python"), interpreter)
-}
-
-// installedTypeScript returns the TypeScript example with packages of its own, among them the tarball.
-func installedTypeScript(t *testing.T, tarball string) program {
-	harness.Prepare(t, "make", "nodejs-runner")
-	dir := harness.CopyOf(t, harness.Path("examples", "typescript"))
-	harness.Run(t, dir, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "pulumi-k8spolicy@file:"+tarball)
-	harness.Run(t, dir, filepath.Join(dir, "node_modules", ".bin", "tsc"))
-	// The runner must load the same @pulumi/pulumi as the program.
-	harness.Write(t, dir, "run.js", harness.Read(t, sandbox.NodeRunner(harness.Path())))
-	stack := harness.NewStackIn(t, harness.Shared(t), dir)
-	return program{stack, func() *harness.Result { return stack.Run("node", "run.js", "up", sandbox.Stack) }}
+	harness.Run(t, venv, pythonTool(t, "pip"), append([]string{"--python", interpreter, "install", "--quiet", "--no-compile"}, arguments...)...)
+	return interpreter
 }

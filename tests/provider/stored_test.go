@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -17,14 +15,6 @@ import (
 )
 
 var recordFormat = flag.Int("record", 0, "first record testdata/stack-vN.json with the provider that -provider names")
-
-// storedStack is what one release of the provider left in a stack's state and in the cluster.
-type storedStack struct {
-	Server     string                       `json:"server"`
-	ClusterUID string                       `json:"clusterUID"`
-	Deployment apitype.DeploymentV3         `json:"deployment"`
-	Objects    []*unstructured.Unstructured `json:"objects"`
-}
 
 // storedProgram is the program of a recorded stack. Its object's failurePolicy was spelt out in a second update.
 type storedProgram struct{ prefix, webhook, actions, labels string }
@@ -54,48 +44,23 @@ func record(t *testing.T, format int) {
 	f.declare(first.declarations()...).Up().OK()
 	f.declare(program.declarations()...).Up().OK()
 
-	stack := f.here()
-	stack.Deployment = f.State()
-	stack.Deployment.SecretsProviders = nil
-	for i := range stack.Deployment.Resources {
-		stack.Deployment.Resources[i].SourcePosition, stack.Deployment.Resources[i].StackTrace = "", nil
+	objects := []*unstructured.Unstructured{
+		f.cluster.Get(t, admissionV1, bindingKind, program.prefix+"binding"), f.cluster.Get(t, "policy/v1", budgetKind, "default/"+program.prefix+"budget"),
 	}
 	for _, name := range f.names(program.prefix) {
-		stack.Objects = append(stack.Objects, f.live(name))
+		objects = append(objects, f.live(name))
 	}
-	stack.Objects = append(stack.Objects,
-		f.cluster.Get(t, admissionV1, bindingKind, program.prefix+"binding"), f.cluster.Get(t, "policy/v1", budgetKind, "default/"+program.prefix+"budget"))
-	data, err := json.Marshal(stack)
-	require.NoError(t, err)
-	harness.Write(t, "testdata", fmt.Sprint("stack-v", format, ".json"), string(data)+"\n")
+	f.Record(recordingOf(format), f.cluster, objects)
 }
 
-func (f *fixture) here() storedStack {
-	return storedStack{Server: strings.TrimSuffix(f.cluster.Config.Host, "/"), ClusterUID: string(f.cluster.Get(f.t, "v1", "Namespace", "kube-system").GetUID())}
-}
+func recordingOf(format int) string { return fmt.Sprint("testdata/stack-v", format, ".json") }
 
 // openStored puts a recorded stack into this cluster and this state, as if it had been made here.
 func (f *fixture) openStored(format int) storedProgram {
 	if format == *recordFormat {
 		record(f.t, format)
 	}
-	var stack storedStack
-	require.NoError(f.t, json.Unmarshal([]byte(harness.Read(f.t, "testdata", fmt.Sprint("stack-v", format, ".json"))), &stack))
-	renames := []string{stack.Server, f.here().Server, stack.ClusterUID, f.here().ClusterUID}
-	for _, obj := range stack.Objects {
-		uid, managedFields := obj.GetUID(), obj.GetManagedFields()
-		obj.SetResourceVersion("")
-		require.NoError(f.t, f.cluster.Client.Create(f.t.Context(), obj))
-		obj.SetManagedFields(managedFields) // a create gives every field to its own manager
-		require.NoError(f.t, f.cluster.Client.Update(f.t.Context(), obj))
-		renames = append(renames, string(uid), string(obj.GetUID()))
-	}
-	stack.Deployment.SecretsProviders = f.State().SecretsProviders
-	data, err := json.Marshal(map[string]any{"version": 3, "deployment": stack.Deployment})
-	require.NoError(f.t, err)
-	harness.Write(f.t, f.Dir, "state.json", strings.NewReplacer(renames...).Replace(string(data)))
-	f.Pulumi("stack", "import", "--file", "state.json").OK()
-
+	f.Replay(recordingOf(format), f.cluster)
 	program := programOfFormat(format)
 	f.declare(program.declarations()...).Preview("--expect-no-changes").OK()
 	f.requireSettled()

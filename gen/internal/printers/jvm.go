@@ -23,14 +23,18 @@ func mavenProject(p *Project, language jvm.Language) error {
 		return err
 	}
 	for _, pkg := range p.Packages {
-		if pkg.Dir == "" || pkg.Clone != "" {
-			continue // Installing k8spolicy puts these in the local repository.
+		switch {
+		case pkg.Dir == "":
+			p.Steps = append(p.Steps, "# Add RELEASE/maven to the repositories in pom.xml, or in your Maven settings.")
+		case pkg.Clone != "":
+			p.Steps = append(p.Steps, "make -C "+Shell(pkg.Clone)+" install-jars")
+		default:
+			dir, err := p.sdkPath(pkg, string(language))
+			if err != nil {
+				return err
+			}
+			p.Steps = append(p.Steps, "mvn --file "+Shell(dir)+" install")
 		}
-		dir, err := p.sdkPath(pkg, string(language))
-		if err != nil {
-			return err
-		}
-		p.Steps = append(p.Steps, "mvn --file "+Shell(dir)+" install")
 	}
 	p.addProjectFile(" java", "/target/")
 	return p.addTemplate("pom.xml", "pom.xml.tmpl", map[string]any{"Name": p.Name, "Packages": p.Packages, "Kotlin": language == jvm.Kotlin})

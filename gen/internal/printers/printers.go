@@ -1,7 +1,7 @@
 // Package printers writes a [program.Program] as a Pulumi project, with a file for each language.
 //
 // Pulumi's own program generators are not used, because in no language do they keep every string or give code that
-// compiles. docs/importing.md lists their faults.
+// compiles. docs/reference/convert.md lists their faults.
 package printers
 
 import (

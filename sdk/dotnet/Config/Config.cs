@@ -84,7 +84,7 @@ namespace Pulumi.K8sPolicy
 
         private static readonly __Value<double?> _enforcementWaitSeconds = new __Value<double?>(() => __config.GetDouble("enforcementWaitSeconds"));
         /// <summary>
-        /// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+        /// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
         /// </summary>
         public static double? EnforcementWaitSeconds
         {

@@ -46,7 +46,7 @@ type providerArgs struct {
 	Context *string `pulumi:"context"`
 	// Take conflicting fields from their owners, for every resource. The default is false.
 	EnablePatchForce *bool `pulumi:"enablePatchForce"`
-	// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+	// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
 	EnforcementWaitSeconds *float64 `pulumi:"enforcementWaitSeconds"`
 	// Limits of the Kubernetes client.
 	KubeClientSettings *KubeClientSettings `pulumi:"kubeClientSettings"`
@@ -74,7 +74,7 @@ type ProviderArgs struct {
 	Context pulumi.StringPtrInput
 	// Take conflicting fields from their owners, for every resource. The default is false.
 	EnablePatchForce pulumi.BoolPtrInput
-	// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+	// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
 	EnforcementWaitSeconds pulumi.Float64PtrInput
 	// Limits of the Kubernetes client.
 	KubeClientSettings KubeClientSettingsPtrInput

@@ -40,7 +40,7 @@ class ProviderArgs:
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.
-        :param pulumi.Input[_builtins.float] enforcement_wait_seconds: Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+        :param pulumi.Input[_builtins.float] enforcement_wait_seconds: Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
         :param pulumi.Input['KubeClientSettingsArgs'] kube_client_settings: Limits of the Kubernetes client.
         :param pulumi.Input[_builtins.str] kubeconfig: A kubeconfig's path or contents. By default it is found as kubectl finds it.
         :param pulumi.Input[_builtins.str] namespace: The namespace of objects that name none. The default is the context's, else `default`.
@@ -137,7 +137,7 @@ class ProviderArgs:
     @pulumi.getter(name="enforcementWaitSeconds")
     def enforcement_wait_seconds(self) -> pulumi.Input[Optional[_builtins.float]]:
         """
-        Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+        Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
         """
         return pulumi.get(self, "enforcement_wait_seconds")
 
@@ -248,7 +248,7 @@ class Provider(pulumi.ProviderResource):
         :param pulumi.Input[_builtins.str] cluster: The kubeconfig cluster to use. The default is the context's.
         :param pulumi.Input[_builtins.str] context: The kubeconfig context to use. The default is the current context.
         :param pulumi.Input[_builtins.bool] enable_patch_force: Take conflicting fields from their owners, for every resource. The default is false.
-        :param pulumi.Input[_builtins.float] enforcement_wait_seconds: Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+        :param pulumi.Input[_builtins.float] enforcement_wait_seconds: Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
         :param pulumi.Input[Union['KubeClientSettingsArgs', 'KubeClientSettingsArgsDict']] kube_client_settings: Limits of the Kubernetes client.
         :param pulumi.Input[_builtins.str] kubeconfig: A kubeconfig's path or contents. By default it is found as kubectl finds it.
         :param pulumi.Input[_builtins.str] namespace: The namespace of objects that name none. The default is the context's, else `default`.

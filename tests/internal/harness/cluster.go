@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -42,8 +43,7 @@ func Shared(t testing.TB) *Cluster {
 // SharedOld returns the Kubernetes 1.21 that this package's tests share.
 func SharedOld(t testing.TB) *Cluster {
 	t.Helper()
-	Tools(t, "kubernetes", oldRelease)
-	return sharedCluster(t, Path(".tools", "kubernetes-"+oldRelease))
+	return sharedCluster(t, oldPrograms(t))
 }
 
 // NewCluster starts a current Kubernetes for one test, with any API server flags as "name=value".
@@ -56,8 +56,19 @@ func NewCluster(t testing.TB, flags ...string) *Cluster {
 // NewOldCluster is [NewCluster] for Kubernetes 1.21.
 func NewOldCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
-	Tools(t, "kubernetes", oldRelease)
-	return privateCluster(t, Path(".tools", "kubernetes-"+oldRelease), flags)
+	return privateCluster(t, oldPrograms(t), flags)
+}
+
+// oldPrograms returns the folder of Kubernetes 1.21, or skips the test on a machine that cannot fetch it.
+func oldPrograms(t testing.TB) string {
+	t.Helper()
+	const statusNeedsConda = 3
+	err := prepare(Path("scripts", "tools.sh"), "kubernetes", oldRelease)
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() == statusNeedsConda {
+		t.Skip("test of an old server: Kubernetes " + oldRelease + " needs micromamba or conda")
+	}
+	require.NoError(t, err)
+	return Path(".tools", "kubernetes-"+oldRelease)
 }
 
 func privateCluster(t testing.TB, programs string, flags []string) *Cluster {

@@ -36,11 +36,15 @@ var prepared sync.Map
 // Prepare runs a command in the checkout once for the whole test process, such as a make target.
 func Prepare(t testing.TB, name string, args ...string) {
 	t.Helper()
+	require.NoError(t, prepare(name, args...))
+}
+
+func prepare(name string, args ...string) error {
 	cmd := exec.Command(name, args...)
 	cmd.Dir = root()
 	run, _ := prepared.LoadOrStore(cmd.String(), sync.OnceValues(func() (string, error) { return outputOf(cmd) }))
 	_, err := run.(func() (string, error))()
-	require.NoError(t, err)
+	return err
 }
 
 func outputOf(cmd *exec.Cmd) (string, error) {

@@ -59,3 +59,14 @@ func objectsOf(t testing.TB, documents []manifest.Document) (objects []map[strin
 	}
 	return objects
 }
+
+// CommitCopy returns a new git repository with one commit, which holds a path of the checkout as it is now.
+func CommitCopy(t testing.TB, path string) string {
+	t.Helper()
+	repository := t.TempDir()
+	Run(t, repository, "git", "init", "--quiet", "--bare")
+	git := []string{"--git-dir", repository, "--work-tree", ".", "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	Run(t, Path(), "git", append(git, "add", path)...)
+	Run(t, Path(), "git", append(git, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", "Test")...)
+	return repository
+}

@@ -58,6 +58,14 @@ func NewTypeScriptStack(t testing.TB, cluster *Cluster, project string) *Stack {
 // NewStackIn returns a stack, named [sandbox.Stack], for the project in dir. It writes there, so pass a copy.
 func NewStackIn(t testing.TB, cluster *Cluster, dir string) *Stack {
 	t.Helper()
+	s := BeforeStackInit(t, cluster, dir)
+	s.Pulumi("stack", "init", sandbox.Stack).OK()
+	return s
+}
+
+// BeforeStackInit is [NewStackIn] for a test that creates the project and the stack itself, or needs neither.
+func BeforeStackInit(t testing.TB, cluster *Cluster, dir string) *Stack {
+	t.Helper()
 	Tools(t, "pulumi")
 	Tools(t, "hosts")
 	Binary(t, "pulumi-resource-k8spolicy")
@@ -68,7 +76,6 @@ func NewStackIn(t testing.TB, cluster *Cluster, dir string) *Stack {
 	}
 	s := &Stack{Dir: dir, t: t}
 	s.Env = append(sandbox.Environment(root(), state, kubeconfig), "PULUMI_DEBUG_COMMANDS=true")
-	s.Pulumi("stack", "init", sandbox.Stack).OK()
 	return s
 }
 

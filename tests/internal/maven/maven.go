@@ -3,7 +3,6 @@
 package maven
 
 import (
-	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
@@ -31,15 +31,15 @@ func sdkOptions(t testing.TB) string {
 func Use(t testing.TB, stack *harness.Stack) {
 	t.Helper()
 	options := sdkOptions(t)
-	_, version, _ := strings.Cut(options, versionOption)
+	_, built, _ := strings.Cut(options, versionOption)
 	stack.Env = append(stack.Env, "MAVEN_OPTS="+options)
-	useVersion(t, stack, version)
+	useVersion(t, stack, built)
 }
 
 // useVersion overrides the version in the project's pom.xml, which MAVEN_OPTS cannot.
-func useVersion(t testing.TB, stack *harness.Stack, version string) {
+func useVersion(t testing.TB, stack *harness.Stack, wanted string) {
 	t.Helper()
-	harness.Write(t, stack.Dir, ".mvn/maven.config", versionOption+version)
+	harness.Write(t, stack.Dir, ".mvn/maven.config", versionOption+wanted)
 }
 
 // Run runs Maven in dir with a 2 GB heap, and returns what it printed. It writes there, so pass a copy.
@@ -52,15 +52,20 @@ func Run(t testing.TB, dir string, args ...string) (string, error) {
 	return string(out), err
 }
 
-// Install installs a jar as a user would, under a version that lasts as long as the test, and makes a stack use it.
-func Install(t testing.TB, stack *harness.Stack, jar string) {
+// UseRepository makes a stack's Maven download one released artifact of ours from a repository. The local repository
+// holds the artifact only as long as the test runs.
+func UseRepository(t testing.TB, stack *harness.Stack, url, artifact string) {
 	t.Helper()
-	version := rand.Text()
-	out, err := Run(t, t.TempDir(), "org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file", "-Dfile="+jar, "-Dversion="+version)
-	require.NoError(t, err, out)
-	installed := regexp.MustCompile(`Installing .* to (.*` + version + `\.jar)`).FindStringSubmatch(out)
-	require.NotNil(t, installed, out)
-	t.Cleanup(func() { require.NoError(t, os.RemoveAll(filepath.Dir(installed[1]))) })
-	Use(t, stack)
-	useVersion(t, stack, version)
+	options := sdkOptions(t)
+	stack.Env = append(stack.Env, "MAVEN_OPTS="+options)
+	useVersion(t, stack, version.Version)
+	harness.Write(t, stack.Dir, "pom.xml", strings.Replace(harness.Read(t, stack.Dir, "pom.xml"), "<dependencies>",
+		"<repositories><repository><id>release</id><url>"+url+"</url>"+
+			"<releases><checksumPolicy>fail</checksumPolicy></releases></repository></repositories><dependencies>", 1))
+	local := regexp.MustCompile(`-Dmaven.repo.local=(\S+)`).FindStringSubmatch(options)[1]
+	forget := func() {
+		require.NoError(t, os.RemoveAll(filepath.Join(local, "com", "pulumi", artifact, version.Version)))
+	}
+	forget()
+	t.Cleanup(forget)
 }

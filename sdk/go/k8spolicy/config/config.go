@@ -36,7 +36,7 @@ func GetEnablePatchForce(ctx *pulumi.Context) bool {
 	return config.GetBool(ctx, "k8spolicy:enablePatchForce")
 }
 
-// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+// Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
 func GetEnforcementWaitSeconds(ctx *pulumi.Context) float64 {
 	return config.GetFloat64(ctx, "k8spolicy:enforcementWaitSeconds")
 }

@@ -49,7 +49,7 @@ public final class Config {
         return Codegen.booleanProp("enablePatchForce").config(config).get();
     }
 /**
- * Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations.
+ * Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations.
  * 
  */
     public Optional<Double> enforcementWaitSeconds() {

@@ -16,7 +16,7 @@ import com.pulumi.resources.ResourceArgs
 import java.util.concurrent.CompletableFuture
 
 internal const val PACKAGE_NAME = "k8spolicy"
-internal const val PACKAGE_VERSION = "0.1.0"
+internal const val PACKAGE_VERSION = "0.2.0"
 internal val PLUGIN_URL: String? = null
 
 internal fun packageRef(): CompletableFuture<String>? = null
@@ -78,7 +78,7 @@ class ProviderArgsBuilder : ArgsBuilder() {
     fun enablePatchForce(value: Boolean?): Unit = fields.set("enablePatchForce", value)
     @JvmName("enablePatchForce-output") fun enablePatchForce(value: Output<out Boolean?>): Unit = fields.set("enablePatchForce", value)
 
-    /** Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for policies and bindings, and 0.1 for webhook configurations. */
+    /** Seconds to give the server to start enforcing a policy, binding or webhook configuration; 0 skips the wait. The defaults are 1.5 for bindings and for policies that have one, and 0.1 for webhook configurations. */
     fun enforcementWaitSeconds(value: Double?): Unit = fields.set("enforcementWaitSeconds", value)
     @JvmName("enforcementWaitSeconds-output") fun enforcementWaitSeconds(value: Output<out Double?>): Unit = fields.set("enforcementWaitSeconds", value)
 
