@@ -4,16 +4,18 @@ export CGO_ENABLED := 0
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/version/version.go)
 PROGRAMS := $(notdir $(wildcard cmd/*))
 LANGUAGES := nodejs,java,kotlin
-LINT_TARGETS := lint-go lint-typescript
-TEST_DEPS := tools build nodejs-runner
+LINT_TARGETS := lint-go lint-typescript lint-workflows
 
 .DEFAULT_GOAL := build
 include $(wildcard make/*.mk)
 
-.PHONY: help build generate check-generated tools test lint lint-go lint-typescript clean
+.PHONY: help version build generate check-generated reference tools lint lint-go lint-typescript lint-workflows clean
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 20
+
+version: ## Print the version
+	@echo $(VERSION)
 
 build: ## Build the programs into bin/
 	@echo "==> Building $(PROGRAMS) (the first build takes about 7 minutes on 2 cores)"
@@ -31,15 +33,13 @@ check-generated: bin/k8spolicy ## Fail if sdk/ or schema/schema.json is stale
 	bin/k8spolicy gen --lang $(LANGUAGES) --out sdk --check
 	cmp sdk/schema.json schema/schema.json
 
+reference: ## Regenerate docs/reference.md from the code that declares it
+	go test -vet=off -count=1 -run TestReferenceIsCurrent ./tests/manual -update
+
 tools: ## Link pulumi, its language hosts and the control plane into .tools/bin
 	@scripts/tools.sh control-plane
 	@scripts/tools.sh pulumi
 	@scripts/tools.sh hosts
-
-# golangci-lint runs vet. Packages go two at a time because most start a control plane.
-test: $(TEST_DEPS) ## Run all the tests
-	@echo "==> Running the tests"
-	go test -vet=off -count=1 -p 2 -timeout 40m ./...
 
 lint: $(LINT_TARGETS) ## Run the linters and type checkers
 
@@ -50,6 +50,10 @@ lint-go:
 lint-typescript: nodejs-runner
 	npx eslint .
 	npx tsc --strict --noEmit --project examples/typescript
+
+lint-workflows:
+	@scripts/tools.sh actionlint
+	.tools/bin/actionlint .github/workflows/*.yml
 
 clean: ## Remove what was built in this checkout
 	rm -rf bin dist .tools node_modules

@@ -1,5 +1,4 @@
 LINT_TARGETS += lint-kotlin
-TEST_DEPS += jars
 
 KTLINT_VERSION := 1.8.0
 KTLINT := .tools/ktlint-cli-$(KTLINT_VERSION)-all.jar

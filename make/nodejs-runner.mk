@@ -10,5 +10,5 @@ nodejs-runner: node_modules/.package-lock.json nodejs-sdk
 node_modules/pulumi-k8spolicy/package.json: bin/pulumi-k8spolicy.tgz node_modules/.package-lock.json
 	rm -rf $(@D) && mkdir -p $(@D) && tar -xzmf $< -C $(@D) --strip-components 1
 
-bin/nodejs-runner/run.js: tests/runners/nodejs/run.ts
+bin/nodejs-runner/run.js: $(wildcard tests/runners/nodejs/*.ts)
 	npx tsc --project tests/runners/nodejs --outDir $(@D)

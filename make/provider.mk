@@ -1,6 +1,3 @@
-.PHONY: soak reference
+.PHONY: soak
 soak: tools build ## Check the provider against a model for 10,000 random steps (SEED=n repeats a run)
 	go test -vet=off -count=1 -timeout 3h -v -run 'TestModel|TestRandom' ./tests/provider -sequences 100 -steps 100 -seed $(or $(SEED),$$(date +%s))
-
-reference: ## Regenerate docs/reference.md from the code that declares it
-	go test -vet=off -count=1 -run TestReferenceIsCurrent ./tests/project -update

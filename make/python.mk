@@ -1,6 +1,5 @@
 LANGUAGES := $(LANGUAGES),python
 LINT_TARGETS += lint-python
-TEST_DEPS += python-runner
 
 PYTHON ?= python3
 VENV := .tools/python

@@ -1,17 +1,22 @@
 #!/usr/bin/env bash
-# Links development tools into .tools/, fetching or building each once into a cache outside the checkout.
-# Usage: tools.sh pulumi | hosts | control-plane | controller-manager | kubernetes VERSION | kubernetes-newest | golangci-lint | gradle
+# Links pinned development tools into .tools/, fetching or building each once into a cache outside the checkout.
+# Usage: tools.sh pulumi | hosts | control-plane | controller-manager | kubernetes VERSION | kubernetes-newest | gradle | golangci-lint | gotestsum | actionlint
+# K8SPOLICY_PULUMI, K8SPOLICY_GRADLE and KUBEBUILDER_ASSETS name tools to use in place of the pinned ones.
 set -euo pipefail
 
 readonly kubernetes_version=1.34.3
 readonly golangci_lint_version=2.12.2
 readonly gradle_version=9.3.1
-readonly setup_envtest=sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
+readonly gotestsum_version=1.13.0
+readonly actionlint_version=1.7.12
+# The tests know this status: they skip what needs an old server.
+readonly status_needs_conda=3
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 cache=${K8SPOLICY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/k8spolicy}
 bin=$root/.tools/bin
 mkdir -p "$cache" "$bin"
+export CGO_ENABLED=0
 
 say() { echo "==> $*" >&2; }
 
@@ -21,29 +26,36 @@ link() {
   [ "$(readlink "$name" || true)" = "$target" ] || ln -sfn "$target" "$name"
 }
 
-pinned_pulumi() { awk '$1 ~ /pulumi\/pkg\/v3$/ { print substr($2, 2) }' "$root/tools/pulumi/go.mod"; }
+# pinned MODULE_DIR MODULE prints the version that a module in tools/ requires.
+pinned() { awk -v module="$2" '$1 == module { print $2 }' "$root/tools/$1/go.mod"; }
 
-# The engine takes language hosts from its own folder without a warning, so they share one.
-engine_dir() { echo "$cache/pulumi-$(cat "$root"/tools/{pulumi,hosts}/go.mod | cksum | cut -d' ' -f1)"; }
-
-installed() {
-  local path
-  path=$(command -v "$1") && [ "$(dirname "$path")" != "$bin" ] && echo "$path"
+# go_build PROGRAM MODULE_DIR PACKAGE DURATION [LDFLAGS]
+go_build() {
+  if [ ! -x "$1" ]; then
+    say "Building $(basename "$1"), once for this machine (about $4 on 2 cores)"
+    go -C "$root/tools/$2" build -ldflags "-s -w ${5:-}" -o "$1.$$" "$3" >&2 || exit
+    mv "$1.$$" "$1"
+  fi
 }
 
-# go_tool MODULE_DIR PACKAGE DURATION [LDFLAGS]
-go_tool() {
-  local name path
-  name=$(basename "$2")
-  if ! path=$(installed "$name"); then
-    path=$(engine_dir)/$name
-    if [ ! -x "$path" ]; then
-      say "Building $name, once for this machine (about $3 on 2 cores)"
-      go -C "$root/tools/$1" build -ldflags "-s -w ${4:-}" -o "$path.$$" "$2"
-      mv "$path.$$" "$path"
-    fi
+# go_install PACKAGE VERSION
+go_install() {
+  local name=${1##*/}
+  local dir=$cache/$name-$2/bin
+  if [ ! -x "$dir/$name" ]; then
+    say "Building $name, once for this machine"
+    GOBIN=$dir go install "$1@v$2"
   fi
-  link "$path" "$bin/$name"
+  link "$dir/$name" "$bin/$name"
+}
+
+# pulumi_program MODULE_DIR PACKAGE DURATION [LDFLAGS]
+# The engine takes language hosts from its own folder without a warning, so they share one.
+pulumi_program() {
+  local path
+  path=$cache/pulumi-$(cat "$root"/tools/{pulumi,hosts}/go.mod | cksum | cut -d' ' -f1)/${2##*/}
+  go_build "$path" "$@"
+  link "$path" "$bin/${2##*/}"
 }
 
 conda_client() { command -v micromamba || command -v conda; }
@@ -61,74 +73,91 @@ conda_env() {
   echo "$prefix/bin"
 }
 
-# kubernetes VERSION prints a folder with etcd, kube-apiserver and kubectl.
-kubernetes() {
-  if conda_client >/dev/null; then
-    conda_env "kubernetes-$1" etcd "kubernetes-server=$1" "kubernetes-client=$1"
-  else
-    say "Getting Kubernetes ${1%.*} with setup-envtest"
-    go run "$setup_envtest" use "${1%.*}.x" --bin-dir "$cache/envtest" --print path
-  fi
+# packaged_kubernetes VERSION prints a folder with etcd, kubectl and the servers.
+packaged_kubernetes() { conda_env "kubernetes-$1" etcd "kubernetes-server=$1" "kubernetes-client=$1"; }
+
+# built_kubernetes PROGRAM... builds them at the release that the checker links, and prints their folder.
+built_kubernetes() {
+  local version major minor dir name stamp=k8s.io/component-base/version
+  version=$(pinned kubernetes k8s.io/kubernetes)
+  IFS=. read -r major minor _ <<<"${version#v}"
+  dir=$cache/kubernetes-$version-built
+  for name in "$@"; do
+    if [ "$name" = etcd ]; then
+      go_build "$dir/etcd" kubernetes go.etcd.io/etcd/server/v3 "a minute"
+    else
+      go_build "$dir/$name" kubernetes "k8s.io/kubernetes/cmd/$name" "4 minutes" \
+        "-X $stamp.gitVersion=$version -X $stamp.gitMajor=$major -X $stamp.gitMinor=$minor"
+    fi
+  done
+  echo "$dir"
+}
+
+# current_kubernetes PROGRAM... prints the folder in which the tests find them.
+current_kubernetes() {
+  if conda_client >/dev/null; then packaged_kubernetes "$kubernetes_version"; else built_kubernetes "$@"; fi
 }
 
 case ${1:-} in
 pulumi)
-  go_tool pulumi github.com/pulumi/pulumi/pkg/v3/cmd/pulumi "8 minutes" \
-    "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$(pinned_pulumi)"
+  if [ -n "${K8SPOLICY_PULUMI:-}" ]; then
+    link "$K8SPOLICY_PULUMI" "$bin/pulumi"
+  else
+    version=$(pinned pulumi github.com/pulumi/pulumi/pkg/v3)
+    pulumi_program pulumi github.com/pulumi/pulumi/pkg/v3/cmd/pulumi "5 minutes" \
+      "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${version#v}"
+  fi
   ;;
 hosts)
-  go_tool hosts github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml "2 minutes"
-  go_tool hosts github.com/pulumi/pulumi-java/pkg/cmd/pulumi-language-java "a minute"
+  pulumi_program hosts github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml "2 minutes"
+  pulumi_program hosts github.com/pulumi/pulumi-java/pkg/cmd/pulumi-language-java "a minute"
   ;;
 control-plane)
-  assets=${KUBEBUILDER_ASSETS:-$(kubernetes "$kubernetes_version")}
+  assets=${KUBEBUILDER_ASSETS:-$(current_kubernetes kube-apiserver etcd kubectl)}
   assets=$(cd "$assets" && pwd)
   for name in etcd kube-apiserver kubectl; do link "$assets/$name" "$bin/$name"; done
   ;;
 controller-manager)
-  assets=$(kubernetes "$kubernetes_version")
+  assets=$(current_kubernetes kube-controller-manager)
   link "$assets/kube-controller-manager" "$bin/kube-controller-manager"
   ;;
 kubernetes)
-  assets=$(kubernetes "$2")
+  conda_client >/dev/null || { echo "error: Kubernetes $2 comes from conda-forge: install micromamba or conda" >&2; exit $status_needs_conda; }
+  assets=$(packaged_kubernetes "$2")
   link "$assets" "$root/.tools/kubernetes-$2"
   ;;
 kubernetes-newest)
-  # No package has the release that the checker links, so its server is built. The rest is the usual control plane's.
-  version=$(awk '$1 == "k8s.io/kubernetes" { print $2 }' "$root/tools/apiserver/go.mod")
-  IFS=. read -r major minor _ <<<"${version#v}"
-  dir=$cache/kube-apiserver-$version
-  if [ ! -x "$dir/kube-apiserver" ]; then
-    say "Building kube-apiserver $version, once for this machine (about 8 minutes on 2 cores)"
-    stamp=k8s.io/component-base/version
-    go -C "$root/tools/apiserver" build -o "$dir/kube-apiserver.$$" \
-      -ldflags "-s -w -X $stamp.gitVersion=$version -X $stamp.gitMajor=$major -X $stamp.gitMinor=$minor" k8s.io/kubernetes/cmd/kube-apiserver
-    mv "$dir/kube-apiserver.$$" "$dir/kube-apiserver"
-  fi
-  assets=$(kubernetes "$kubernetes_version")
+  built=$(built_kubernetes kube-apiserver)
+  assets=$(current_kubernetes etcd kubectl)
+  dir=$root/.tools/kubernetes-newest
+  mkdir -p "$dir"
+  link "$built/kube-apiserver" "$dir/kube-apiserver"
   for name in etcd kubectl; do link "$assets/$name" "$dir/$name"; done
-  link "$dir" "$root/.tools/kubernetes-newest"
-  ;;
-golangci-lint)
-  if conda_client >/dev/null; then
-    dir=$(conda_env "golangci-lint-$golangci_lint_version" "golangci-lint=$golangci_lint_version")
-  else
-    dir=$cache/golangci-lint-$golangci_lint_version/bin
-    say "Building golangci-lint"
-    GOBIN=$dir go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version"
-  fi
-  link "$dir/golangci-lint" "$bin/golangci-lint"
   ;;
 gradle)
-  if ! path=$(installed gradle); then
-    conda_client >/dev/null || { echo "error: install Gradle, or micromamba or conda to fetch it" >&2; exit 1; }
+  if [ -n "${K8SPOLICY_GRADLE:-}" ]; then
+    path=$K8SPOLICY_GRADLE
+  elif conda_client >/dev/null; then
     # Without its dependency, it runs on the Java that Maven uses.
     path=$(conda_env "gradle-$gradle_version" --no-deps "gradle=$gradle_version")/gradle
+  else
+    path=$(PATH=${PATH//$bin:/} command -v gradle) || { echo "error: install Gradle 9, or micromamba or conda to fetch it" >&2; exit 1; }
+    say "Using $path, since the pinned Gradle $gradle_version needs micromamba or conda"
   fi
   link "$path" "$bin/gradle"
   mkdir -p "$cache/gradle-home"
   link "$cache/gradle-home" "$root/.tools/gradle-home"
   ;;
+golangci-lint)
+  if conda_client >/dev/null; then
+    dir=$(conda_env "golangci-lint-$golangci_lint_version" "golangci-lint=$golangci_lint_version")
+    link "$dir/golangci-lint" "$bin/golangci-lint"
+  else
+    go_install github.com/golangci/golangci-lint/v2/cmd/golangci-lint "$golangci_lint_version"
+  fi
+  ;;
+gotestsum) go_install gotest.tools/gotestsum "$gotestsum_version" ;;
+actionlint) go_install github.com/rhysd/actionlint/cmd/actionlint "$actionlint_version" ;;
 *)
   sed -n 's/^# Usage/Usage/p' "$0" >&2
   exit 2

@@ -1,0 +1,18 @@
+# golangci-lint runs vet, so the tests do not.
+GO_TEST := go test -vet=off -count=1
+UNIT_PACKAGES := $(patsubst %,./%/...,admission cmd gen internal provider schema)
+# These share state between goroutines.
+RACE_PACKAGES := ./admission ./admission/lint ./internal/checker ./internal/manifest ./provider/...
+
+.PHONY: unit race test
+
+unit: ## Run the quick tests, which need only Go
+	$(GO_TEST) -short $(UNIT_PACKAGES)
+
+race: ## Run the quick tests of the concurrent packages under the race detector, which needs a C compiler
+	CGO_ENABLED=1 $(GO_TEST) -short -race $(RACE_PACKAGES)
+
+# Packages go two at a time because most start a control plane. gotestsum ends with each skipped test and its reason.
+test: tools build nodejs-runner python-runner jars ## Run all the tests
+	@scripts/tools.sh gotestsum
+	.tools/bin/gotestsum --format pkgname --format-hide-empty-pkg --jsonfile bin/tests.json -- -vet=off -count=1 -p 2 -timeout 40m ./...
