@@ -32,7 +32,9 @@ func generate(b *testing.B, record recorder, row, program, out string, paths ...
 
 func BenchmarkGenBuiltin(b *testing.B) {
 	ours := harness.Binary(b, "k8spolicy")
-	compare(contender{"k8spolicy", func(record recorder) { generate(b, record, "gen of the built-in groups", ours, b.TempDir()) }})
+	compare(besideRelease(ours, func(program string) func(recorder) {
+		return func(record recorder) { generate(b, record, "gen of the built-in groups", program, b.TempDir()) }
+	})...)
 }
 
 // corpusCRDs leaves out the older copy of the OCM definitions, which would conflict with the newer.
@@ -146,9 +148,40 @@ func BenchmarkCheckerAlone(b *testing.B) {
 	ours := harness.Binary(b, "k8spolicy")
 	policies, objects := verdicts(b, "policy.yaml", 1), verdicts(b, "objects.yaml", 1)
 	morePolicies, moreObjects := verdicts(b, "policy.yaml", 10), verdicts(b, "objects.yaml", 10)
+	compare(besideRelease(ours, func(program string) func(recorder) {
+		return func(record recorder) {
+			measure(b, record, "lint of one file", exec.Command(program, "lint", harness.Corpus(b, "verdicts", "C-0017", "policy.yaml")), 0)
+			measure(b, record, "eval of ten times the objects", exec.Command(program, "eval", "--policies", policies, moreObjects), 1)
+			measure(b, record, "eval of ten times the policies", exec.Command(program, "eval", "--policies", morePolicies, objects), 1)
+		}
+	})...)
+}
+
+func BenchmarkConvert(b *testing.B) {
+	ours, policies, tenfold := harness.Binary(b, "k8spolicy"), verdicts(b, "policy.yaml", 1), verdicts(b, "policy.yaml", 10)
+	convert := func(path, language string) *exec.Cmd {
+		return exec.Command(ours, "convert", path, "--lang", language, "--out", b.TempDir())
+	}
 	compare(contender{"k8spolicy", func(record recorder) {
-		measure(b, record, "lint of one file", exec.Command(ours, "lint", harness.Corpus(b, "verdicts", "C-0017", "policy.yaml")), 0)
-		measure(b, record, "eval of ten times the objects", exec.Command(ours, "eval", "--policies", policies, moreObjects), 1)
-		measure(b, record, "eval of ten times the policies", exec.Command(ours, "eval", "--policies", morePolicies, objects), 1)
+		measure(b, record, "convert of the corpus's policies to TypeScript", convert(policies, "typescript"), 0)
+		measure(b, record, "the same to Kotlin", convert(policies, "kotlin"), 0)
+		measure(b, record, "ten times the policies to TypeScript", convert(tenfold, "typescript"), 0)
+	}})
+}
+
+// BenchmarkDiff compares real fixes, whose edited expressions need a search, and a library whose bindings are edited.
+func BenchmarkDiff(b *testing.B) {
+	ours, policies := harness.Binary(b, "k8spolicy"), verdicts(b, "policy.yaml", 1)
+	audited := harness.Write(b, b.TempDir(), "audited.yaml", strings.ReplaceAll(harness.Read(b, policies), "- Deny\n", "- Audit\n"))
+	fixes, err := filepath.Glob(harness.Corpus(b, "fixes", "*"))
+	require.NoError(b, err)
+	compare(contender{"k8spolicy", func(record recorder) {
+		measure(b, record, "diff of the corpus's policies with themselves", exec.Command(ours, "diff", policies, policies), 0)
+		measure(b, record, "the same, every binding from Deny to Audit", exec.Command(ours, "diff", policies, audited), 1)
+		var total float64
+		for _, fix := range fixes {
+			total += timed(b, exec.Command(ours, "diff", filepath.Join(fix, "before.yaml"), filepath.Join(fix, "after.yaml")), 0, 1)
+		}
+		record("diff of one of the corpus's fixes, mean s", total/float64(len(fixes)))
 	}})
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
 )
 
-const typeInPackage = ":admissionregistration.k8s.io/v1:ValidatingWebhookConfiguration"
+const (
+	admissionV1   = "admissionregistration.k8s.io/v1"
+	typeInPackage = ":" + admissionV1 + ":ValidatingWebhookConfiguration"
+)
 
 type provider struct {
 	name, pkg, binary string
@@ -32,11 +35,26 @@ func providers(b *testing.B) []provider {
 	return all
 }
 
+// newStack returns a stack whose only plugin of that package is the provider's.
+func (p provider) newStack(b *testing.B, cluster *harness.Cluster) *harness.Stack {
+	stack, plugins := harness.NewStack(b, cluster), b.TempDir()
+	stack.NoEvents = true
+	require.NoError(b, os.Symlink(p.binary, filepath.Join(plugins, "pulumi-resource-"+p.pkg)))
+	stack.Env = append(stack.Env, "PATH="+plugins+":"+os.Getenv("PATH"))
+	for key, value := range p.config {
+		stack.SetConfig(p.pkg+":"+key, value)
+	}
+	return stack
+}
+
 // The official provider deletes in the foreground by default, which never ends without a garbage collector.
+func metadata(name string) map[string]any {
+	return map[string]any{"name": name, "annotations": map[string]any{"pulumi.com/deletionPropagationPolicy": "background"}}
+}
+
 func configuration(name string, timeout int64) map[string]any {
 	return map[string]any{
-		"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
-		"metadata": map[string]any{"name": name, "annotations": map[string]any{"pulumi.com/deletionPropagationPolicy": "background"}},
+		"apiVersion": admissionV1, "kind": "ValidatingWebhookConfiguration", "metadata": metadata(name),
 		"webhooks": []any{map[string]any{
 			"name": "a.example.com", "admissionReviewVersions": []any{"v1"}, "sideEffects": "None", "timeoutSeconds": timeout,
 			"clientConfig": map[string]any{"url": "https://127.0.0.1:9/"},
@@ -64,14 +82,7 @@ func BenchmarkEngine(b *testing.B) {
 	const resources = 200
 	var contenders []contender
 	for _, p := range append(floors(b), providers(b)...) {
-		stack := harness.NewStack(b, harness.Shared(b))
-		stack.NoEvents = true
-		plugins := b.TempDir()
-		require.NoError(b, os.Symlink(p.binary, filepath.Join(plugins, "pulumi-resource-"+p.pkg)))
-		stack.Env = append(stack.Env, "PATH="+plugins+":"+os.Getenv("PATH"))
-		for key, value := range p.config {
-			stack.SetConfig(p.pkg+":"+key, value)
-		}
+		stack := p.newStack(b, harness.Shared(b))
 		stack.Program = func(ctx *pulumi.Context) error {
 			for i := range resources {
 				name := fmt.Sprint("engine-", i)
