@@ -16,6 +16,32 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission"
 )
 
+const (
+	replicaLimit = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: replica-limit}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]},
+  validations: [{expression: object.spec.replicas <= 5}]}}`
+	replicaLimitBinding = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+  metadata: {name: replica-limit}, spec: {policyName: replica-limit, validationActions: [Deny]}}`
+)
+
+func ExampleEngine_Evaluate() {
+	engine, err := admission.New(admission.Config{Objects: []map[string]any{fromYAML(replicaLimit), fromYAML(replicaLimitBinding)}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+
+	result, err := engine.Evaluate(context.Background(), admission.Request{
+		Object: fromYAML("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 6}}"),
+		User:   admission.NewUser("alice", nil, nil),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Verdict)
+	// Output: deny
+}
+
 // claimsExist denies a pod that mounts a PersistentVolumeClaim which does not exist. CEL cannot look that up.
 type claimsExist struct {
 	*server.Handler

@@ -1,8 +1,8 @@
 // First: k8spolicy gen --cluster --group apps --name workloads --lang nodejs --out sdks
-import * as k8s from "pulumi-k8spolicy";
+import * as k8spolicy from "pulumi-k8spolicy";
 import * as workloads from "./sdks/nodejs/index";
 
-const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("pinned-images", {
+const policy = new k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicy("pinned-images", {
     metadata: { name: "pinned-images" },
     spec: {
         matchConstraints: {
@@ -16,7 +16,7 @@ const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("pinne
     },
 });
 
-new k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding("pinned-images", {
+new k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicyBinding("pinned-images", {
     metadata: { name: "pinned-images" },
     spec: { policyName: policy.metadata.name, validationActions: ["Deny"] },
 });
@@ -34,7 +34,7 @@ new workloads.apps.v1.Deployment("scanner", {
 });
 
 // A lock-out: it fails closed on every pod, so once its own pods are down they can never start again.
-new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("scanner", {
+new k8spolicy.admissionregistration.v1.ValidatingWebhookConfiguration("scanner", {
     metadata: { name: "scanner" },
     webhooks: [{
         name: "scanner.example.com",

@@ -1,3 +1,3 @@
 name: guardrails
 runtime: go
-description: An admission policy, a webhook configuration and a disruption budget
+description: An admission policy, a webhook configuration and a PodDisruptionBudget

@@ -1,4 +1,4 @@
-// Guardrails creates an admission policy, a webhook configuration and a disruption budget.
+// Guardrails creates an admission policy, a webhook configuration and a PodDisruptionBudget.
 package main
 
 import (

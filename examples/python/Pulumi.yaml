@@ -3,4 +3,4 @@ runtime:
   name: python
   options:
     virtualenv: venv
-description: An admission policy, a webhook configuration and a disruption budget
+description: An admission policy, a webhook configuration and a PodDisruptionBudget

@@ -1,21 +1,21 @@
 import pulumi
-import pulumi_k8spolicy as k8s
+import pulumi_k8spolicy as k8spolicy
 
 config = pulumi.Config()
 
 # The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
-limits = k8s.core.v1.ConfigMap(
+limits = k8spolicy.core.v1.ConfigMap(
     "replica-limit",
     metadata={"name": "replica-limit", "namespace": "default"},
     data={"maxReplicas": "5"},
 )
 
 # A policy does nothing until a binding names it.
-policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
+policy = k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicy(
     "replica-limit",
     metadata={"name": "replica-limit"},
     spec={
-        "failure_policy": k8s.admissionregistration.v1.FailurePolicy.FAIL,
+        "failure_policy": k8spolicy.admissionregistration.v1.FailurePolicy.FAIL,
         "param_kind": {"api_version": "v1", "kind": "ConfigMap"},
         "match_constraints": {
             "resource_rules": [
@@ -36,7 +36,7 @@ policy = k8s.admissionregistration.v1.ValidatingAdmissionPolicy(
     },
 )
 
-k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding(
+k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicyBinding(
     "replica-limit",
     metadata={"name": "replica-limit"},
     spec={
@@ -47,7 +47,7 @@ k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding(
 )
 
 # The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
-guard = k8s.admissionregistration.v1.ValidatingWebhookConfiguration(
+guard = k8spolicy.admissionregistration.v1.ValidatingWebhookConfiguration(
     "image-guard",
     metadata={"name": "image-guard"},
     webhooks=[
@@ -67,19 +67,19 @@ guard = k8s.admissionregistration.v1.ValidatingWebhookConfiguration(
 )
 
 # Classes work wherever dict literals do.
-k8s.policy.v1.PodDisruptionBudget(
+k8spolicy.policy.v1.PodDisruptionBudget(
     "image-guard",
-    metadata=k8s.meta.v1.ObjectMetaArgs(name="image-guard", namespace="default"),
-    spec=k8s.policy.v1.PodDisruptionBudgetSpecArgs(
+    metadata=k8spolicy.meta.v1.ObjectMetaArgs(name="image-guard", namespace="default"),
+    spec=k8spolicy.policy.v1.PodDisruptionBudgetSpecArgs(
         max_unavailable=1,
-        selector=k8s.meta.v1.LabelSelectorArgs(match_labels={"app": "image-guard"}),
+        selector=k8spolicy.meta.v1.LabelSelectorArgs(match_labels={"app": "image-guard"}),
     ),
 )
 
 # The configuration "baseline" was there before. `get` reads it; the Patch owns one field of it until destroyed.
-baseline = k8s.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline")
+baseline = k8spolicy.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline")
 
-k8s.admissionregistration.v1.ValidatingWebhookConfigurationPatch(
+k8spolicy.admissionregistration.v1.ValidatingWebhookConfigurationPatch(
     "baseline-timeout",
     metadata={"name": "baseline"},
     webhooks=[{"name": "baseline.example.com", "timeout_seconds": 5}],

@@ -1,16 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import * as k8s from "pulumi-k8spolicy";
+import * as k8spolicy from "pulumi-k8spolicy";
 
 const config = new pulumi.Config();
 
 // The limit is a parameter: a change to it updates the ConfigMap in place, and not the policy.
-const limits = new k8s.core.v1.ConfigMap("replica-limit", {
+const limits = new k8spolicy.core.v1.ConfigMap("replica-limit", {
     metadata: { name: "replica-limit", namespace: "default" },
     data: { maxReplicas: "5" },
 });
 
 // A policy does nothing until a binding names it.
-const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("replica-limit", {
+const policy = new k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicy("replica-limit", {
     metadata: { name: "replica-limit" },
     spec: {
         failurePolicy: "Fail",
@@ -30,7 +30,7 @@ const policy = new k8s.admissionregistration.v1.ValidatingAdmissionPolicy("repli
     },
 });
 
-new k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding("replica-limit", {
+new k8spolicy.admissionregistration.v1.ValidatingAdmissionPolicyBinding("replica-limit", {
     metadata: { name: "replica-limit" },
     spec: {
         policyName: policy.metadata.name,
@@ -40,7 +40,7 @@ new k8s.admissionregistration.v1.ValidatingAdmissionPolicyBinding("replica-limit
 });
 
 // The bundle is a secret: it is encrypted in the state, and the rest of the webhook stays readable.
-const guard = new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("image-guard", {
+const guard = new k8spolicy.admissionregistration.v1.ValidatingWebhookConfiguration("image-guard", {
     metadata: { name: "image-guard" },
     webhooks: [{
         name: "images.example.com",
@@ -56,15 +56,15 @@ const guard = new k8s.admissionregistration.v1.ValidatingWebhookConfiguration("i
     }],
 });
 
-new k8s.policy.v1.PodDisruptionBudget("image-guard", {
+new k8spolicy.policy.v1.PodDisruptionBudget("image-guard", {
     metadata: { name: "image-guard", namespace: "default" },
     spec: { maxUnavailable: 1, selector: { matchLabels: { app: "image-guard" } } },
 });
 
 // The configuration "baseline" was there before. `get` reads it; the Patch owns one field of it until destroyed.
-const baseline = k8s.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline");
+const baseline = k8spolicy.admissionregistration.v1.ValidatingWebhookConfiguration.get("baseline", "baseline");
 
-new k8s.admissionregistration.v1.ValidatingWebhookConfigurationPatch("baseline-timeout", {
+new k8spolicy.admissionregistration.v1.ValidatingWebhookConfigurationPatch("baseline-timeout", {
     metadata: { name: "baseline" },
     webhooks: [{ name: "baseline.example.com", timeoutSeconds: 5 }],
 });

@@ -1,6 +1,6 @@
 name: guardrails
 runtime: yaml
-description: An admission policy, a webhook configuration and a disruption budget
+description: An admission policy, a webhook configuration and a PodDisruptionBudget
 
 config:
   caBundle:

@@ -53,7 +53,7 @@ func TestCorpusSharesIdenticalShapes(t *testing.T) {
 	}
 }
 
-// It prints the table in docs/custom-resources.md. Projects that are not compiled must still make a valid package.
+// It prints a table of the results. Projects that are not compiled must still make a valid package.
 func TestCorpusCompiles(t *testing.T) {
 	projects, err := os.ReadDir(harness.Corpus(t, "crds"))
 	require.NoError(t, err)

@@ -35,7 +35,7 @@ func isDenied(_ map[string]any, err error) bool { return err != nil }
 
 func TestTheDocumentedRoleCreatesAPolicyWithAParameter(t *testing.T) {
 	f := setUp(t).unawaited()
-	role := regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac.*?)```").FindStringSubmatch(harness.Read(t, harness.Path("docs", "provider.md")))
+	role := regexp.MustCompile("(?s)```yaml\n(apiVersion: rbac.*?)```").FindStringSubmatch(harness.Read(t, harness.Path("docs", "guides", "permissions.md")))
 	require.NotNil(t, role)
 	rules, err := json.Marshal(harness.Object(t, role[1]).Object["rules"])
 	require.NoError(t, err)

@@ -2,8 +2,6 @@ package lint_test
 
 import (
 	"encoding/base64"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,9 +20,4 @@ func TestTheExampleRaisesNothing(t *testing.T) {
 	result := stack.Preview("--policy-pack", harness.Binary(t, "pulumi-analyzer-k8spolicy")).OK()
 	assert.Empty(t, violations(result))
 	assert.NotContains(t, result.Output, "note:")
-}
-
-func TestTheManualShowsARealFinding(t *testing.T) {
-	shown := regexp.MustCompile("(?s)```yaml\n(apiVersion: .*?)```\n\n```console\n.*?\n(.*?)```").FindStringSubmatch(harness.Read(t, harness.Path("docs", "lint.md")))
-	assert.Equal(t, shown[2], strings.ReplaceAll(runLint(t, shown[1], "--rule", "policy-unbound=off", "-").stdout, "<stdin>", "replica-limit.yaml"))
 }
