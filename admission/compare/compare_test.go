@@ -178,6 +178,17 @@ func TestWhatIsUndecided(t *testing.T) {
 	}
 }
 
+func TestAMisspeltPolicyNameIsWeaker(t *testing.T) {
+	right, misspelt := parse(t, bound), parse(t, edit(bound, "policyName: p", "policyName: pp"))
+	assert.Equal(t, []string{"weaker b spec.policyName +"}, summary(compare.Options{}.Objects(right, misspelt)))
+	assert.Equal(t, []string{"undecided b spec.policyName", "stricter b spec.policyName +"}, summary(compare.Options{}.Objects(misspelt, right)))
+}
+
+func TestInliningAParameterThatIsNotGivenIsUndecided(t *testing.T) {
+	assert.Equal(t, []string{"undecided p spec.paramKind", "undecided p spec.validations[0].expression"},
+		summary(compare.Options{}.Objects(parse(t, takesLimit), parse(t, policy("p", few)))))
+}
+
 func TestOptions(t *testing.T) {
 	secret := parse(t, edit(parameterized, "'5'", "UNKNOWN"))
 	assert.Empty(t, compare.Options{Unchanged: func(map[string]any) bool { return true }}.Objects(secret, secret))

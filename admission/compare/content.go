@@ -76,10 +76,6 @@ func (d direction) compareVersionsSeen(g, h *guard) {
 
 func (d direction) compareEdits(g, h *guard, lost []content) {
 	older, newer := d.inOrder(g, h)
-	if (g.owner == nil) != (h.owner == nil) {
-		d.report(Undecided, g, fieldRef{newer.bindingEntry, "spec.policyName"}, "It names another policy, and one of the two policies was not given.", nil)
-		return
-	}
 	var edits []*edit
 	for i, setting := range newer.settings {
 		if was := older.settings[i]; !sameText(setting, was) {

@@ -155,7 +155,7 @@ func (d direction) counterpart(g *guard) *guard {
 	isNew := func(h *guard) bool { return !d.from.members[[3]string{h.kind, h.name, h.member()}] }
 	for _, fits := range []func(*guard) bool{
 		func(h *guard) bool { return sameOwner(h) && sameMember(h) },
-		func(h *guard) bool { return sameMember(h) && isNew(h) },
+		func(h *guard) bool { return sameMember(h) && isNew(h) && (g.owner == nil) == (h.owner == nil) },
 		func(h *guard) bool {
 			return sameOwner(h) && isNew(h) && (g.webhook == "" || h.unknownField != nil || sameText(g.settings[clientConfigSetting], h.settings[clientConfigSetting]))
 		},

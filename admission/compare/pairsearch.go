@@ -119,6 +119,10 @@ func (d direction) evidence(t *pairSearch, g, h *guard, e *edit) (found evidence
 	if !g.canRun() || !h.canRun() {
 		return found
 	}
+	// A parameter that was not given may hold just what the other version spells out.
+	if encode(g.spec.ParamKind) != encode(h.spec.ParamKind) && (g.lacksParameters() || h.lacksParameters()) {
+		return found
+	}
 	strict, lax := t.isolate(g, g), t.isolate(h, g)
 	if policy := g.kind + g.name + g.webhook; !t.searched && d.searches[policy] < maxSearches {
 		d.searches[policy]++
@@ -175,5 +179,7 @@ func (c *comparison) search(effort search.Effort, policies ...*search.Policy) (r
 	for _, found := range c.after.Search(effort, policies...).Found {
 		requests = append(requests, found.Request)
 	}
+	// A request to the resource itself makes the plainer example.
+	slices.SortStableFunc(requests, func(a, b search.Request) int { return min(len(a.Subresource), 1) - min(len(b.Subresource), 1) })
 	return requests
 }

@@ -61,7 +61,7 @@ func (d direction) compareStructure(g, h *guard) {
 		d.compareScope(g, h)
 		if len(d.findings) == before { // No single field explains the loss.
 			_, newer := d.inOrder(g, h)
-			d.report(d.effect, g, newer.whole(), "It "+d.pick("no longer", "now")+" enforces as much on "+all.String()+".", d.example(g, h))
+			d.report(d.effect, g, newer.whole(), "It now enforces "+d.pick("less", "more")+" on "+all.String()+".", d.example(g, h))
 		}
 	}
 }
@@ -103,13 +103,20 @@ func (d direction) compareUnknown(g, h *guard) {
 
 func (d direction) reportRemoval(g *guard) {
 	at, subject := g.whole(), "The binding of the policy "+g.name
+	isSameBinding := func(h *guard) bool { return h.kind == g.kind && !h.assumed && h.member() == g.member() }
 	switch ownerIsGone := g.owner != nil && len(d.to.Named(g.owner.GroupKind(), g.name)) == 0; {
+	case g.owner == nil && slices.ContainsFunc(d.to.guards, isSameBinding):
+		d.report(Undecided, g, fieldRef{at.Entry, "spec.policyName"}, "It "+d.pick("named", "now names")+" the policy "+g.name+", which was not given.", nil)
+		return
 	case ownerIsGone && g.webhook != "":
 		at, subject = fieldRef{Entry: g.owner}, "The configuration"
 	case ownerIsGone:
 		at, subject = fieldRef{Entry: g.owner}, g.noun()
 	case g.webhook != "":
 		subject = g.noun()
+	case slices.ContainsFunc(d.to.guards, isSameBinding):
+		d.report(d.effect, g, fieldRef{at.Entry, "spec.policyName"}, "It "+d.pick("no longer", "now")+" binds the policy "+g.name+".", d.example(g, nil))
+		return
 	}
 	d.report(d.effect, g, at, subject+d.pick(" is removed.", " is new."), d.example(g, nil))
 }

@@ -41,7 +41,8 @@ func (w *world) checkReferences(s *subject) {
 	kind := s.policyGroupKind()
 	policy := w.first(kind, s.binding.PolicyName)
 	if policy == nil && !w.hasUnnamed(kind) {
-		s.report(bindingDangling, "spec.policyName", fmt.Sprintf("No %s named %q was found", kind.Kind, s.binding.PolicyName))
+		s.advise(bindingDangling, "spec.policyName",
+			fmt.Sprintf("No %s named %q was found. The binding enforces nothing. Correct the name, or add the policy.", kind.Kind, s.binding.PolicyName))
 	}
 	if policy == nil || policy.policy == nil {
 		return

@@ -109,14 +109,25 @@ func (t policyCheck) readsInPod(e search.Endpoint, list string) bool {
 	return path != nil && t.reads(path)
 }
 
-// extraContainer returns the first container of a list in a request, under a name that lets it join the others.
-func extraContainer(r search.Request, list string) map[string]any {
-	entries, _ := valueAt(r.Object, inPod(r.Kind, list)...).([]any)
+// refusedIn has the fields of a container that a server refuses in another list. Another policy may require them of
+// ordinary containers.
+var refusedIn = map[string][]string{
+	initContainers:      {"lifecycle", "livenessProbe", "readinessProbe", "startupProbe"},
+	ephemeralContainers: {"lifecycle", "livenessProbe", "readinessProbe", "startupProbe", "ports", "resources"},
+}
+
+// extraContainer returns the first container of one list in a request, in a form that can join another list.
+func extraContainer(r search.Request, from, to string) map[string]any {
+	entries, _ := valueAt(r.Object, inPod(r.Kind, from)...).([]any)
 	if len(entries) == 0 {
 		return nil
 	}
 	container, _ := entries[0].(map[string]any)
-	return search.With(container, "extra", "name")
+	container = search.With(container, "extra", "name")
+	for _, field := range refusedIn[to] {
+		delete(container, field)
+	}
+	return container
 }
 
 // withContainer returns a request whose pod has one more container. An ephemeral one is added to the stored pod.
@@ -137,12 +148,12 @@ func withContainer(r search.Request, list string, container map[string]any) sear
 // the admitted one could not be in another list: a check for probes, say, is not meant for init containers.
 func (t policyCheck) forbiddenContainers(found *search.Search, start search.Found, list string) iter.Seq[map[string]any] {
 	return func(yield func(map[string]any) bool) {
-		admitted := extraContainer(start.Request, containers)
+		admitted := extraContainer(start.Request, containers, list)
 		if !t.cluster.Valid(withContainer(start.Request, list, admitted)) || t.forbids(withContainer(start.Request, containers, admitted)) {
 			return
 		}
 		for n := range found.Neighbours(start, append(inPod(start.Kind, containers), celflow.Value)...) {
-			container := extraContainer(n.Request, containers)
+			container := extraContainer(n.Request, containers, list)
 			if r := withContainer(start.Request, containers, container); t.cluster.Valid(r) && t.forbids(r) && !yield(container) {
 				return
 			}
@@ -185,7 +196,7 @@ func (t policyCheck) byEphemeralContainer(found *search.Search, start search.Fou
 		}
 		// No pod is created with an ephemeral container, but what the policy would say of one shows its intent.
 		for n := range found.Neighbours(start, inPod(start.Kind, ephemeralContainers)...) {
-			if container := extraContainer(n.Request, ephemeralContainers); container != nil && t.forbids(n.Request) && !offer(container) {
+			if container := extraContainer(n.Request, ephemeralContainers, ""); container != nil && t.forbids(n.Request) && !offer(container) {
 				return
 			}
 		}

@@ -225,7 +225,7 @@ func (f failure) remedy() string {
 	case !f.Kind.Namespaced && readsNull("namespaceObject"):
 		return "For an object that is in no namespace, namespaceObject is null: begin with namespaceObject == null || ..., or match only namespaced kinds."
 	case key != nil && celIdentifier.MatchString(key[1]):
-		return fmt.Sprintf("The field may be absent: test it with has() first, or read it as .?%s.orValue(...).", key[1])
+		return fmt.Sprintf("The field may be absent: test it with has() first, like each optional field above and below it, or read it as .?%s.orValue(...), where the default decides whether such an object passes.", key[1])
 	case key != nil:
 		return fmt.Sprintf("The key may be absent: test it with '%s' in ... first, or read it as [?'%[1]s'].orValue(...).", key[1])
 	case strings.Contains(f.detail, "types.Null"):

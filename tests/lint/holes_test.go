@@ -206,6 +206,11 @@ var holes = map[string]hole{
 		[]string{"Match UPDATE on pods/ephemeralcontainers too, and check"},
 		[]string{onPods, onDebug, withInit, withAll},
 	},
+	"an ephemeral container, beside a policy that requires limits": {
+		requiring(onPods, "("+withInit+")"+noTerminal, "") +
+			validating("q", rule("UPDATE, CREATE", "", "pods"), `validations: [{expression: "(object.spec.?initContainers.orValue([]) + object.spec.containers).all(c, has(c.resources.limits) && has(c.resources.limits.memory))"}]`, ""),
+		"bypass", []string{"Match UPDATE on pods/ephemeralcontainers too, and check"}, []string{onPods, onDebug, withInit, withAll},
+	},
 	"an ephemeral container's subresource": {
 		requiring(onPods, "("+withAll+")"+noTerminal, ""), "bypass", []string{"pods/ephemeralcontainers alone"}, []string{onPods, onDebug},
 	},

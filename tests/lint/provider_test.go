@@ -37,7 +37,8 @@ func TestOnlyWhatIsCreatedOrChangedGetsTheWiderFindings(t *testing.T) {
 	failing := strings.Replace(holes["an absent field"].manifests, "[persistentvolumeclaims]", "[persistentvolumeclaims, persistentvolumeclaim]", 1)
 	stack := harness.NewYAMLStack(t, harness.NewCluster(t), program(t, failing))
 	stack.SetConfig("k8spolicy:enforcementWaitSeconds", 0)
-	stack.Up().OK("[cel-error]", "[rule-never-matches]")
+	stack.Preview().OK("[cel-error]", "[rule-never-matches]")
+	stack.Up().OK("[rule-never-matches]")
 
 	stack.SetConfig("k8spolicy:checks", "error")
 	harness.Write(t, stack.Dir, "Pulumi.yaml", program(t, strings.Replace(failing, "spec: {", "spec: {failurePolicy: Fail, ", 1)))

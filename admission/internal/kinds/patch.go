@@ -109,8 +109,8 @@ func allowUnknownValues(atom *mergeschema.Atom) {
 	}
 	if atom.Map != nil {
 		allowUnknownValues(&atom.Map.ElementType.Inlined)
-		for i := range atom.Map.Fields {
-			allowUnknownValues(&atom.Map.Fields[i].Type.Inlined)
+		for i := range atom.Fields {
+			allowUnknownValues(&atom.Fields[i].Type.Inlined)
 		}
 	}
 }

@@ -83,7 +83,8 @@ internal fun <T, B : LookupBuilder> invokeLookup(
     builder.block()
     require(builder.values["name"] != null) { "${token.substringAfterLast(':')}: missing required field name" }
     val options = InvokeOutputOptions(builder.parentResource, builder.providerResource, PACKAGE_VERSION, PLUGIN_URL, builder.dependencies)
-    val result = Deployment.getInstance().invoke(token, TypeShape.of(Any::class.java), LookupArguments(builder.values), options, packageRef())
+    val arguments = LookupArguments(builder.values)
+    val result = Deployment.getInstance().invoke(token, TypeShape.of(Any::class.java), arguments, options, packageRef())
     return result.apply<LookupResult<T>> { raw -> resultOf((raw as? Map<*, *>).orEmpty(), type) }
 }
 
