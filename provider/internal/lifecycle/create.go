@@ -89,7 +89,7 @@ func (o object) takeOverInPlace(ctx context.Context, t target, live, inputs valu
 	old := o.observed(id, value.Object{}, live, Record{Manager: manager})
 	replaces := seen.state != nil && seen.state.describes(live)
 	if replaces {
-		old.Inputs, old.Predecessors, old.replaced = seen.state.Inputs, seen.state.Predecessors, seen.state
+		old.Inputs, old.Predecessors, old.replaced = seen.storedInputs(), seen.state.Predecessors, seen.state
 	}
 	own := replaces || hasManager(live, func(m managerName) bool { return m.owner != "" && (m.owner == o.Owner || m.owner == name.owner) })
 

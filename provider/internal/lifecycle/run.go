@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/settings"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
@@ -42,8 +44,10 @@ type claim struct {
 	declared, stored bool
 	// manager is the one that the program chose by annotation.
 	manager string
-	// state is the resource's, if Diff or a refresh was shown it.
-	state *State
+	// state is the resource's, if Diff or a refresh was shown it. A run keeps one for every resource, so its
+	// Live has only the UID, and its Inputs are in inputsJSON.
+	state      *State
+	inputsJSON []byte
 	// refused is set if the resource could not create the object, because it exists.
 	refused bool
 	// secrets are those of the resource's inputs that hold any, still marked.
@@ -139,7 +143,16 @@ func sharedManager(manager, other string) error {
 }
 
 func (op *Operation) noteState(old *State) {
-	op.withObject(old.ID, func(_ *sharedObject, mine *claim) { mine.state = old })
+	kept := *old
+	kept.Inputs, kept.Live = nil, value.Object{"metadata": value.Object{"uid": old.uid()}}
+	inputs, _ := json.Marshal(old.Inputs) // It is plain data.
+	op.withObject(old.ID, func(_ *sharedObject, mine *claim) { mine.state, mine.inputsJSON = &kept, inputs })
+}
+
+// storedInputs returns the inputs of the claim's state.
+func (c claim) storedInputs() (inputs value.Object) {
+	_ = json.Unmarshal(c.inputsJSON, &inputs) // noteState wrote it.
+	return inputs
 }
 
 // claimTo returns a copy of this resource's claim to an object.

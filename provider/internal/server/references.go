@@ -39,12 +39,16 @@ type reference struct {
 }
 
 func (r *references) remember(kind model.Kind, obj value.Object) {
+	key := kubeschema.GroupKind{Group: kind.Group, Kind: kind.Name}
+	// Of a parameter, which may be of any kind, only the name and the labels matter.
+	if traits.Of(kind).Binding.Empty() && key != traits.Service.GroupKind() {
+		obj = value.Object{"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": obj["metadata"]}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.previewed == nil {
 		r.previewed = map[kubeschema.GroupKind][]value.Object{}
 	}
-	key := kubeschema.GroupKind{Group: kind.Group, Kind: kind.Name}
 	r.previewed[key] = append(r.previewed[key], obj)
 }
 
