@@ -105,7 +105,7 @@ func TestUnusableLocks(t *testing.T) {
 		"names.json:2: json: cannot unmarshal string": {`"format": 1`, `"format": "1"`},
 		"has format 2":                                  {`"format": 1`, `"format": 2`},
 		"this is not a names.json":                      {good, "{}"},
-		`unknown field "label"`:                          {`"name": "Rule"`, `"label": "Rule"`},
+		`unknown field "label"`:                         {`"name": "Rule"`, `"label": "Rule"`},
 		"GateMatchRule has no name":                     {`"name": "Rule"`, `"name": ""`},
 		`GateMatchRule cannot be called "my rule": use`: {`"name": "Rule"`, `"name": "my rule"`},
 		`GateMatchRule cannot be called "Output": use`:  {`"name": "Rule"`, `"name": "Output"`},
