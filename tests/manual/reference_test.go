@@ -41,13 +41,14 @@ func generatedReference(t *testing.T) string {
 		row(annotation.Name, annotation.Description)
 	}
 	page.WriteString("\n## Commands\n")
+	inCell := strings.NewReplacer("|", `\|`)
 	for _, command := range []string{"lint", "eval", "test", "diff", "convert", "adopt", "gen"} {
 		help := harness.Run(t, ".", harness.Binary(t, "k8spolicy"), command, "--help")
 		usage := regexp.MustCompile(`Usage:\n  (.*)`).FindStringSubmatch(help)[1]
 		fmt.Fprintf(&page, "\n### `k8spolicy %s`\n\n`%s`\n\n| Flag | Meaning |\n| --- | --- |\n", command, usage)
 		for _, match := range regexp.MustCompile(`(?m)^ +((?:-\w, )?--\S+(?: \S+)?)  +(.*)`).FindAllStringSubmatch(help, -1) {
 			if match[1] != "-h, --help" {
-				row(strings.ReplaceAll(match[1], "|", `\|`), match[2])
+				row(inCell.Replace(match[1]), inCell.Replace(match[2]))
 			}
 		}
 	}
