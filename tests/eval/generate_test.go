@@ -82,8 +82,8 @@ func (g generator) object(kind, namespace, name string) string {
 }
 
 func (g generator) podSpec() string {
-	return g.maybe(4, "priorityClassName: urgent", "runtimeClassName: sandbox") + g.risk(4, "hostNetwork: true", "hostPID: true", "dnsPolicy: None", "priority: 7") +
-		"containers: [" + g.some(2, func(i int) string {
+	return g.maybe(4, "priorityClassName: urgent", "runtimeClassName: sandbox") + g.risk(4, "hostNetwork: true", "hostPID: true", "dnsPolicy: None") +
+		g.risk(5, "priority: 7") + "containers: [" + g.some(2, func(i int) string {
 		return fmt.Sprintf("{name: c%d, %simage: '%s'}", i, g.maybe(2, "resources: {limits: {cpu: 0.5}}", "resources: {limits: {cpu: 2}}")+
 			g.risk(8, "securityContext: {privileged: true}", "securityContext: {capabilities: {add: [NET_ADMIN]}}")+
 			g.maybe(3, "imagePullPolicy: Never", "readinessProbe: {httpGet: {port: 80}}"), g.pick("app", "app:1", "example.com/app:latest", "example.com/app:2"))

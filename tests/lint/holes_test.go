@@ -207,8 +207,8 @@ var holes = map[string]hole{
 		[]string{onPods, onDebug, withInit, withAll},
 	},
 	"an ephemeral container, beside a policy that requires limits": {
-		requiring(onPods, "("+withInit+")"+noTerminal, "") +
-			validating("q", rule("UPDATE, CREATE", "", "pods"), `validations: [{expression: "(object.spec.?initContainers.orValue([]) + object.spec.containers).all(c, has(c.resources.limits) && has(c.resources.limits.memory))"}]`, ""),
+		requiring(onPods, "("+withInit+")"+noTerminal, "") + separator +
+			validating("q", rule("UPDATE, CREATE", "", "pods"), `validations: [{expression: "(object.spec.?initContainers.orValue([]) + object.spec.containers).all(c, has(c.resources.limits) && has(c.resources.limits.memory))"}]`, "matchResources: {"+notSystem+"}"),
 		"bypass", []string{"Match UPDATE on pods/ephemeralcontainers too, and check"}, []string{onPods, onDebug, withInit, withAll},
 	},
 	"an ephemeral container's subresource": {

@@ -19,7 +19,7 @@ resources:
     properties:
       spec:
         matchConstraints:
-          resourceRules: [{operations: [CREATE], apiGroups: [policy], apiVersions: [v1], resources: [poddisruptionbudgets]}]
+          resourceRules: [{operations: [CREATE, UPDATE], apiGroups: [policy], apiVersions: [v1], resources: [poddisruptionbudgets]}]
         validations: [{expression: "object.metadata.?labels.?owner.orValue('') != 'nobody'", message: needs an owner}]
   web:
     type: k8spolicy:policy/v1:PodDisruptionBudget
