@@ -66,18 +66,21 @@ var (
 )
 
 // killable starts the provider through a script that notes its process ID, and returns a function that kills it.
+// A run with --refresh starts it more than once, so the IDs are kept for each run of Pulumi.
 func (f *fixture) killable() func(*http.Request) {
 	dir := f.t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\necho $$ > %q\nexec %q \"$@\"\n", filepath.Join(dir, "pid"), harness.Binary(f.t, "pulumi-resource-k8spolicy"))
+	script := fmt.Sprintf("#!/bin/sh\necho $$ >> %[1]q/$PPID\nln -sf $PPID %[1]q/latest\nexec %[2]q \"$@\"\n", dir, harness.Binary(f.t, "pulumi-resource-k8spolicy"))
 	syscall.ForkLock.Lock() // a child forked meanwhile would hold the script open, and it could not be run
 	err := os.WriteFile(filepath.Join(dir, "pulumi-resource-k8spolicy"), []byte(script), 0o700)
 	syscall.ForkLock.Unlock()
 	require.NoError(f.t, err)
 	f.Env = append(f.Env, "PATH="+dir+":"+os.Getenv("PATH"))
 	return func(*http.Request) {
-		text, _ := os.ReadFile(filepath.Join(dir, "pid"))
-		if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // a concurrent request may have done it
+		text, _ := os.ReadFile(filepath.Join(dir, "latest"))
+		for _, line := range strings.Fields(string(text)) {
+			if pid, err := strconv.Atoi(line); err == nil {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // a concurrent request may have done it
+			}
 		}
 	}
 }
@@ -85,15 +88,28 @@ func (f *fixture) killable() func(*http.Request) {
 // killer returns a function that runs an update, and kills the provider once the server has stored its first apply
 // to the named object. Call it before the stack's first update.
 func (f *fixture) killer() (upUntilKilled func(name string, args ...string)) {
+	return f.killerAtApply(afterCommit)
+}
+
+// beforeCommit calls kill, and keeps the request from the server.
+func beforeCommit(kill func(*http.Request)) harness.Fault {
+	return func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		kill(r)
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// killerAtApply is killer, with the choice of beforeCommit or afterCommit.
+func (f *fixture) killerAtApply(when func(func(*http.Request)) harness.Fault) (upUntilKilled func(name string, args ...string)) {
 	proxy, kill := f.viaProxy(), f.killable()
 	return func(name string, args ...string) {
 		proxy.Inject(onPath(name, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			if strings.Contains(r.Header.Get("Content-Type"), "apply-patch") && !r.URL.Query().Has("dryRun") {
-				afterCommit(kill)(w, r, server)
+				when(kill)(w, r, server)
 			}
 			server.ServeHTTP(w, r)
 		}))
-		f.Up(args...).Fails()
+		require.NotContains(f.t, f.Up(args...).Fails().Output, "fieldManager=", "the provider lived to report its failed request")
 		proxy.Inject(nil)
 	}
 }

@@ -81,6 +81,43 @@ func TestAKilledPatchUpdateIsUndone(t *testing.T) {
 	require.Equal(t, before, f.spec(policyKind, "interrupted"))
 }
 
+// The run is killed between taking the service from its manager and writing the URL in its place.
+func TestAPatchPutsBackTheEitherOrFieldThatAKilledRunTook(t *testing.T) {
+	t.Parallel()
+	const theirURL, ourURL = "url: 'https://127.0.0.1:9/theirs'", "https://127.0.0.1:9/ours"
+	cases := map[string]struct {
+		original, url string
+		retried       bool
+	}{
+		"retried":       {theirURL, ourURL, true},
+		"destroyed":     {theirURL, ourURL, false},
+		"other-service": {"service: {name: original, namespace: default}", ourURL, true},
+		"secret":        {theirURL, "secret:" + ourURL, true},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			f, name := setUp(t).unawaited(), "either-or-"+name
+			upUntilKilled := f.killerAtApply(beforeCommit)
+			f.apply("helm", configuration(name, "{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {"+c.original+"}}"))
+			f.declare(patch("p", configuration(name+forced, "{name: a.example.com, clientConfig: {url: '"+c.url+"'}}"))).Up().OK()
+
+			edited := f.live(name)
+			latest := map[string]any{"service": map[string]any{"name": "latest", "namespace": "default", "port": int64(443)}}
+			at(edited.Object, "webhooks[0]").(map[string]any)["clientConfig"] = latest
+			require.NoError(t, f.cluster.Client.Update(t.Context(), edited, client.FieldOwner("operator")))
+
+			upUntilKilled(name, "--refresh")
+			require.Equal(t, latest, f.field(name, "webhooks[0].clientConfig"))
+			if c.retried {
+				f.Up("--refresh").OK()
+				require.Equal(t, map[string]any{"url": ourURL}, f.field(name, "webhooks[0].clientConfig"))
+			}
+			f.Destroy().OK()
+			require.Equal(t, latest, f.field(name, "webhooks[0].clientConfig"))
+		})
+	}
+}
+
 func TestAPatchIsAppliedAgainToItsRecreatedTarget(t *testing.T) {
 	f := setUp(t)
 	program := func(webhook string) *fixture {
@@ -173,6 +210,24 @@ func TestSecretAndLargeEarlierValuesStayInTheState(t *testing.T) {
 	}
 	f.Destroy().OK()
 	require.Equal(t, before, live()["data"])
+}
+
+func TestASecretURLGivesWayToTheServiceThatItDisplaced(t *testing.T) {
+	t.Parallel()
+	histories := map[string][]string{"plain": {"p"}, "renamed": {"p", "q"}}
+	for history, patches := range histories {
+		t.Run(history, func(t *testing.T) {
+			f, name := setUp(t).unawaited(), "secret-url-"+history
+			f.apply("helm", configuration(name, "{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {name: s, namespace: default}}}"))
+			before := f.field(name, "webhooks")
+			for _, resource := range patches {
+				f.declare(patch(resource, configuration(name+forced, "{name: a.example.com, clientConfig: {url: 'secret:https://127.0.0.1:9/token'}}"))).Up().OK()
+				require.Equal(t, "https://127.0.0.1:9/token", f.field(name, "webhooks[0].clientConfig.url"))
+			}
+			f.Destroy().OK()
+			require.Equal(t, before, f.field(name, "webhooks"))
+		})
+	}
 }
 
 func TestAnUnreadablePatchRecordHasARemedy(t *testing.T) {

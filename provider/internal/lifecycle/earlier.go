@@ -82,6 +82,25 @@ type patchChange struct {
 	fromOfficial bool
 }
 
+// mergeOwnRecord lays the notes of this Patch's record over those from its state.
+func (c *patchChange) mergeOwnRecord(record *patchRecord) {
+	for _, note := range record.Earlier {
+		counterpart := c.counterpart(note.path())
+		if counterpart == nil || note.first().Value == "" {
+			continue
+		}
+		// Only one field of an either-or pair can have had a value, so the other was absent. The record has a note that
+		// says so, unless that field is secret.
+		absence := Earlier{Path: fields.Marshal(counterpart), Secret: true}
+		if !slices.ContainsFunc(record.Secret, func(path []string) bool { return slices.Equal(path, absence.Path) }) {
+			delete(c.older, absence.key())
+		} else if stored, noted := c.older[absence.key()]; !noted || stored.first().Value != "" {
+			c.older[absence.key()] = absence
+		}
+	}
+	c.older = notesOf(c.older.sorted(), record.Earlier)
+}
+
 // holds reports whether this Patch is responsible for the value at path, or for its absence because the Patch set the
 // other field of an either-or pair.
 func (c *patchChange) holds(path fields.Path) bool {

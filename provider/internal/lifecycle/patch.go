@@ -172,13 +172,7 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	var recordKeys []fields.Path
 	for _, record := range records {
 		if own(fields.Applier(record.Manager)) {
-			for _, note := range record.Earlier {
-				// Only one field of an either-or pair can have had a value, so the state's note of the other is outdated.
-				if counterpart := c.counterpart(note.path()); counterpart != nil && note.first().Value != "" {
-					delete(c.older, keyOf(counterpart))
-				}
-			}
-			c.older = notesOf(c.older.sorted(), record.Earlier)
+			c.mergeOwnRecord(record)
 			recordKeys = append(recordKeys, annotationPath(patchRecordKey(record.Manager)))
 		} else {
 			c.patches[record.Manager] = notesOf(record.Earlier)
@@ -202,6 +196,7 @@ func (p patch) begin(t target, current *State, formerManager string, live, reque
 	for _, key := range recordKeys {
 		c.seize(key)
 	}
+	c.releaseUnwritten()
 	c.reclaimUnowned()
 	return c, recordKeys, nil
 }

@@ -132,6 +132,23 @@ func (c *patchChange) reclaim(manager string, theirs notes) {
 	}
 }
 
+// releaseUnwritten gives up the field of an either-or pair that a killed run took from its manager and never displaced.
+// It would pass for the Patch's own, and the notes from before someone set it would be put back.
+func (c *patchChange) releaseUnwritten() {
+	wrote := func(note Earlier) bool { return note.Written != "" && note.Written != c.digestAt(nil, note.path()) }
+	for _, note := range c.older {
+		taken := c.counterpart(note.path())
+		if taken == nil || !wrote(note) || c.has(c.live, note.path()) {
+			continue
+		}
+		current, _ := c.get(c.live, taken)
+		// If it has its earlier value, a killed run put that back, and has yet to return it to its manager.
+		if other := c.older[keyOf(taken)]; !wrote(other) && c.withoutEndedPatches(other).Value != jsonText(current) {
+			c.owners.Revoke(c.me.Is, under(taken))
+		}
+	}
+}
+
 // reclaimUnowned takes back this Patch's values that have no manager, as after a killed run of another Patch took them.
 func (c *patchChange) reclaimUnowned() {
 	for _, note := range c.older {
