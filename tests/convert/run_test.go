@@ -126,7 +126,7 @@ func TestBuiltInKindsLeaveWhatKubectlDoes(t *testing.T) {
 // generate gives the package a version and names of its own, which a project must use.
 func generate(t *testing.T, name string, sources ...string) sdk {
 	dir := t.TempDir()
-	languages := "python"
+	languages := "python,java,kotlin"
 	if *everything {
 		languages = "nodejs,python,go,java,kotlin"
 	}
@@ -147,6 +147,6 @@ func TestGeneratedKindsLeaveWhatKubectlDoes(t *testing.T) {
 		objects:   harness.Load(t, "testdata/shapes/objects.yaml"),
 		generated: []sdk{generate(t, "all-shapes", definition, core, "--kind", "Object", "--kind", "Secret")},
 		secrets:   map[string]string{"loginPassword": "bm90LWZvci1zb3VyY2U=", "loginUser": "nor-is-this"},
-		creates:   "yaml python",
+		creates:   "yaml python java kotlin",
 	}.run(t)
 }

@@ -141,7 +141,7 @@ func (k *kotlin) setters(object *program.Value) []string {
 		setter := kotlinsdk.Setter(field.Name)
 		switch {
 		case k.calls[field.Value] != nil:
-			calls = append(calls, setter+"("+k.value(field.Value)+")")
+			calls = append(calls, k.wholeSetter(setter, field.Value))
 		case field.Form == program.Object:
 			calls = append(calls, block(setter, k.setters(field.Value)))
 		case field.All(program.Object) && !k.movesAny(field.Value): // Blocks add up.
@@ -158,12 +158,24 @@ func (k *kotlin) setters(object *program.Value) []string {
 		case field.Form == program.Enum:
 			calls = append(calls, setter+"("+k.member(field)+")")
 		case field.Form == program.List || field.Form == program.Map:
-			calls = append(calls, setter+"("+k.value(field.Value)+")")
+			calls = append(calls, k.wholeSetter(setter, field.Value))
 		default:
 			calls = append(calls, kotlinCall(setter, k.literal(field.Value)))
 		}
 	}
 	return calls
+}
+
+// wholeSetter names its argument for a list of lists of untyped JSON, which would also fit the vararg setter as one item.
+func (k *kotlin) wholeSetter(setter string, v *program.Value) string {
+	innermost, depth := v.Type, 0
+	for ; innermost.Form == program.List; depth++ {
+		innermost = *innermost.Elem
+	}
+	if depth > 1 && innermost.Form == program.Any {
+		return setter + "(value = " + k.value(v) + ")"
+	}
+	return setter + "(" + k.value(v) + ")"
 }
 
 // entrySetters keeps a map's secrets apart, since a setter takes either values or outputs.

@@ -59,5 +59,5 @@ func scalar(v *program.Value) string {
 // isWide reports whether an Int needs more than 32 bits.
 func isWide(v *program.Value) bool {
 	whole, _ := v.Scalar.(int64)
-	return whole > math.MaxInt32 || whole <= math.MinInt32
+	return whole > math.MaxInt32 || whole < math.MinInt32
 }
