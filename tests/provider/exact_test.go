@@ -61,7 +61,7 @@ func TestAPatchSetsActionsAndAlternativesExactly(t *testing.T) {
 
 func TestWhatAKilledUpdateAddedIsRemoved(t *testing.T) {
 	f := setUp(t)
-	upUntilKilled := f.killer()
+	upUntilKilled := f.killer(afterCommit)
 	item := func(name string) string { return configuration("surplus-"+name, hook("a")) }
 	original := []declaration{object("r", item("object")), list("l", item("first"))}
 	f.declare(original...).Up().OK()

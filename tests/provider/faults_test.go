@@ -60,6 +60,14 @@ func afterCommit(then func(r *http.Request)) harness.Fault {
 	}
 }
 
+// beforeCommit keeps the request from the server.
+func beforeCommit(then func(r *http.Request)) harness.Fault {
+	return func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		then(r)
+		panic(http.ErrAbortHandler)
+	}
+}
+
 var (
 	cutAfterCommit   = afterCommit(func(*http.Request) {})
 	stallAfterCommit = afterCommit(func(r *http.Request) { <-r.Context().Done() })
@@ -85,22 +93,9 @@ func (f *fixture) killable() func(*http.Request) {
 	}
 }
 
-// killer returns a function that runs an update, and kills the provider once the server has stored its first apply
-// to the named object. Call it before the stack's first update.
-func (f *fixture) killer() (upUntilKilled func(name string, args ...string)) {
-	return f.killerAtApply(afterCommit)
-}
-
-// beforeCommit calls kill, and keeps the request from the server.
-func beforeCommit(kill func(*http.Request)) harness.Fault {
-	return func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
-		kill(r)
-		panic(http.ErrAbortHandler)
-	}
-}
-
-// killerAtApply is killer, with the choice of beforeCommit or afterCommit.
-func (f *fixture) killerAtApply(when func(func(*http.Request)) harness.Fault) (upUntilKilled func(name string, args ...string)) {
+// killer returns a function that runs an update, and kills the provider at its first apply to the named object, either
+// beforeCommit or afterCommit. Call it before the stack's first update.
+func (f *fixture) killer(when func(func(*http.Request)) harness.Fault) (upUntilKilled func(name string, args ...string)) {
 	proxy, kill := f.viaProxy(), f.killable()
 	return func(name string, args ...string) {
 		proxy.Inject(onPath(name, func(w http.ResponseWriter, r *http.Request, server http.Handler) {

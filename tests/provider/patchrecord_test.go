@@ -62,7 +62,7 @@ func TestEarlierValuesOutliveThePatchsHistory(t *testing.T) {
 
 func TestAKilledPatchUpdateIsUndone(t *testing.T) {
 	f := setUp(t).unawaited()
-	upUntilKilled := f.killer()
+	upUntilKilled := f.killer(afterCommit)
 	f.apply("owner", policy("interrupted", "validations: [{expression: 'true', message: theirs}]"))
 	before := f.spec(policyKind, "interrupted")
 	program := func(spec string) *fixture {
@@ -97,8 +97,8 @@ func TestAPatchPutsBackTheEitherOrFieldThatAKilledRunTook(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			f, name := setUp(t).unawaited(), "either-or-"+name
-			upUntilKilled := f.killerAtApply(beforeCommit)
-			f.apply("helm", configuration(name, "{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {"+c.original+"}}"))
+			upUntilKilled := f.killer(beforeCommit)
+			f.apply("helm", configuration(name, hook("a", "clientConfig: {"+c.original+"}")))
 			f.declare(patch("p", configuration(name+forced, "{name: a.example.com, clientConfig: {url: '"+c.url+"'}}"))).Up().OK()
 
 			edited := f.live(name)
@@ -218,7 +218,7 @@ func TestASecretURLGivesWayToTheServiceThatItDisplaced(t *testing.T) {
 	for history, patches := range histories {
 		t.Run(history, func(t *testing.T) {
 			f, name := setUp(t).unawaited(), "secret-url-"+history
-			f.apply("helm", configuration(name, "{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {name: s, namespace: default}}}"))
+			f.apply("helm", configuration(name, hook("a", service)))
 			before := f.field(name, "webhooks")
 			for _, resource := range patches {
 				f.declare(patch(resource, configuration(name+forced, "{name: a.example.com, clientConfig: {url: 'secret:https://127.0.0.1:9/token'}}"))).Up().OK()
