@@ -162,3 +162,23 @@ func TestASecretsStringDataSettlesAndLosesItsKeys(t *testing.T) {
 	f.kubectlPatch("secret", "texts", "{stringData: {password: swordfish}}")
 	f.requireHidden("hunter2|swordfish|aHVudGVy|c3dvcmRm", f.Up("--refresh", "--diff").Fails("the program has [secret]"))
 }
+
+// "pulumi package add" keeps no names, so the property maxSize goes to the field that is spelt so.
+func TestAPropertyThatGoesToAnotherFieldIsAChange(t *testing.T) {
+	g := setUpGadget(t, "respelled", "v1: properties: {max-size: {type: integer}}")
+	g.declare("maxSize: 5").Up().OK()
+	require.Equal(t, map[string]any{"max-size": int64(5)}, g.liveSpec())
+
+	newer := gadgetDefinition(g.group, "v1: properties: {max-size: {type: integer}, maxSize: {type: integer}}")
+	install(t, g.cluster, newer)
+	g.pkg = packageOf(t, newer)
+	step := g.declare("maxSize: 5").Preview().OK().Step("it")
+	require.Equal(t, apitype.OpUpdate, step.Op)
+	require.Equal(t, apitype.DiffDelete, step.DetailedDiff["spec.maxSizeValue"].Kind)
+	require.Equal(t, apitype.DiffAdd, step.DetailedDiff["spec.maxSize"].Kind)
+
+	require.Equal(t, apitype.OpSame, g.declare("maxSizeValue: 5").Up().OK().Step("it").Op)
+	g.declare("maxSizeValue: 5, maxSize: 6").Up().OK()
+	require.Equal(t, map[string]any{"max-size": int64(5), "maxSize": int64(6)}, g.liveSpec())
+	g.requireSettled()
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/patch"
+	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/shape"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 )
 
@@ -64,6 +65,8 @@ type Record struct {
 	Earlier []patch.Note `json:"earlier,omitempty"`
 	// Items are the records of a List's items, in their order.
 	Items []Record `json:"items,omitempty"`
+	// Renames are those of the package that wrote the state.
+	Renames shape.Renames `json:"renames,omitempty"`
 	// File is the name of a rendered manifest.
 	File string `json:"file,omitempty"`
 	// FromOfficial is set for state that pulumi-kubernetes, the official provider, wrote. It has no record.

@@ -97,24 +97,24 @@ func (c *call) context(ctx context.Context, customTimeout float64, inputs value.
 
 // inputs reads the program's inputs.
 func (c *call) inputs(properties *structpb.Struct) value.Object {
-	c.markedNew, _ = c.decodeInputs(properties)
+	c.markedNew, _ = c.decodeInputs(nil, properties)
 	c.MarkedInputs = c.noteSecretsIn(c.markedNew)
 	return value.Reveal(c.markedNew)
 }
 
-func (c *call) decodeInputs(properties *structpb.Struct) (marked value.Object, fromImport bool) {
+func (c *call) decodeInputs(stored shape.Renames, properties *structpb.Struct) (marked value.Object, fromImport bool) {
 	decoded := value.Decode(properties)
 	_, fromImport = decoded[lifecycle.ImportedKey]
 	delete(decoded, lifecycle.ImportedKey)
-	return c.root.ToWire(decoded), fromImport
+	return c.root.ToWireAsOf(stored, decoded), fromImport
 }
 
 // state also reports whether the outputs are a managed resource's, as those of get and import are not.
 func (c *call) state(id string, inputs, outputs *structpb.Struct) (*lifecycle.State, bool, error) {
 	marked := value.Decode(outputs)
 	record, found, err := lifecycle.TakeRecord(marked)
-	c.stored = c.root.ToWire(marked)
-	c.markedOld, c.fromImport = c.decodeInputs(inputs)
+	c.stored = c.root.ToWireAsOf(record.Renames, marked)
+	c.markedOld, c.fromImport = c.decodeInputs(record.Renames, inputs)
 	c.noteSecretsIn(c.markedOld)
 	return &lifecycle.State{ID: id, Inputs: value.Reveal(c.markedOld), Live: value.Reveal(c.stored), Record: record}, found, err
 }
@@ -142,8 +142,9 @@ func (c *call) properties(obj value.Object, places ...value.Object) value.Object
 }
 
 func (c *call) outputs(state *lifecycle.State, places ...value.Object) (*structpb.Struct, error) {
-	record, err := state.Encode()
 	outputs := c.properties(state.Live, append(places, c.secretPlaces(state.Live)...)...)
+	state.Renames = c.root.RenamesIn(outputs, c.root.FromWire(state.Inputs))
+	record, err := state.Encode()
 	outputs[lifecycle.RecordKey] = record
 	if state.HoldsSecrets() || state.Earlier != nil && value.Contains[value.Secret](outputs) {
 		outputs[lifecycle.RecordKey] = value.Secret{Value: record}

@@ -25,7 +25,7 @@ func (s *Server) Check(ctx context.Context, request *pulumirpc.CheckRequest) (*p
 		c.Kind.Namespaced = served.Namespaced
 	}
 	var markedOld value.Object
-	markedOld, c.fromImport = c.decodeInputs(request.GetOlds())
+	markedOld, c.fromImport = c.decodeInputs(nil, request.GetOlds())
 	old, inputs := value.Reveal(markedOld), c.inputs(request.GetNews())
 	ctx, done := c.context(ctx, 0, nil)
 	defer done()

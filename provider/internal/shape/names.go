@@ -1,29 +1,57 @@
 package shape
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
 )
 
+// Renames has the wire names of properties that are spelt otherwise, by a path with no positions and no keys of maps.
+type Renames map[string]string
+
 // ToWire returns a copy of a resource's properties with the names that the server knows.
-func (n Node) ToWire(properties value.Object) value.Object {
-	return n.toWire(properties).(value.Object)
+func (n Node) ToWire(properties value.Object) value.Object { return n.ToWireAsOf(nil, properties) }
+
+// ToWireAsOf is [Node.ToWire] for stored properties. A package that is generated afresh may give one to another field.
+func (n Node) ToWireAsOf(stored Renames, properties value.Object) value.Object {
+	return n.toWire(properties, "", func(path, name string) string { return cmp.Or(stored[path], name) }).(value.Object)
 }
 
-func (n Node) toWire(v any) any {
+// RenamesIn returns the renames that some properties use.
+func (n Node) RenamesIn(all ...value.Object) Renames {
+	found := Renames{}
+	for _, properties := range all {
+		n.toWire(properties, "", func(path, name string) string {
+			if !strings.HasSuffix(path, "."+name) {
+				found[path] = name
+			}
+			return name
+		})
+	}
+	return found
+}
+
+// toWire lets choose replace the name of each field of a named type.
+func (n Node) toWire(v any, path string, choose func(path, name string) string) any {
 	switch v := v.(type) {
 	case value.Secret:
-		return value.Secret{Value: n.toWire(v.Value)}
+		return value.Secret{Value: n.toWire(v.Value, path, choose)}
 	case []any:
-		return mapList(v, n.Elem().toWire)
+		return mapList(v, func(entry any) any { return n.Elem().toWire(entry, path, choose) })
 	case value.Object:
 		out := make(value.Object, len(v))
 		for property, element := range v {
 			if property == model.Unlisted && n.open() && spread(out, element) {
 				continue
 			}
-			name := n.WireName(property)
-			out[name] = n.Field(name).toWire(element)
+			name, below := n.WireName(property), path
+			if n.named() != nil {
+				below += "." + property
+				name = choose(below, name)
+			}
+			out[name] = n.Field(name).toWire(element, below, choose)
 		}
 		return out
 	}
