@@ -26,6 +26,8 @@ func TestAParameterThatBreaksItsPolicy(t *testing.T) {
 	stack, with := stackOf(t, harness.NewCluster(t), having("longest: '10'"))
 	assert.NotContains(t, with(having("longest: '9'")).Preview().OK().Output, "[cel-error]")
 	with(having("longets: '10'")).Preview().OK(`the policy "limits": spec.validations[0].expression`, "no such key: longest", "[cel-error]")
+	besideSecret := strings.Replace(having("longets: '10', code: CODE"), `"CODE"`, `{"fn::secret": "hunter2"}`, 1)
+	with(besideSecret).Preview().OK(`it may quote a secret of ConfigMap "limits"`, "[cel-error]")
 	stack.SetConfig("k8spolicy:checks", "error")
 	with(having("longest: ten")).Up("--skip-preview").Fails("[cel-error]")
 	stack.Destroy().OK("may stop watching ConfigMaps until it restarts")

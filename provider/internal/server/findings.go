@@ -40,7 +40,7 @@ func (k *check) lint(ctx context.Context, e edit) {
 	}
 	for _, finding := range k.ifUpdatedOrReplaced(findings, input, e.before) {
 		if finding.Rule != bindingDangling {
-			k.fail(k.report(e, finding, reader.Secret))
+			k.fail(k.report(e, finding, reader.SecretIn))
 		} else if len(reader.Unread) == 0 && k.server.view.Online(ctx) { // What cannot be read may still exist.
 			k.noteMissing(e, finding)
 		}
@@ -83,11 +83,11 @@ func (k *check) ifUpdatedOrReplaced(findings []lint.Finding, input lint.Input, o
 	})
 }
 
-// report returns an error if a finding stops the run, and otherwise says it. nearSecret is set if an object that informed
-// the finding holds a secret.
-func (c *call) report(e edit, finding lint.Finding, nearSecret bool) error {
-	if nearSecret && (finding.Example != nil || finding.Kind != c.Kind.Name) {
-		finding.Message = lifecycle.DetailsWithheld
+// report returns an error if a finding stops the run, and otherwise says it. secretIn names an object that informed
+// the finding and holds a secret, if any does.
+func (c *call) report(e edit, finding lint.Finding, secretIn string) error {
+	if secretIn != "" && (finding.Example != nil || finding.Kind != c.Kind.Name) {
+		finding.Message = fmt.Sprintf("the reason is withheld, since it may quote a secret of %s; to see it, preview with a placeholder that is not secret", secretIn)
 	}
 	text := e.prefix + c.describe(e.after, finding)
 	switch {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/lint"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/view"
@@ -18,6 +19,9 @@ func (c *call) searchReaders(ctx context.Context, e edit) (errs []error) {
 	reader := c.server.view.Reader()
 	readers := slices.Clip(reader.Taking(ctx, e.after))
 	c.server.enforcement.SayUnread(reader, "what a change does to the policies in force")
+	if len(c.secrets) > 0 {
+		reader.SecretIn = manifest.Describe(e.after)
+	}
 	options := only(func(rule lint.Rule) bool { return rule.Name == celError })
 	options.NoFixes = true
 	for _, policy := range readers {
@@ -41,7 +45,7 @@ func (c *call) searchReaders(ctx context.Context, e edit) (errs []error) {
 				return old.Path == finding.Path && (e.before == nil || old.Message == finding.Message)
 			}
 			if !slices.ContainsFunc(known, isSame) {
-				errs = append(errs, c.report(at, finding, reader.Secret || len(c.secrets) > 0))
+				errs = append(errs, c.report(at, finding, reader.SecretIn))
 			}
 		}
 	}

@@ -123,7 +123,7 @@ func (r *review) report(change compare.Change) error {
 	if where != "" {
 		where = strings.TrimSuffix(where, ": ") + ": "
 	}
-	if r.reader.Secret || r.mayQuoteSecret(change, append(r.marked, r.markedOld, r.markedNew)) {
+	if r.reader.SecretIn != "" || r.mayQuoteSecret(change, append(r.marked, r.markedOld, r.markedNew)) {
 		change.Message = "The details are withheld, because a value is secret."
 	}
 	// What is reported at a removed item, or at a neighbour, has no annotation of this resource's.

@@ -115,7 +115,7 @@ func (c *call) search(ctx context.Context, e edit) (errs []error) {
 	errs = append(errs, err)
 	for _, finding := range findings {
 		e.changed = policyChanged || slices.Contains(onceBound, finding.Rule)
-		errs = append(errs, c.report(e, finding, reader.Secret))
+		errs = append(errs, c.report(e, finding, reader.SecretIn))
 	}
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/manifest"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/secretfields"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/cluster"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/traits"
@@ -88,8 +89,8 @@ func (v *View) fetch(ctx context.Context, ref reference) ([]value.Object, error)
 type Reader struct {
 	// Unread says which kinds could not be read, and why.
 	Unread []string
-	// Secret says that an object which it has returned holds a secret.
-	Secret bool
+	// SecretIn names the first object that it has returned with a secret, if any.
+	SecretIn string
 
 	view *View
 	// bindingsSince, if it is set, asks for the bindings that the cluster has at that time.
@@ -146,7 +147,7 @@ func (r *Reader) find(ctx context.Context, ref reference, keep func(value.Object
 	var objects []value.Object
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		objects = append(objects, found[id])
-		r.Secret = r.Secret || declared[id] != nil && declared[id].Secret || secretfields.Holds(found[id])
+		r.noteSecret(found[id], declared[id] != nil && declared[id].Secret)
 	}
 	return objects
 }
@@ -155,10 +156,16 @@ func (r *Reader) find(ctx context.Context, ref reference, keep func(value.Object
 func (r *Reader) one(ctx context.Context, ref reference) []value.Object {
 	d := r.view.Declared(ref.GroupKind(), value.ID(value.Object{"metadata": value.Object{"namespace": ref.namespace, "name": ref.name}}))
 	if d.Changed && d.After != nil {
-		r.Secret = r.Secret || d.Secret || secretfields.Holds(d.After)
+		r.noteSecret(d.After, d.Secret)
 		return []value.Object{d.After}
 	}
 	return r.find(ctx, ref, anyObject)
+}
+
+func (r *Reader) noteSecret(obj value.Object, declaredSecret bool) {
+	if r.SecretIn == "" && (declaredSecret || secretfields.Holds(obj)) {
+		r.SecretIn = manifest.Describe(obj)
+	}
 }
 
 func anyObject(value.Object) bool { return true }
@@ -174,7 +181,7 @@ func (r *Reader) Stored(ctx context.Context, obj value.Object) value.Object {
 	}
 	objects, _ := r.stored(ctx, ref, time.Time{})
 	if i := slices.IndexFunc(objects, func(stored value.Object) bool { return Same(stored, obj) }); i >= 0 {
-		r.Secret = r.Secret || secretfields.Holds(objects[i])
+		r.noteSecret(objects[i], false)
 		return objects[i]
 	}
 	return nil
