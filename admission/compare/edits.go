@@ -20,7 +20,7 @@ func (d *direction) compareOpaque(g, h *guard, successors []*guard) {
 		if setting.equals(was.opaque[i]) || setting.at == h.at("timeoutSeconds") && timeoutAdmitsNoMore(g, h) {
 			continue
 		}
-		message := "It is edited, and these objects do not show what effect that has."
+		message := "It is edited, and whether that lets more through cannot be told from the configuration."
 		if setting.at.isUnknown() || was.opaque[i].at.isUnknown() {
 			message = notKnown
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/policyspec"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/scope"
 	"github.com/k8spolicy/pulumi-k8spolicy/admission/internal/store"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/memo"
 )
 
 // The kinds that own guards. The kind of a binding has "Binding" after its policy's.
@@ -45,7 +46,12 @@ type model struct {
 	// consulted has the kinds whose objects decide what the guards are.
 	consulted map[schema.GroupKind]bool
 	// byEndpoint fills as endpoints are asked about.
-	byEndpoint sync.Map
+	byEndpoint memo.Map[endpointKey, []*Guard]
+}
+
+type endpointKey struct {
+	schema.GroupResource
+	subresource, operation string
 }
 
 // Of returns the set of some plain objects. Of two with one identity, the later counts.
@@ -91,17 +97,10 @@ func (s *Set) Fault(e *Entry) error { return s.model().faults[e] }
 
 // At returns the guards that may have a say in a request to an endpoint, in the order of [Set.Guards].
 func (s *Set) At(e scope.Endpoint) []*Guard {
-	type key struct {
-		schema.GroupResource
-		subresource, operation string
-	}
-	m, at := s.model(), key{e.Kind.GroupVersionResource().GroupResource(), e.Subresource, string(e.Operation)}
-	if found, known := m.byEndpoint.Load(at); known {
-		return found.([]*Guard)
-	}
-	found := slices.Clip(slices.DeleteFunc(slices.Clone(m.guards), func(g *Guard) bool { return !g.MayApply(e) }))
-	m.byEndpoint.Store(at, found)
-	return found
+	m, at := s.model(), endpointKey{e.Kind.GroupVersionResource().GroupResource(), e.Subresource, string(e.Operation)}
+	return m.byEndpoint.Get(at, func() []*Guard {
+		return slices.Clip(slices.DeleteFunc(slices.Clone(m.guards), func(g *Guard) bool { return !g.MayApply(e) }))
+	})
 }
 
 // Concerns reports whether a guard may have a say in some request for a resource.
