@@ -13,6 +13,8 @@ race: ## Run the quick tests of the concurrent packages under the race detector,
 	CGO_ENABLED=1 $(GO_TEST) -short -race $(RACE_PACKAGES)
 
 # Packages go two at a time because most start a control plane. gotestsum ends with each skipped test and its reason.
+# The tests start thousands of short Go programs, which would spend much of their time collecting.
+test: export GOGC ?= 400
 test: tools build nodejs-runner python-runner jars ## Run all the tests
 	@scripts/tools.sh gotestsum
 	.tools/bin/gotestsum --format pkgname --format-hide-empty-pkg --jsonfile bin/tests.json -- -vet=off -count=1 -p 2 -timeout 40m ./...

@@ -11,7 +11,7 @@ import (
 
 func TestGeneratedSDKsKeepOddNamesAndLargeIntegers(t *testing.T) {
 	const project, definition = "testdata/odd", "testdata/odd/crd.yaml"
-	out := t.TempDir()
+	out := harness.GoDir(t)
 	harness.Run(t, ".", harness.Binary(t, "k8spolicy"), "gen", definition, "--name", "odd-names", "--lang", "go,python", "--out", out)
 	harness.Shared(t).Apply(t, "installer", harness.Object(t, harness.Read(t, definition)))
 	expected := harness.Parse(t, harness.Read(t, project+"/object.yaml"))[0]

@@ -48,6 +48,9 @@ func generate(t *testing.T, pkg *schema.Package, language string) string {
 	files, err := gen.Generate(pkg, []string{language})
 	require.NoError(t, err)
 	dir := t.TempDir()
+	if language == "go" {
+		dir = harness.GoDir(t)
+	}
 	require.NoError(t, files.Write(dir))
 	return filepath.Join(dir, language)
 }

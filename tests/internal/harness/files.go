@@ -1,8 +1,10 @@
 package harness
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,6 +27,16 @@ func Write(t testing.TB, dir, name, text string) string {
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
+}
+
+// GoDir is [testing.TB.TempDir] for Go sources, once in a test. Its path is the same in each run, because Go's cache
+// knows a package by its folder.
+func GoDir(t testing.TB) string {
+	t.Helper()
+	dir := Path(".tools", "builds", strings.ReplaceAll(t.Name(), "/", "-"))
+	require.NoError(t, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)))
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	return dir
 }
 
 // CopyOf returns a copy of a folder that lasts as long as the test.
