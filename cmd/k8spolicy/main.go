@@ -6,9 +6,9 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker/report"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/heap"
 )
 
 // errFound ends a command with status 1 after it has printed a finding, a denial or a difference.
@@ -19,9 +19,7 @@ var errFound = errors.New("found a problem")
 const interruptedStatus = 130
 
 func main() {
-	// The collector counts this, and so runs far less often while the heap is small: judging requests makes much garbage
-	// and keeps little. It is never touched, so it takes no memory.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
+	heap.Pad()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	// A second interrupt kills a command that is not watching the context.
 	context.AfterFunc(ctx, stop)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/klog/v2"
 
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/heap"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/version"
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/analyzer"
 )
@@ -30,6 +31,7 @@ func main() {
 }
 
 func serve() error {
+	heap.Pad()
 	// The engine shows what a plugin logs, and the server's code may log the objects that it sees.
 	klog.SetLogger(klog.Logger{})
 	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
