@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -81,7 +80,7 @@ func TestPulumiImportPrintsWorkingCode(t *testing.T) {
 
 	// paste replaces the program of a project that builds, and requires that it describes the imported stack.
 	paste := func(t *testing.T, language, file, source string) {
-		dir := filepath.Join(t.TempDir(), "policies")
+		dir := projectDir(t, language)
 		adopt("--lang", language, "--out", dir)
 		harness.Write(t, dir, file, source)
 		project := openers[language](t, cluster, dir, nil)

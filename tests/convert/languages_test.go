@@ -35,6 +35,13 @@ var openers = map[string]opener{
 	"kotlin":     openMaven("kotlin"),
 }
 
+func projectDir(t *testing.T, language string) string {
+	if language == "go" {
+		return filepath.Join(harness.GoDir(t), "policies")
+	}
+	return filepath.Join(t.TempDir(), "policies")
+}
+
 func openHosted(t *testing.T, cluster *harness.Cluster, project string, _ []sdk) stack {
 	s := harness.NewStackIn(t, cluster, project)
 	return stack{s, func() *harness.Result { return s.Up() }, func() *harness.Result { return s.Preview() }}

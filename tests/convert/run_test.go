@@ -3,7 +3,6 @@ package convert_test
 import (
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -81,10 +80,7 @@ func (s scenario) inEach(t *testing.T, verb, usual string, args []string, test f
 			continue
 		}
 		t.Run(verb+"/"+language, func(t *testing.T) {
-			dir := filepath.Join(t.TempDir(), "policies")
-			if language == "go" {
-				dir = filepath.Join(harness.GoDir(t), "policies")
-			}
+			dir := projectDir(t, language)
 			said := harness.Run(t, ".", harness.Binary(t, "k8spolicy"), slices.Concat([]string{"convert", "--lang", language, "--out", dir}, args)...)
 			require.NotContains(t, said, "left out")
 			require.Equal(t, len(s.secrets), strings.Count(said, "--secret"), said)

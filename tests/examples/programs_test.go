@@ -1,8 +1,11 @@
 package examples_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/sandbox"
 	"github.com/k8spolicy/pulumi-k8spolicy/tests/internal/harness"
@@ -71,7 +74,8 @@ func goProgramWith(t *testing.T, project, sdk string) program {
 
 // goProject copies a project into a workspace with an SDK and this module, so that it needs no download.
 func goProject(t *testing.T, project, sdk string) string {
-	dir := harness.CopyOf(t, project)
+	dir := harness.GoDir(t)
+	require.NoError(t, os.CopyFS(dir, os.DirFS(project)))
 	harness.Write(t, dir, "go.mod", "module program\n\ngo 1.25\n")
 	harness.Run(t, dir, "go", "work", "init", ".", sdk, harness.Path())
 	return dir
