@@ -358,7 +358,8 @@ func (a *answer) HandleWarningHeader(_ int, _, text string) {
 	}
 }
 
-// expect repeats a request for a while, since the server sees namespaces and accounts through a cache.
+// expect repeats a request for a while, since the server sees namespaces and accounts through a cache, and a new kind
+// of parameter only after up to 30 s.
 func (s *stage) expect(t *testing.T, id string, c testcase.Case, verdict, message string) {
 	t.Helper()
 	assert.EventuallyWithT(t, func(collect *assert.CollectT) {
@@ -370,7 +371,7 @@ func (s *stage) expect(t *testing.T, id string, c testcase.Case, verdict, messag
 		}
 		assert.Equal(collect, verdict, said, "as %s: %v\n%v", id, got.err, c)
 		assert.Contains(collect, fmt.Sprint(got.err, got.warnings), message)
-	}, 5*time.Second, tick)
+	}, waitTimeout, tick)
 }
 
 // send makes a dry run as a user with a UID.
