@@ -9,6 +9,7 @@ import (
 
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/checker/report"
 	"github.com/k8spolicy/pulumi-k8spolicy/internal/heap"
+	"github.com/k8spolicy/pulumi-k8spolicy/internal/noquery"
 )
 
 // errFound ends a command with status 1 after it has printed a finding, a denial or a difference.
@@ -19,6 +20,7 @@ var errFound = errors.New("found a problem")
 const interruptedStatus = 130
 
 func main() {
+	noquery.Done()
 	heap.Pad()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	// A second interrupt kills a command that is not watching the context.

@@ -29,3 +29,9 @@ func TestTheFirstInterruptEndsACommand(t *testing.T) {
 		assert.Equal(t, "error: interrupted\n", out.String(), line)
 	}
 }
+
+// An unanswered question would hold the command up, before it can be interrupted in good order.
+func TestACommandAsksItsTerminalNothing(t *testing.T) {
+	out := harness.Run(t, "", "env", "TERM=xterm", "CI=", "python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])", harness.Binary(t, "k8spolicy"), "--version")
+	assert.Regexp(t, `^k8spolicy version \S+\r\n$`, out)
+}
