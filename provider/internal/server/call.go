@@ -142,9 +142,9 @@ func (c *call) properties(obj value.Object, places ...value.Object) value.Object
 }
 
 func (c *call) outputs(state *lifecycle.State, places ...value.Object) (*structpb.Struct, error) {
-	outputs := c.properties(state.Live, append(places, c.secretPlaces(state.Live)...)...)
-	state.Renames = c.root.RenamesIn(outputs, c.root.FromWire(state.Inputs))
+	state.Renames = c.root.RenamesIn(state.Live, state.Inputs)
 	record, err := state.Encode()
+	outputs := c.properties(state.Live, append(places, c.secretPlaces(state.Live)...)...)
 	outputs[lifecycle.RecordKey] = record
 	if state.HoldsSecrets() || state.Earlier != nil && value.Contains[value.Secret](outputs) {
 		outputs[lifecycle.RecordKey] = value.Secret{Value: record}

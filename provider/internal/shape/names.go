@@ -2,7 +2,6 @@ package shape
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/k8spolicy/pulumi-k8spolicy/provider/internal/value"
 	"github.com/k8spolicy/pulumi-k8spolicy/schema/model"
@@ -16,42 +15,61 @@ func (n Node) ToWire(properties value.Object) value.Object { return n.ToWireAsOf
 
 // ToWireAsOf is [Node.ToWire] for stored properties. A package that is generated afresh may give one to another field.
 func (n Node) ToWireAsOf(stored Renames, properties value.Object) value.Object {
-	return n.toWire(properties, "", func(path, name string) string { return cmp.Or(stored[path], name) }).(value.Object)
+	return n.toWire(properties, "", stored).(value.Object)
 }
 
-// RenamesIn returns the renames that some properties use.
-func (n Node) RenamesIn(all ...value.Object) Renames {
+// RenamesIn returns the renames that some plain objects, with wire names, need as properties.
+func (n Node) RenamesIn(objects ...value.Object) Renames {
 	found := Renames{}
-	for _, properties := range all {
-		n.toWire(properties, "", func(path, name string) string {
-			if !strings.HasSuffix(path, "."+name) {
-				found[path] = name
-			}
-			return name
-		})
+	for _, obj := range objects {
+		n.addRenames(found, obj, "")
 	}
 	return found
 }
 
-// toWire lets choose replace the name of each field of a named type.
-func (n Node) toWire(v any, path string, choose func(path, name string) string) any {
+func (n Node) addRenames(found Renames, v any, path string) {
+	switch v := v.(type) {
+	case []any:
+		for _, entry := range v {
+			n.Elem().addRenames(found, entry, path)
+		}
+	case value.Object:
+		for name, element := range v {
+			property := n.Property(name)
+			below := n.pathTo(path, property)
+			if property != name {
+				found[below] = name
+			}
+			n.Field(name).addRenames(found, element, below)
+		}
+	}
+}
+
+// pathTo extends a path of [Renames].
+func (n Node) pathTo(path, property string) string {
+	if n.named() == nil {
+		return path
+	}
+	return path + "." + property
+}
+
+func (n Node) toWire(v any, path string, stored Renames) any {
 	switch v := v.(type) {
 	case value.Secret:
-		return value.Secret{Value: n.toWire(v.Value, path, choose)}
+		return value.Secret{Value: n.toWire(v.Value, path, stored)}
 	case []any:
-		return mapList(v, func(entry any) any { return n.Elem().toWire(entry, path, choose) })
+		return mapList(v, func(entry any) any { return n.Elem().toWire(entry, path, stored) })
 	case value.Object:
 		out := make(value.Object, len(v))
 		for property, element := range v {
 			if property == model.Unlisted && n.open() && spread(out, element) {
 				continue
 			}
-			name, below := n.WireName(property), path
+			name, below := n.WireName(property), n.pathTo(path, property)
 			if n.named() != nil {
-				below += "." + property
-				name = choose(below, name)
+				name = cmp.Or(stored[below], name)
 			}
-			out[name] = n.Field(name).toWire(element, below, choose)
+			out[name] = n.Field(name).toWire(element, below, stored)
 		}
 		return out
 	}
